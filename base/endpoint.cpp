@@ -1,0 +1,44 @@
+#include "base/endpoint.h"
+
+#include <arpa/inet.h>
+
+#include <charconv>
+
+namespace penstock {
+
+Result<Ipv4> parse_ipv4(std::string_view text) {
+  if (text == "localhost") return kLoopback;
+  in_addr address{};
+  if (text.find('\0') != std::string_view::npos ||
+      inet_pton(AF_INET, std::string{text}.c_str(), &address) != 1) {
+    return fail("'{}' is not an IPv4 address, such as 239.1.1.7", text);
+  }
+  return Ipv4{ntohl(address.s_addr)};
+}
+
+Result<Endpoint> parse_endpoint(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) {
+    return fail("'{}' has no port; write ADDR:PORT, as in 239.1.1.7:30001", text);
+  }
+  Endpoint endpoint;
+  TRY_ASSIGN(endpoint.address, parse_ipv4(text.substr(0, colon)));
+  const std::string_view port = text.substr(colon + 1);
+  const auto [end, error] = std::from_chars(port.begin(), port.end(), endpoint.port);
+  if (error != std::errc{} || end != port.end() || endpoint.port == 0) {
+    return fail("the port of '{}' is not a number from 1 to 65535", text);
+  }
+  return endpoint;
+}
+
+std::string to_string(Ipv4 address) {
+  const std::uint32_t value = address.value;
+  return fmt::format("{}.{}.{}.{}", value >> 24, value >> 16 & 0xFF, value >> 8 & 0xFF,
+                     value & 0xFF);
+}
+
+std::string to_string(Endpoint endpoint) {
+  return fmt::format("{}:{}", to_string(endpoint.address), endpoint.port);
+}
+
+}  // namespace penstock

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace penstock {
+
+/// An IPv4 address, in host byte order.
+struct Ipv4 {
+  std::uint32_t value = 0;
+
+  [[nodiscard]] constexpr bool is_any() const { return value == 0; }
+  [[nodiscard]] constexpr bool is_loopback() const { return value >> 24 == 127; }
+  [[nodiscard]] constexpr bool is_multicast() const { return value >> 28 == 0xE; }
+  friend constexpr auto operator<=>(Ipv4, Ipv4) = default;
+};
+
+inline constexpr Ipv4 kLoopback{0x7F000001};
+
+/// A UDP address.
+struct Endpoint {
+  Ipv4 address;
+  std::uint16_t port = 0;
+
+  /// The endpoint as one number, for hash tables.
+  [[nodiscard]] constexpr std::uint64_t key() const {
+    return std::uint64_t{address.value} << 16 | port;
+  }
+  friend constexpr auto operator<=>(Endpoint, Endpoint) = default;
+};
+
+Result<Ipv4> parse_ipv4(std::string_view text);
+
+/// Reads `ADDR:PORT`. The address is dotted or `localhost`, and the port is 1 to 65535.
+Result<Endpoint> parse_endpoint(std::string_view text);
+
+std::string to_string(Ipv4 address);
+std::string to_string(Endpoint endpoint);
+
+}  // namespace penstock

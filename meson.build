@@ -1,0 +1,41 @@
+project(
+  'penstock',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3', 'werror=true'],
+)
+
+cpp = meson.get_compiler('cpp')
+# Settings structs are filled by name, and the fields left out keep their defaults.
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
+add_project_arguments('-DPENSTOCK_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+root = include_directories('.')
+threads = dependency('threads')
+
+# The sanitizers bring their own allocator.
+allocator = []
+if get_option('b_sanitize') == 'none'
+  allocator = declare_dependency(
+    compile_args: '-DPENSTOCK_JEMALLOC',
+    link_args: ['-Wl,--push-state,--no-as-needed', '-ljemalloc', '-Wl,--pop-state'],
+  )
+endif
+
+# In dependency order: a folder uses only those above it.
+subdir('base')
+subdir('config')
+subdir('schemas')
+subdir('matcher')
+subdir('wire')
+subdir('plant')
+subdir('nic')
+subdir('dataplane')
+subdir('ctl')
+subdir('bin')
+
+if get_option('tests')
+  subdir('tests')
+  subdir('bench')
+endif

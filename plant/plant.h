@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/endpoint.h"
+#include "base/clock.h"
+
+/// What the operator has asked for: the words that `ctl/` and `dataplane/` share.
+namespace penstock::plant {
+
+inline constexpr std::size_t kMaxChannels = 256;
+inline constexpr std::size_t kMaxLines = 2;
+inline constexpr std::size_t kMaxStreamsOfChannel = 65'536;
+inline constexpr std::size_t kMaxSubscriptions = 1'000'000;
+
+enum class Framing { kMoldUdp64 };
+enum class OnGap { kSkip, kContinue };
+
+struct Channel {
+  std::string name;
+  std::string schema;
+  Framing framing = Framing::kMoldUdp64;
+  std::vector<Endpoint> listen;
+  std::string via;  ///< the name of a configured port; empty for the first
+  Duration gap_timeout = std::chrono::milliseconds{50};
+  Duration stale_after = std::chrono::seconds{5};
+  /// How often a channel of this name has started without its state before. It is part of its
+  /// streams' session names, so that a restart never reuses one.
+  std::uint64_t incarnation = 0;
+
+  friend bool operator==(const Channel&, const Channel&) = default;
+};
+
+/// All the subscriptions of a stream agree on these.
+struct StreamOptions {
+  Framing framing = Framing::kMoldUdp64;
+  std::string via;     ///< the name of a configured port; empty for the first
+  std::string follow;  ///< the name of the schema's life cycle; empty for none
+  bool include_status = false;
+  OnGap on_gap = OnGap::kSkip;
+
+  friend bool operator==(const StreamOptions&, const StreamOptions&) = default;
+};
+
+struct Subscription {
+  std::string name;
+  std::string channel;
+  std::string filter;  ///< empty passes every event
+  Endpoint to;
+  StreamOptions options;
+
+  friend bool operator==(const Subscription&, const Subscription&) = default;
+};
+
+struct Plant {
+  std::vector<Channel> channels;
+  std::vector<Subscription> subscriptions;
+};
+
+/// Made whole or not at all, in the order of its fields.
+struct Change {
+  std::vector<std::string> remove_subscriptions;
+  std::vector<std::string> remove_channels;
+  std::vector<Channel> add_channels;
+  std::vector<Subscription> put_subscriptions;  ///< each is added, or replaces its namesake
+};
+
+}  // namespace penstock::plant

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/counter.h"
+#include "base/endpoint.h"
+
+namespace penstock::plant {
+
+struct ChannelReport {
+  std::string name;
+  unsigned worker = 0;
+  std::string state;    ///< waiting, live, stale or ended
+  std::string session;  ///< the feed's, in printable ASCII; empty while waiting
+  std::uint64_t first_sequence = 0;
+  std::uint64_t next_sequence = 0;
+  Readings counters;
+};
+
+struct StreamReport {
+  std::string channel;
+  Endpoint to;
+  std::string session;  ///< empty until the feed has begun
+  std::uint64_t next_sequence = 1;
+  std::uint64_t subscriptions = 0;
+  Readings counters;
+};
+
+/// The counters of a port or of a worker.
+struct PartReport {
+  std::string name;
+  Readings counters;
+};
+
+/// What a data plane has done since it started.
+struct Report {
+  std::vector<ChannelReport> channels;
+  std::vector<StreamReport> streams;
+  std::vector<PartReport> ports;
+  std::vector<PartReport> workers;
+};
+
+}  // namespace penstock::plant

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/result.h"
+#include "plant/plant.h"
+#include "plant/report.h"
+
+namespace penstock::plant {
+
+/// What a data plane does for its control process. Called from one thread at a time.
+class Service {
+ public:
+  virtual ~Service() = default;
+
+  /// Returns once the change is in force on every worker. A refused one changes nothing.
+  virtual Result<> apply(const Change& change) = 0;
+
+  /// Makes the change that leads to `plant`. What is already right goes on undisturbed.
+  virtual Result<> reconcile(const Plant& plant) = 0;
+
+  virtual Report report() = 0;
+};
+
+}  // namespace penstock::plant

@@ -1,0 +1,1 @@
+suites += {'base': [files('base_test.cpp'), [base]]}

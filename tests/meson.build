@@ -1,0 +1,18 @@
+gtest = [dependency('gtest', main: true), dependency('gmock')]
+
+# Each folder adds its programs to this: name -> [sources, dependencies].
+suites = {}
+subdir('base')
+subdir('config')
+subdir('schemas')
+subdir('matcher')
+subdir('wire')
+subdir('plant')
+subdir('nic')
+subdir('dataplane')
+subdir('ctl')
+
+foreach name, suite : suites
+  program = executable(name + '_test', suite[0], dependencies: [suite[1], gtest, allocator])
+  test(name, program, protocol: 'gtest', workdir: meson.project_source_root(), timeout: 600)
+endforeach
