@@ -1,0 +1,2 @@
+# Every program is declared here, so that all land in build/bin.
+executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator])

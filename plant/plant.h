@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "base/endpoint.h"
 #include "base/clock.h"
+#include "base/endpoint.h"
+#include "base/result.h"
 
 /// What the operator has asked for: the words that `ctl/` and `dataplane/` share.
 namespace penstock::plant {
@@ -18,6 +20,11 @@ inline constexpr std::size_t kMaxSubscriptions = 1'000'000;
 
 enum class Framing { kMoldUdp64 };
 enum class OnGap { kSkip, kContinue };
+
+std::string_view to_string(Framing framing);
+std::string_view to_string(OnGap on_gap);
+Result<Framing> parse_framing(std::string_view text);
+Result<OnGap> parse_on_gap(std::string_view text);
 
 struct Channel {
   std::string name;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ctl/penctl/command.h"
+
+namespace penstock::penctl {
+
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+void add_status(Commands& commands);
+
+/// In the order of `penctl --help`.
+inline Commands all_commands() {
+  Commands commands;
+  add_status(commands);
+  return commands;
+}
+
+}  // namespace penstock::penctl

@@ -1,0 +1,59 @@
+#include <cstdio>
+#include <exception>
+
+#include "base/file_descriptor.h"
+#include "ctl/penctl/commands.h"
+
+namespace penstock::penctl {
+namespace {
+
+ctl::Grammar grammar_of(const Commands& commands, Context& context, std::string& timeout) {
+  ctl::Grammar grammar;
+  grammar.program = {
+      .words = "penctl",
+      .summary = "Controls a Penstock appliance, and reads and plays feed captures.",
+      .flags = {{"--socket", "PATH", &context.socket,
+                 "penstockd's socket (default: $PENSTOCK_SOCKET, or the default state folder's)"},
+                {"--timeout", "DURATION", &timeout,
+                 "How long to wait for penstockd (default: 10s)"},
+                {"--json", "", &context.json, "Print JSON instead of text"}},
+      .examples = {"penctl channel add nasdaq --schema itch50 --listen 233.54.12.111:26477",
+                   "penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
+                   "--filter 'stock == \"AAPL\"'",
+                   "penctl stats --json"}};
+  for (const auto& command : commands) grammar.commands.push_back(command->usage());
+  return grammar;
+}
+
+Result<> run(Command& command, Context context, std::string_view timeout) {
+  TRY_ASSIGN(context.timeout, parse_duration(timeout));
+  if (context.timeout == Duration::zero()) return fail("--timeout must be more than 0");
+  TRY(command.run(context));
+  if (std::fflush(stdout) != 0) return fail("cannot write the output: {}", errno_text());
+  return {};
+}
+
+ctl::ExitCode run(std::span<const char* const> arguments) {
+  const Commands commands = all_commands();
+  Context context;
+  std::string timeout = "10s";
+  const auto parsed = ctl::parse_command_line(grammar_of(commands, context, timeout), arguments);
+  if (parsed.exit) return *parsed.exit;
+
+  const Result<> outcome = run(*commands[parsed.command], context, timeout);
+  if (!outcome) ctl::print_error(outcome.error().message);
+  return outcome ? ctl::kSuccess : ctl::kFailure;
+}
+
+}  // namespace
+}  // namespace penstock::penctl
+
+int main(int argc, char** argv) {
+  try {
+    return penstock::penctl::run({argv, argv + argc});
+  } catch (const std::exception& error) {
+    // Libraries throw on a full disk, and on an answer of an unexpected shape.
+    penstock::ctl::print_error(error.what());
+    return penstock::ctl::kFailure;
+  }
+}

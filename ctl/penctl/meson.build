@@ -1,0 +1,7 @@
+penctl_sources = files(
+  'command.cpp',
+  'main.cpp',
+  'output.cpp',
+  'status.cpp',
+)
+penctl_dependencies = [api_client, terminal]

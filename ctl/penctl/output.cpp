@@ -1,0 +1,81 @@
+#include "ctl/penctl/output.h"
+
+#include <algorithm>
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "base/diagnostic.h"
+#include "ctl/printable.h"
+
+namespace penstock::penctl {
+namespace {
+
+constexpr std::size_t kGutter = 2;
+
+std::size_t width_of(const std::string& shown) {
+  return position_of(shown, shown.size()).column - 1;
+}
+
+std::string heading_of(std::string key) {
+  for (char& letter : key) letter = static_cast<char>(std::toupper(letter));
+  return key;
+}
+
+std::string plain_text(const Json& value) {
+  if (value.is_null()) return {};
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  return value.is_string() ? value.get<std::string>() : plant::json_text(value);
+}
+
+}  // namespace
+
+void print_table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], width_of(ctl::printable(row[i])));
+    }
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string shown = ctl::printable(row[i]);
+      line += shown;
+      if (i + 1 < row.size()) line.append(widths[i] - width_of(shown) + kGutter, ' ');
+    }
+    fmt::print("{}\n", line);
+  }
+}
+
+void print_listing(const Json& items, const std::vector<std::string>& keys) {
+  std::vector<Row> rows(1);
+  for (const std::string& key : keys) rows.front().push_back(heading_of(key));
+  for (const Json& item : items) {
+    Row& row = rows.emplace_back();
+    for (const std::string& key : keys) row.push_back(cell_of(item.value(key, Json{})));
+  }
+  print_table(rows);
+}
+
+void print_details(const Json& item, const std::vector<std::string>& keys) {
+  std::vector<Row> rows;
+  for (const std::string& key : keys) {
+    if (item.contains(key)) rows.push_back({key, cell_of(item[key])});
+  }
+  print_table(rows);
+}
+
+void print_json(const Json& json) { fmt::print("{}\n", plant::json_text(json)); }
+
+std::string cell_of(const Json& value) {
+  std::string text;
+  if (value.is_array()) {
+    for (const Json& each : value) text += (text.empty() ? "" : ",") + plain_text(each);
+  } else {
+    text = plain_text(value);
+  }
+  return text.empty() ? "-" : text;
+}
+
+}  // namespace penstock::penctl
