@@ -1,0 +1,46 @@
+#include "plant/client.h"
+
+#include "plant/codec.h"
+#include "plant/local_socket.h"
+
+namespace penstock::plant {
+namespace {
+
+using Kind = Message::Kind;
+
+Verdict verdict_of(const Message& reply) {
+  if (reply.kind == Kind::kDone) return {};
+  return {.refusal = Error{reply.body}};
+}
+
+}  // namespace
+
+Result<std::uint16_t> Client::hello(Duration timeout) const {
+  TRY_ASSIGN(const Message reply, call({Kind::kHello}, timeout));
+  return reply.version;
+}
+
+Result<Verdict> Client::apply(const Change& change, Duration timeout) const {
+  return call({Kind::kApply, serialize(change)}, timeout).map(verdict_of);
+}
+
+Result<Verdict> Client::reconcile(const Plant& plant, Duration timeout) const {
+  return call({Kind::kReconcile, serialize(plant)}, timeout).map(verdict_of);
+}
+
+Result<Report> Client::report(Duration timeout) const {
+  TRY_ASSIGN(const Message reply, call({Kind::kReport}, timeout));
+  if (reply.kind != Kind::kDone) return fail("{}", reply.body);
+  return deserialize<Report>(reply.body);
+}
+
+Result<Message> Client::call(const Message& request, Duration timeout) const {
+  Result<FileDescriptor> socket = connect_to(socket_);
+  if (!socket) return fail("cannot reach the data plane at {}", socket.error().message);
+  Connection connection{std::move(*socket), {Clock::now() + timeout, cancel_}};
+  Result<Message> reply = connection.send(request).and_then([&] { return connection.receive(); });
+  if (reply) return reply;
+  return fail("no answer from the data plane at {}: {}", socket_.string(), reply.error().message);
+}
+
+}  // namespace penstock::plant

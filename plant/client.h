@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "plant/connection.h"
+#include "plant/plant.h"
+#include "plant/report.h"
+
+namespace penstock::plant {
+
+/// What a data plane said to a change.
+struct Verdict {
+  std::optional<Error> refusal;  ///< if set, nothing has changed
+};
+
+/// Calls the `Service` behind a `Server`. Each call makes its own connection, so any thread may
+/// make one. An error means that no answer came: a change may or may not have been made.
+class Client {
+ public:
+  /// Calls give up as soon as the descriptor `cancel` is readable.
+  explicit Client(std::filesystem::path socket, int cancel = -1)
+      : socket_{std::move(socket)}, cancel_{cancel} {}
+
+  /// The version of the protocol that the data plane speaks.
+  [[nodiscard]] Result<std::uint16_t> hello(Duration timeout) const;
+  [[nodiscard]] Result<Verdict> apply(const Change& change, Duration timeout) const;
+  [[nodiscard]] Result<Verdict> reconcile(const Plant& plant, Duration timeout) const;
+  [[nodiscard]] Result<Report> report(Duration timeout) const;
+
+ private:
+  [[nodiscard]] Result<Message> call(const Message& request, Duration timeout) const;
+
+  std::filesystem::path socket_;
+  int cancel_;
+};
+
+}  // namespace penstock::plant

@@ -1,0 +1,239 @@
+#include "plant/codec.h"
+
+#include <algorithm>
+#include <concepts>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/diagnostic.h"
+#include "plant/plant.h"
+#include "plant/report.h"
+
+namespace penstock::plant {
+namespace {
+
+enum Presence { kRequired, kOptional };
+
+/// A `Record` that is being read, or a const one that is being written.
+template <typename T, typename Record>
+concept Is = std::same_as<std::remove_const_t<T>, Record>;
+
+// Each record lists its keys once, for both directions.
+
+void keys_of(Is<Channel> auto& channel, auto& key) {
+  key("name", channel.name);
+  key("schema", channel.schema);
+  key("framing", channel.framing, kOptional);
+  key("listen", channel.listen, kOptional);
+  key("via", channel.via, kOptional);
+  key("gap_timeout", channel.gap_timeout, kOptional);
+  key("stale_after", channel.stale_after, kOptional);
+  key("incarnation", channel.incarnation, kOptional);
+}
+
+void keys_of(Is<Subscription> auto& subscription, auto& key) {
+  key("name", subscription.name);
+  key("channel", subscription.channel);
+  key("filter", subscription.filter, kOptional);
+  key("to", subscription.to);
+  key("framing", subscription.options.framing, kOptional);
+  key("via", subscription.options.via, kOptional);
+  key("follow", subscription.options.follow, kOptional);
+  key("include_status", subscription.options.include_status, kOptional);
+  key("on_gap", subscription.options.on_gap, kOptional);
+}
+
+void keys_of(Is<Plant> auto& plant, auto& key) {
+  key("channels", plant.channels);
+  key("subscriptions", plant.subscriptions);
+}
+
+void keys_of(Is<Change> auto& change, auto& key) {
+  key("remove_subscriptions", change.remove_subscriptions);
+  key("remove_channels", change.remove_channels);
+  key("add_channels", change.add_channels);
+  key("put_subscriptions", change.put_subscriptions);
+}
+
+void keys_of(Is<Reading> auto& reading, auto& key) {
+  key("name", reading.name);
+  key("value", reading.value);
+}
+
+void keys_of(Is<ChannelReport> auto& channel, auto& key) {
+  key("name", channel.name);
+  key("worker", channel.worker);
+  key("state", channel.state);
+  key("session", channel.session);
+  key("first_sequence", channel.first_sequence);
+  key("next_sequence", channel.next_sequence);
+  key("counters", channel.counters);
+}
+
+void keys_of(Is<StreamReport> auto& stream, auto& key) {
+  key("channel", stream.channel);
+  key("to", stream.to);
+  key("session", stream.session);
+  key("next_sequence", stream.next_sequence);
+  key("subscriptions", stream.subscriptions);
+  key("counters", stream.counters);
+}
+
+void keys_of(Is<PartReport> auto& part, auto& key) {
+  key("name", part.name);
+  key("counters", part.counters);
+}
+
+void keys_of(Is<Report> auto& report, auto& key) {
+  key("channels", report.channels);
+  key("streams", report.streams);
+  key("ports", report.ports);
+  key("workers", report.workers);
+}
+
+// Values that are written as the words that a user would type.
+
+std::string to_string(Duration duration) { return format_duration(duration); }
+std::string to_string(const std::string& text) { return text; }
+using penstock::to_string;
+using plant::to_string;
+
+template <typename T>
+concept Worded = requires(const T& value) {
+  to_string(value);
+};
+
+template <Worded T>
+Result<T> parse(const std::string& text) {
+  if constexpr (std::same_as<T, Duration>) return parse_duration(text);
+  if constexpr (std::same_as<T, Endpoint>) return parse_endpoint(text);
+  if constexpr (std::same_as<T, Framing>) return parse_framing(text);
+  if constexpr (std::same_as<T, OnGap>) return parse_on_gap(text);
+  if constexpr (std::same_as<T, std::string>) return text;
+}
+
+template <typename T>
+Result<T> decode_scalar(const Json& json) {
+  if constexpr (Worded<T>) {
+    if (json.is_string()) return parse<T>(json.get_ref<const std::string&>());
+    return fail("expected a string, found {}", json.type_name());
+  } else if constexpr (std::same_as<T, bool>) {
+    if (json.is_boolean()) return json.get<bool>();
+    return fail("expected true or false, found {}", json.type_name());
+  } else {
+    constexpr T kMost = std::numeric_limits<T>::max();
+    if (json.is_number_unsigned() && json.get<std::uint64_t>() <= kMost) return json.get<T>();
+    return fail("expected a whole number from 0 to {}", kMost);
+  }
+}
+
+template <typename List>
+Result<List> decode_list(const Json& json) {
+  if (!json.is_array()) return fail("expected an array, found {}", json.type_name());
+  List list(json.size());
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    TRY_ASSIGN(list[i], decode<typename List::value_type>(json[i]));
+  }
+  return list;
+}
+
+/// Fills a record's members from an object, and remembers the first mistake.
+class RecordReader {
+ public:
+  explicit RecordReader(const Json& object) : object_{object} {}
+
+  template <typename T>
+  void operator()(std::string_view key, T& member, Presence presence = kRequired) {
+    known_.push_back(key);
+    if (!outcome_) return;
+    const auto found = object_.find(key);
+    if (found == object_.end()) {
+      if (presence == kRequired) outcome_ = fail("the key '{}' is missing", key);
+    } else if (Result<T> value = decode<T>(*found)) {
+      member = std::move(*value);
+    } else {
+      outcome_ = fail("{}: {}", key, value.error().message);
+    }
+  }
+
+  /// An unknown key comes first, since a misspelling also explains a missing one.
+  [[nodiscard]] Result<> finish() const {
+    for (const auto& item : object_.items()) {
+      if (std::ranges::find(known_, item.key()) != known_.end()) continue;
+      return fail("unknown key '{}'{}", item.key(), did_you_mean(item.key(), known_));
+    }
+    return outcome_;
+  }
+
+ private:
+  const Json& object_;
+  std::vector<std::string_view> known_;
+  Result<> outcome_;
+};
+
+template <typename Record>
+Result<Record> decode_record(const Json& json) {
+  if (!json.is_object()) return fail("expected an object, found {}", json.type_name());
+  Record record;
+  RecordReader reader{json};
+  keys_of(record, reader);
+  TRY(reader.finish());
+  return record;
+}
+
+}  // namespace
+
+template <typename T>
+Json encode(const T& value) {
+  if constexpr (Worded<T>) {
+    return to_string(value);
+  } else if constexpr (std::integral<T>) {
+    return value;
+  } else if constexpr (std::ranges::range<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(encode(item));
+    return list;
+  } else {
+    Json object;
+    auto write = [&](const char* key, const auto& member, Presence /*presence*/ = kRequired) {
+      object[key] = encode(member);
+    };
+    keys_of(value, write);
+    return object;
+  }
+}
+
+template <typename T>
+Result<T> decode(const Json& json) {
+  if constexpr (Worded<T> || std::integral<T>) {
+    return decode_scalar<T>(json);
+  } else if constexpr (std::ranges::range<T>) {
+    return decode_list<T>(json);
+  } else {
+    return decode_record<T>(json);
+  }
+}
+
+template <typename T>
+std::string serialize(const T& value) {
+  return json_text(encode(value));
+}
+
+template <typename T>
+Result<T> deserialize(std::string_view text) {
+  return parse_json(text).and_then(decode<T>);
+}
+
+#define PENSTOCK_CODEC(Record)                   \
+  template Json encode(const Record&);           \
+  template Result<Record> decode(const Json&);   \
+  template std::string serialize(const Record&); \
+  template Result<Record> deserialize(std::string_view)
+
+PENSTOCK_CODEC(Channel);
+PENSTOCK_CODEC(Subscription);
+PENSTOCK_CODEC(Plant);
+PENSTOCK_CODEC(Change);
+PENSTOCK_CODEC(Report);
+
+}  // namespace penstock::plant
