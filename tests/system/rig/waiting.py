@@ -1,0 +1,18 @@
+"""Tests wait for a condition, never for a length of time."""
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+PATIENCE = 30.0  # seconds; only a failing test uses them up
+
+
+def wait_until(condition: Callable[[], T], what: str) -> T:
+    """Returns the condition's first true value."""
+    give_up = time.monotonic() + PATIENCE
+    while time.monotonic() < give_up:
+        if value := condition():
+            return value
+        time.sleep(0.005)
+    raise AssertionError(f"gave up waiting for {what}")
