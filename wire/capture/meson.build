@@ -1,0 +1,20 @@
+compressors = [dependency('zlib'), dependency('liblzma'), dependency('libzstd')]
+capture = declare_dependency(
+  link_with: static_library(
+    'capture',
+    files(
+      'datagram.cpp',
+      'decompressor.cpp',
+      'event_reader.cpp',
+      'event_writer.cpp',
+      'feed_file.cpp',
+      'input.cpp',
+      'lines.cpp',
+      'pcap.cpp',
+      'pcapng.cpp',
+      'skipped.cpp',
+    ),
+    dependencies: [wire, compressors],
+  ),
+  dependencies: wire,
+)

@@ -1,0 +1,142 @@
+#include "wire/capture/feed_file.h"
+
+#include <algorithm>
+
+#include "wire/capture/datagram.h"
+
+namespace penstock::wire::capture {
+namespace {
+
+// Enough that the cost of a packet does not show.
+constexpr std::size_t kEventsInBatch = 256;
+
+struct Signature {
+  std::size_t at;
+  std::string_view magic;
+  std::string_view what;
+};
+
+constexpr std::array<Signature, 5> kForeignFormats{{
+    {0, "PK\3\4", "a zip archive"},
+    {0, "BZh", "compressed with bzip2"},
+    {0, "\4\x22\x4D\x18", "compressed with lz4"},
+    {0, "\x1F\x8B", "compressed twice"},
+    {257, "ustar", "a tar archive"},
+}};
+
+bool is_text(std::string_view start) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return true;  // UTF-16
+  return std::ranges::all_of(start, [](unsigned char byte) {
+    return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+  });
+}
+
+/// Says what a file is instead, as far as its first bytes tell.
+std::string why_unreadable(Input& input) {
+  constexpr std::size_t kSample = 512;
+  constexpr std::string_view kExpected = "pcap, pcapng or length-prefixed ITCH";
+  const std::string_view start = text_of(input.peek(kSample)).substr(0, kSample);
+  if (input.fault()) return input.fault()->message;
+  if (start.empty()) {
+    return input.cut_short() ? "the file is cut short before its first record"
+                             : "the file is empty";
+  }
+  for (const auto& [at, magic, what] : kForeignFormats) {
+    if (start.size() > at && start.substr(at).starts_with(magic)) {
+      return fmt::format("this is {}; unpack it first (gzip, xz and zstd are read directly)", what);
+    }
+  }
+  return fmt::format("this is {}not {}", is_text(start) ? "text, " : "", kExpected);
+}
+
+}  // namespace
+
+Result<FeedFile> FeedFile::open(const std::string& path, Settings settings) {
+  const std::string name = path == "-" ? "standard input" : path;
+  if (settings.destinations.size() > Lines::kMaxLines) {
+    return fail("a feed has at most {} destinations, its A and B lines", Lines::kMaxLines);
+  }
+  const bool picks_destinations = !settings.destinations.empty();
+  auto input = Input::open(path);
+  if (!input) return fail("{}: {}", name, input.error().message);
+
+  FeedFile file{name, std::move(*input), std::move(settings)};
+  if (file.is_capture()) return file;
+  if (!file.events_.recognises_input()) return fail("{}: {}", name, why_unreadable(*file.input_));
+  if (picks_destinations) return fail("{}: only a capture has destinations to pick from", name);
+  return file;
+}
+
+FeedFile::FeedFile(std::string name, std::unique_ptr<Input> input, Settings settings)
+    : name_{std::move(name)},
+      input_{std::move(input)},
+      frames_{open_pcap(*input_)},
+      events_{*input_, std::move(settings.size_of)},
+      lines_{std::move(settings.destinations)} {
+  if (!frames_) frames_ = open_pcapng(*input_);
+}
+
+std::optional<Arrival> FeedFile::next() {
+  if (!is_capture()) return next_from_events();
+  while (const std::optional<Frame> frame = frames_->next()) {
+    const auto arrival = arrival_of(*frame);
+    if (arrival) return *arrival;
+    skipped_.add(arrival.error());
+  }
+  return std::nullopt;
+}
+
+std::optional<Arrival> FeedFile::next_from_events() {
+  const Packet packet{.first = next_event_,
+                      .events = events_.next(std::span{*room_}.first(kEventsInBatch))};
+  if (packet.events.empty()) return std::nullopt;
+  next_event_ = packet.end();
+  return Arrival{.packet = packet};
+}
+
+tl::expected<Arrival, Skip> FeedFile::arrival_of(const Frame& frame) {
+  const auto datagram = datagram_of(frame);
+  if (!datagram) return tl::unexpected{datagram.error()};
+  const std::optional<Packet> packet = moldudp64::parse(datagram->payload, *room_);
+  if (!packet) return tl::unexpected{Skip::kNotMoldUdp64};
+  const std::optional<unsigned> line = lines_.line_of(datagram->destination, *packet);
+  if (!line) return tl::unexpected{Skip::kOtherDestination};
+  any_usable_ = true;
+  time_ = std::max(time_, frame.time);
+  return Arrival{.packet = *packet, .line = *line, .time = time_};
+}
+
+std::vector<std::string> FeedFile::warnings() const {
+  std::vector<std::string> warnings;
+  if (any_usable_ && skipped_.total() > skipped_.count(Skip::kOtherDestination)) {
+    warnings.push_back(fmt::format("{}: {}", name_, skipped_.describe()));
+  }
+  if (lines_.left_out_unasked()) {
+    warnings.push_back(
+        fmt::format("{}: the capture holds several feeds, and only {} was read; "
+                    "--destination picks another:{}",
+                    name_, lines_.describe_lines(), lines_.describe_others()));
+  }
+  if (input_->cut_short()) {
+    warnings.push_back(fmt::format("{}: the file is cut short; its incomplete record starts at {}",
+                                   name_, place()));
+  }
+  return warnings;
+}
+
+Result<> FeedFile::verdict() const {
+  if (const std::optional<Error>& fault = input_->fault()) {
+    return fail("{}: cannot read past {}: {}", name_, place(), fault->message);
+  }
+  if (!is_capture() || any_usable_) return {};
+  if (skipped_.total() == 0) return fail("{}: the capture holds no packet", name_);
+  return fail("{}: the capture holds no usable packet; {}{}", name_, skipped_.describe(),
+              lines_.describe_others());
+}
+
+std::string FeedFile::place() const {
+  return fmt::format("offset {}{}", input_->offset(),
+                     input_->compressed() ? " of the decompressed data" : "");
+}
+
+}  // namespace penstock::wire::capture

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/file_descriptor.h"
+#include "base/result.h"
+#include "base/zeroed_array.h"
+#include "wire/capture/decompressor.h"
+
+namespace penstock::wire::capture {
+
+/// How far into a file reading has come, in bytes as they are stored.
+struct Progress {
+  std::uint64_t done = 0;
+  std::optional<std::uint64_t> total;  ///< unknown for a pipe
+};
+
+/// The content of a file or pipe, decompressed if need be, seen through a sliding window.
+/// Never seeks, and its memory does not depend on the file's size.
+///
+/// A fault ends the content where it happened, so that readers need only one test, for the end,
+/// and everything before the fault is still read.
+class Input {
+ public:
+  static constexpr std::size_t kMaxPeek = std::size_t{16} << 20;
+
+  /// `-` is standard input.
+  static Result<std::unique_ptr<Input>> open(const std::string& path);
+
+  explicit Input(FileDescriptor file, std::optional<std::uint64_t> size);
+
+  /// At least the next `size` bytes, or else all that are left. Valid until the next peek.
+  Bytes peek(std::size_t size) {
+    if (window_.size() < size) refill(size);
+    return window_;
+  }
+
+  /// Passes bytes that have been peeked at.
+  void skip(std::size_t size) {
+    window_ = window_.subspan(size);
+    offset_ += size;
+  }
+
+  /// Ends the content at the record that starts here, which makes no sense.
+  void reject(std::string_view why);
+
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] Progress progress() const { return progress_; }
+  [[nodiscard]] bool compressed() const { return decompressor_ != nullptr; }
+
+  /// Once a reader has stopped: why, if the file is unreadable or damaged.
+  [[nodiscard]] const std::optional<Error>& fault() const { return fault_; }
+
+  /// Once a reader has stopped: whether the file ended inside a record or a compressed member.
+  [[nodiscard]] bool cut_short() const;
+
+ private:
+  void detect_compression();
+  void refill(std::size_t size);
+  std::size_t read(MutableBytes room);
+  std::size_t unpack(MutableBytes room);
+
+  FileDescriptor file_;
+  Progress progress_;
+  std::unique_ptr<Decompressor> decompressor_;
+  ZeroedArray<std::byte> packed_buffer_;
+  Bytes packed_;
+  ZeroedArray<std::byte> buffer_;
+  Bytes window_;
+  std::uint64_t offset_ = 0;
+  bool ended_ = false;
+  std::optional<Error> fault_;
+};
+
+}  // namespace penstock::wire::capture
