@@ -1,2 +1,3 @@
 # Every program is declared here, so that all land in build/bin.
 executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator])
+executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator])

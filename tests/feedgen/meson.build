@@ -1,0 +1,1 @@
+suites += {'feedgen': [files('day_test.cpp'), [feedgen]]}
