@@ -7,24 +7,53 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/endpoint.h"
 #include "base/result.h"
-#include "base/clock.h"
 
 namespace penstock::config {
 
+inline constexpr unsigned kVersion = 1;
 inline constexpr unsigned kMaxWorkers = 64;
 inline constexpr unsigned kMaxPorts = 8;
+inline constexpr unsigned kMaxQueues = 16;
 
 enum class Driver { kUdp, kPci, kAfXdp, kAfPacket, kMemif, kPcap, kRing };
+
+/// The driver as the file spells it.
+std::string_view name_of(Driver driver);
+
+/// Which end of a memif link creates the socket.
+enum class Role { kServer, kClient };
 
 struct Port {
   std::string name = "main";
   Driver driver = Driver::kUdp;
+  /// 0.0.0.0 on a `udp` port that takes the address of its `interface`.
   Ipv4 address = kLoopback;
   std::optional<std::uint16_t> vlan;
   unsigned mtu = 1500;
   unsigned queues = 1;
+
+  unsigned prefix_length = 24;
+  std::optional<Ipv4> gateway;
+  unsigned multicast_ttl = 1;
+  std::uint16_t source_port = 30000;
+  unsigned igmp_version = 3;
+
+  std::string interface;  ///< udp, af_packet, af_xdp
+  std::string device;     ///< pci: the address, as DPDK spells it
+  std::string socket;     ///< memif
+  Role role = Role::kServer;
+  std::string read;   ///< pcap: the capture to receive, if any
+  std::string write;  ///< pcap: the capture to send to, if any
+  /// pcap: how long the capture waits after the first channel listens.
+  Duration read_after = std::chrono::seconds{1};
+
+  /// Whether `host` is on the port's own network, and so is reached without the gateway.
+  [[nodiscard]] bool is_on_link(Ipv4 host) const {
+    return std::uint64_t{host.value ^ address.value} >> (32 - prefix_length) == 0;
+  }
 };
 
 /// What a worker does when it finds no input.
@@ -47,6 +76,9 @@ struct Dataplane {
   std::size_t reorder_bytes = std::size_t{64} << 20;
   /// For each channel, the most pairs of an open order and a stream that follows it.
   std::size_t max_followed_orders = std::size_t{1} << 22;
+  /// For each worker, the packets that can be under construction or on their way out.
+  unsigned buffers = 16384;
+  bool hugepages = false;
 };
 
 /// The appliance's TOML file. The defaults need no root, hugepages or NIC.

@@ -1,0 +1,50 @@
+#include "config/config.h"
+
+#include "config/encoding.h"
+#include "config/tables.h"
+
+namespace penstock::config {
+namespace {
+
+constexpr std::size_t kMaxFileSize = std::size_t{32} << 10;
+constexpr std::array<std::string_view, 3> kKeys{"version", "dataplane", "port"};
+
+Result<> check_version(const Value& version) {
+  if (version.kind == Value::Kind::kInteger && version.number > kVersion) {
+    return version.refuse(
+        "this file is version {}, for a newer Penstock; this one reads version {}", version.number,
+        kVersion);
+  }
+  if (version.kind == Value::Kind::kInteger && version.number > 0) return {};
+  return version.refuse("version must be the number {}", kVersion);
+}
+
+Result<Config> read_file(const Value& file) {
+  // First, because a newer file's other keys would be refused for the wrong reason.
+  if (const Value* version = file.find("version")) TRY(check_version(*version));
+  for (const Value& member : file.members) {
+    if (std::ranges::count(kKeys, member.key) == 0) {
+      return refuse_unknown_key(member, "the top level", kKeys);
+    }
+  }
+  Config config;
+  if (const Value* ports = file.find("port")) {
+    TRY_ASSIGN(config.ports, read_ports(*ports));
+  }
+  config.dataplane.hugepages = std::ranges::count(config.ports, Driver::kPci, &Port::driver) != 0;
+  if (const Value* dataplane = file.find("dataplane")) TRY(read_dataplane(*dataplane, config));
+  return config;
+}
+
+}  // namespace
+
+Result<Config> parse(std::string_view text, std::string_view file_name) {
+  if (text.size() > kMaxFileSize) {
+    return fail("{}:1:1: a configuration holds at most {} bytes, and this file has {}", file_name,
+                kMaxFileSize, text.size());
+  }
+  TRY_ASSIGN(const std::string plain, to_plain_utf8(text, file_name));
+  return parse_toml(plain, file_name).and_then(read_file);
+}
+
+}  // namespace penstock::config

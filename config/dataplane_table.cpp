@@ -1,0 +1,62 @@
+#include "config/tables.h"
+
+namespace penstock::config {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr unsigned kHighestCore = 1023;  // the last that a cpu_set_t holds
+constexpr std::array<std::string_view, 3> kIdleNames{"auto", "spin", "sleep"};
+
+Result<> read_cores(const Value& value, Dataplane& into) {
+  if (value.kind != Value::Kind::kArray || value.members.size() > kMaxWorkers) {
+    return value.refuse("cores must be a list of at most {} core numbers, as [2, 3]", kMaxWorkers);
+  }
+  for (const Value& member : value.members) {
+    unsigned core = 0;
+    TRY(member.read(core, 0, kHighestCore));
+    if (std::ranges::count(into.cores, core) != 0) {
+      return member.refuse("core {} is listed twice", core);
+    }
+    into.cores.push_back(core);
+  }
+  return {};
+}
+
+struct Key {
+  std::string_view name;
+  Result<> (*read)(const Value&, Dataplane&);
+};
+
+// clang-format off
+constexpr auto kKeys = std::to_array<Key>({
+  {"workers",             [](auto& v, auto& to) { return v.read(to.workers, 1, kMaxWorkers); }},
+  {"cores",               read_cores},
+  {"idle",                [](auto& v, auto& to) { return v.read_choice(to.idle, kIdleNames); }},
+  {"max_delay",           [](auto& v, auto& to) { return v.read_duration(to.max_delay, 1s); }},
+  {"chain_above",         [](auto& v, auto& to) { return v.read_size(to.chain_above, 0, 1 << 16); }},
+  {"reorder_buffer",      [](auto& v, auto& to) {
+                            return v.read_size(to.reorder_bytes, 1 << 20, 1 << 30); }},
+  {"max_followed_orders", [](auto& v, auto& to) {
+                            return v.read(to.max_followed_orders, 1024, 1 << 28); }},
+  {"buffers",             [](auto& v, auto& to) { return v.read(to.buffers, 4096, 1 << 20); }},
+  {"hugepages",           [](auto& v, auto& to) { return v.read(to.hugepages); }},
+});
+// clang-format on
+
+}  // namespace
+
+Result<> read_dataplane(const Value& table, Config& config) {
+  if (table.kind != Value::Kind::kTable) return table.refuse("write this table as [dataplane]");
+  const bool needs_hugepages = config.dataplane.hugepages;
+  for (const Value& member : table.members) {
+    TRY_ASSIGN(const Key* key, find_key(kKeys, member, "[dataplane]"));
+    TRY(key->read(member, config.dataplane));
+    if (needs_hugepages && !config.dataplane.hugepages) {
+      return member.refuse("a pci port needs hugepages");
+    }
+  }
+  return {};
+}
+
+}  // namespace penstock::config

@@ -1,0 +1,61 @@
+#include "config/encoding.h"
+
+#include <iconv.h>
+
+#include <cstdint>
+
+#include "base/diagnostic.h"
+#include "base/file_descriptor.h"
+
+namespace penstock::config {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// A configuration starts with an ASCII character, so its zero byte tells UTF-16 that has no mark.
+const char* encoding_of(std::string_view file) {
+  if (file.size() < 2) return "UTF-8";
+  if (file.starts_with("\xFF\xFE") || (file[0] != '\0' && file[1] == '\0')) return "UTF-16LE";
+  if (file.starts_with("\xFE\xFF") || (file[0] == '\0' && file[1] != '\0')) return "UTF-16BE";
+  return "UTF-8";
+}
+
+Result<std::string> decode(std::string file, std::string_view file_name) {
+  const char* encoding = encoding_of(file);
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    return fail("{}:1:1: cannot read {}: {}", file_name, encoding, errno_text());
+  }
+  std::string text(2 * file.size(), '\0');
+  char* from = file.data();
+  char* to = text.data();
+  std::size_t unread = file.size();
+  std::size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (unread == 0) return text;
+  const TextPosition at = position_of(text, text.size());
+  return fail("{}:{}:{}: this is not {} text; save the file as UTF-8", file_name, at.line,
+              at.column, encoding);
+}
+
+std::string with_plain_line_ends(std::string_view text) {
+  std::string plain;
+  char previous = '\0';
+  for (const char letter : text) {
+    if (letter != '\n' || previous != '\r') plain += letter == '\r' ? '\n' : letter;
+    previous = letter;
+  }
+  return plain;
+}
+
+}  // namespace
+
+Result<std::string> to_plain_utf8(std::string_view file, std::string_view file_name) {
+  TRY_ASSIGN(std::string text, decode(std::string{file}, file_name));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return with_plain_line_ends(text);
+}
+
+}  // namespace penstock::config

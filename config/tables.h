@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "base/result.h"
+#include "config/config.h"
+#include "config/value.h"
+
+namespace penstock::config {
+
+/// Reads every `[[port]]`.
+Result<std::vector<Port>> read_ports(const Value& array);
+
+/// Reads `[dataplane]` over the settings that `config` already has.
+Result<> read_dataplane(const Value& table, Config& config);
+
+}  // namespace penstock::config
