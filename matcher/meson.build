@@ -1,0 +1,27 @@
+matcher = declare_dependency(
+  link_with: static_library(
+    'matcher',
+    files(
+      'followed_orders.cpp',
+      'index/index.cpp',
+      'index/key.cpp',
+      'index/leaf.cpp',
+      'index/normal_form.cpp',
+      'index/sieve.cpp',
+      'index/trie.cpp',
+      'language/evaluator.cpp',
+      'language/number.cpp',
+      'language/parser.cpp',
+      'language/typing.cpp',
+      'rule.cpp',
+      'selector.cpp',
+    ),
+    dependencies: [
+      schemas,
+      dependency('absl_flat_hash_map', include_type: 'system'),
+      dependency('libhwy'),
+      dependency('tbb'),
+    ],
+  ),
+  dependencies: schemas,
+)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "matcher/index/sieve.h"
+#include "matcher/rule.h"
+
+namespace penstock::matcher {
+
+struct TrieNode;
+
+/// Finds the rules that each event of a burst passes, at a cost that follows the rules which could
+/// match it rather than all of them. Immutable, so any number of threads can use it.
+class Index {
+ public:
+  /// A rule, and who gets the events that pass it.
+  struct Item {
+    std::shared_ptr<const Rule> rule;
+    TargetId target = 0;
+  };
+
+  /// Gets matches in the order of their events. A target can match one event more than once.
+  class Sink {
+   public:
+    virtual void found(std::span<const Match> matches) = 0;
+
+   protected:
+    ~Sink() = default;
+  };
+
+  /// One thread's working memory.
+  struct Scratch {
+    static constexpr std::size_t kMaxVisitsOfEvent = 32;
+
+    BurstKeys keys;
+    std::array<Visit, kBurst * kMaxVisitsOfEvent> visits;
+    std::array<Candidates, 2 * kBurst> candidates;
+    std::array<Match, 2 * kBurst * Strip::kRows> matches;
+  };
+
+  /// Builds in parallel, on TBB.
+  Index(const schemas::Schema& schema, std::vector<Item> items);
+  ~Index();
+
+  /// Takes at most `kBurst` events. Never allocates.
+  void match(std::span<const schemas::Event> events, Scratch& scratch, Sink& sink) const;
+
+ private:
+  void choose_columns();
+  void read_burst(std::span<const schemas::Event> events, BurstKeys& keys) const;
+  std::span<Visit> find_leaves(std::span<const schemas::Event> events, Scratch& scratch) const;
+  [[nodiscard]] bool passes_in_full(const Entry& entry, const schemas::Event& event) const;
+
+  const schemas::Schema& schema_;
+  std::vector<Item> items_;
+  std::array<std::vector<Entry>, kAudiences> entries_;
+  std::vector<Column> columns_;
+  std::vector<std::uint64_t> columns_of_layout_;
+  std::uint64_t looked_up_column_ = 0;  ///< its bit, if it is a column
+  std::vector<TrieNode> roots_;         ///< one for each audience
+};
+
+}  // namespace penstock::matcher

@@ -1,0 +1,186 @@
+#include "matcher/index/normal_form.h"
+
+#include <algorithm>
+#include <map>
+
+namespace penstock::matcher {
+namespace {
+
+using Terms = std::vector<Term>;
+using Intervals = std::map<Column, std::vector<Interval>>;
+
+// Bounds the work and memory of multiplying out terms that hold long lists.
+constexpr std::size_t kMaxProductParts = std::size_t{1} << 17;
+
+Terms constant(bool holds) { return holds ? Terms(1) : Terms{}; }
+
+bool is_lone(const Term& term) { return term.conditions.size() == 1 && term.residuals.empty(); }
+
+void gather(std::vector<Interval>& intervals, const KeySet& keys) {
+  intervals.insert(intervals.end(), keys.intervals().begin(), keys.intervals().end());
+}
+
+std::size_t count_parts(const Terms& terms) {
+  std::size_t parts = 0;
+  for (const Term& term : terms) {
+    parts += term.residuals.size();
+    for (const Condition& condition : term.conditions) parts += condition.keys.intervals().size();
+  }
+  return parts;
+}
+
+/// Adds `other` to `term`. Returns false if the two contradict each other.
+bool conjoin(Term& term, const Term& other) {
+  for (const Condition& condition : other.conditions) {
+    const auto same = std::ranges::find(term.conditions, condition.column, &Condition::column);
+    if (same == term.conditions.end()) {
+      term.conditions.push_back(condition);
+    } else {
+      same->keys = same->keys.intersection(condition.keys);
+      if (same->keys.empty()) return false;
+    }
+  }
+  term.residuals.insert(term.residuals.end(), other.residuals.begin(), other.residuals.end());
+  return true;
+}
+
+bool is_small_product(const Terms& a, const Terms& b) {
+  const std::size_t terms = a.size() * b.size();
+  return terms <= 1 || ((a.size() == 1 || b.size() == 1 || terms <= kMaxProductTerms) &&
+                        count_parts(a) * b.size() + count_parts(b) * a.size() <= kMaxProductParts);
+}
+
+Terms product(Terms a, const Terms& b) {
+  Terms result;
+  for (Term& left : a) {
+    for (const Term& right : b) {
+      Term both = &right == &b.back() ? std::move(left) : left;
+      if (conjoin(both, right)) result.push_back(std::move(both));
+    }
+  }
+  return result;
+}
+
+/// Negation is pushed down as `wanted`, which three-valued logic allows as two-valued logic does.
+class Normaliser {
+ public:
+  Normaliser(const Filter& filter, const Premise& premise) : filter_{filter}, premise_{premise} {}
+
+  [[nodiscard]] Terms terms(NodeId id, bool wanted) const {
+    const Node& node = filter_.nodes[id];
+    switch (node.op) {
+      case Operator::kNot: return terms(node.operands[0], !wanted);
+      case Operator::kAll: return wanted ? all_of(id, wanted) : any_of(id, wanted);
+      case Operator::kAny: return wanted ? any_of(id, wanted) : all_of(id, wanted);
+      case Operator::kHas: return presence(id, wanted);
+      default: return comparison(id, wanted);
+    }
+  }
+
+ private:
+  [[nodiscard]] Terms all_of(NodeId id, bool wanted) const {
+    Terms result = constant(true);
+    Intervals excluded;  // one sort for each column, rather than an intersection for each operand
+    for (const NodeId operand : filter_.nodes[id].operands) {
+      Terms factor = terms(operand, wanted);
+      if (factor.size() == 1 && is_lone(factor.front())) {
+        const Condition& only = factor.front().conditions.front();
+        gather(excluded[only.column], only.keys.complement());
+        continue;
+      }
+      if (!is_small_product(result, factor)) factor = residual(operand, wanted);
+      if (!is_small_product(result, factor)) return residual(id, wanted);
+      result = product(std::move(result), factor);
+    }
+    for (auto& [column, intervals] : excluded) {
+      const Terms factor = condition(column, KeySet{std::move(intervals)}.complement());
+      if (!is_small_product(result, factor)) return residual(id, wanted);
+      result = product(std::move(result), factor);
+    }
+    return result;
+  }
+
+  /// Alternatives on one column alone, as in a list, become one set.
+  [[nodiscard]] Terms any_of(NodeId id, bool wanted) const {
+    Terms result;
+    Intervals included;
+    for (const NodeId operand : filter_.nodes[id].operands) {
+      for (Term& term : terms(operand, wanted)) {
+        if (term.always_holds()) return constant(true);
+        if (is_lone(term)) {
+          gather(included[term.conditions.front().column], term.conditions.front().keys);
+        } else {
+          result.push_back(std::move(term));
+        }
+      }
+    }
+    for (auto& [column, intervals] : included) {
+      result.push_back({.conditions = {{column, KeySet{std::move(intervals)}}}});
+    }
+    return result;
+  }
+
+  [[nodiscard]] Terms presence(NodeId id, bool wanted) const {
+    const schemas::FieldId field = filter_.nodes[id].field;
+    if (!can_see(*filter_.schema, premise_.sight, field)) return unknown();
+    const Presence known = premise_.presence(field);
+    if (known != Presence::kVaries) return constant((known == Presence::kPresent) == wanted);
+    if (!wanted || filter_.schema->fields[field].size > sizeof(Key)) return residual(id, wanted);
+    return condition({field}, KeySet{{Interval{}}});
+  }
+
+  [[nodiscard]] Terms comparison(NodeId id, bool wanted) const {
+    const Node& node = filter_.nodes[id];
+    if (lacks_a_field(node)) return unknown();
+    const Node* value = &filter_.nodes[node.operands[0]];
+    const Node* bound = &filter_.nodes[node.operands[1]];
+    Comparison test = wanted ? node.comparison : node.comparison.negated();
+    if (value->op == Operator::kConstant) {
+      std::swap(value, bound);
+      test = test.mirrored();
+    }
+    if (value->field != schemas::kNoField && bound->op == Operator::kConstant) {
+      if (auto keys = KeySet::where(filter_.schema->fields[value->field], test, *bound)) {
+        return condition({value->field, value->op == Operator::kTimeOfDay}, std::move(*keys));
+      }
+    }
+    return residual(id, wanted);
+  }
+
+  [[nodiscard]] bool lacks_a_field(const Node& node) const {
+    if (node.field != schemas::kNoField) {
+      return !can_see(*filter_.schema, premise_.sight, node.field) ||
+             premise_.presence(node.field) == Presence::kAbsent;
+    }
+    return std::ranges::any_of(
+        node.operands, [&](NodeId operand) { return lacks_a_field(filter_.nodes[operand]); });
+  }
+
+  [[nodiscard]] Terms unknown() const { return constant(premise_.sight == Sight::kIdentity); }
+
+  static Terms condition(Column column, KeySet keys) {
+    Terms result = constant(!keys.empty());
+    if (!result.empty()) result.front().conditions.push_back({column, std::move(keys)});
+    return result;
+  }
+
+  static Terms residual(NodeId id, bool wanted) {
+    return {{.residuals = {{id, wanted ? Truth::kTrue : Truth::kFalse}}}};
+  }
+
+  const Filter& filter_;
+  const Premise& premise_;
+};
+
+}  // namespace
+
+const Condition* Term::find(Column column) const {
+  const auto found = std::ranges::find(conditions, column, &Condition::column);
+  return found == conditions.end() ? nullptr : &*found;
+}
+
+std::vector<Term> normalise(const Filter& filter, const Premise& premise) {
+  return Normaliser{filter, premise}.terms(filter.root, true);
+}
+
+}  // namespace penstock::matcher

@@ -1,0 +1,134 @@
+#include "matcher/language/evaluator.h"
+
+#include <algorithm>
+
+namespace penstock::matcher {
+namespace {
+
+constexpr Int128 kMaxShift = 126;
+
+Truth truth_of(bool value) { return value ? Truth::kTrue : Truth::kFalse; }
+
+Truth opposite(Truth truth) {
+  return truth == Truth::kUnknown ? truth : truth_of(truth == Truth::kFalse);
+}
+
+std::optional<Number> shift(Operator op, Int128 value, Int128 places) {
+  if (places < 0 || places > kMaxShift) return std::nullopt;
+  if (op == Operator::kShiftRight) return Number{value >> places};
+  return multiply({value}, {Int128{1} << places});
+}
+
+class Evaluator {
+ public:
+  Evaluator(const Filter& filter, const schemas::Event& event, Sight sight)
+      : nodes_{filter.nodes}, schema_{*filter.schema}, event_{event}, sight_{sight} {}
+
+  [[nodiscard]] Truth truth(NodeId id) const {
+    const Node& node = nodes_[id];
+    switch (node.op) {
+      case Operator::kNot: return opposite(truth(node.operands[0]));
+      case Operator::kAll: return fold(node, Truth::kFalse);
+      case Operator::kAny: return fold(node, Truth::kTrue);
+      case Operator::kHas:
+        return can_see(schema_, sight_, node.field) ? truth_of(event_.has(node.field))
+                                                    : Truth::kUnknown;
+      default: return comparison(node);
+    }
+  }
+
+ private:
+  [[nodiscard]] Truth fold(const Node& node, Truth decisive) const {
+    Truth result = opposite(decisive);
+    for (const NodeId operand : node.operands) {
+      const Truth each = truth(operand);
+      if (each == decisive) return each;
+      if (each == Truth::kUnknown) result = each;
+    }
+    return result;
+  }
+
+  [[nodiscard]] Truth comparison(const Node& node) const {
+    const Node& left = nodes_[node.operands[0]];
+    const Node& right = nodes_[node.operands[1]];
+    if (left.type == ValueType::kText) {
+      const auto a = text(left);
+      const auto b = text(right);
+      return a && b ? truth_of(node.comparison.holds(*a <=> *b)) : Truth::kUnknown;
+    }
+    const auto a = number(left);
+    const auto b = number(right);
+    return a && b ? truth_of(node.comparison.holds(compare(*a, *b))) : Truth::kUnknown;
+  }
+
+  [[nodiscard]] std::optional<std::string_view> text(const Node& node) const {
+    if (node.op == Operator::kConstant) return node.text;
+    if (!is_known(node.field)) return std::nullopt;
+    return schemas::text_of(event_, node.field);
+  }
+
+  [[nodiscard]] std::optional<Number> number(const Node& node) const {
+    if (node.op == Operator::kConstant) return node.number;
+    if (node.operands.empty()) return field(node);
+    const auto a = number(nodes_[node.operands[0]]);
+    const auto b = node.operands.size() > 1 ? number(nodes_[node.operands[1]]) : a;
+    return a && b ? calculate(node, *a, *b) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Number> field(const Node& node) const {
+    if (!is_known(node.field)) return std::nullopt;
+    const schemas::Field& about = schema_.fields[node.field];
+    const Int128 value = schemas::integer_of(schema_, event_, node.field);
+    if (node.op == Operator::kField) return decimal(value, about.decimals);
+    const Int128 day = ticks_in_a_day(about);
+    return Number{(value % day + day) % day};
+  }
+
+  [[nodiscard]] bool is_known(schemas::FieldId field) const {
+    return event_.has(field) && can_see(schema_, sight_, field);
+  }
+
+  const std::vector<Node>& nodes_;
+  const schemas::Schema& schema_;
+  const schemas::Event& event_;
+  Sight sight_;
+};
+
+}  // namespace
+
+bool can_see(const schemas::Schema& schema, Sight sight, schemas::FieldId field) {
+  return sight == Sight::kAll || field == schema.key ||
+         (schema.lookup && field == schema.lookup->field);
+}
+
+Truth evaluate(const Filter& filter, NodeId node, const schemas::Event& event, Sight sight) {
+  return Evaluator{filter, event, sight}.truth(node);
+}
+
+bool passes(const Filter& filter, const schemas::Event& event, bool include_status) {
+  if (include_status && event.layout->role == schemas::Role::kStatus) {
+    return evaluate(filter, filter.root, event, Sight::kIdentity) != Truth::kFalse;
+  }
+  return evaluate(filter, filter.root, event) == Truth::kTrue;
+}
+
+std::optional<Number> calculate(const Node& node, Number a, Number b) {
+  // An integer's denominator is always 1. Multiplying by 1 checks that a bit pattern is in range.
+  switch (node.op) {
+    case Operator::kAbs: return Number{a.numerator < 0 ? -a.numerator : a.numerator, a.denominator};
+    case Operator::kAdd: return add(a, b);
+    case Operator::kSubtract: return subtract(a, b);
+    case Operator::kMultiply: return multiply(a, b);
+    case Operator::kRemainder: return remainder(a, b);
+    case Operator::kBitAnd: return multiply({a.numerator & b.numerator}, {1});
+    case Operator::kBitOr: return multiply({a.numerator | b.numerator}, {1});
+    case Operator::kBitXor: return multiply({a.numerator ^ b.numerator}, {1});
+    case Operator::kShiftLeft:
+    case Operator::kShiftRight: return shift(node.op, a.numerator, b.numerator);
+    default: break;
+  }
+  const std::optional<Number> quotient = divide(a, b);
+  return quotient && node.type == ValueType::kInteger ? Number{quotient->truncated()} : quotient;
+}
+
+}  // namespace penstock::matcher

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "base/diagnostic.h"
+#include "base/result.h"
+#include "matcher/language/expression.h"
+#include "schemas/tokens.h"
+
+namespace penstock::matcher {
+
+inline constexpr unsigned kMaxFilterDepth = 200;
+/// Counted with `in` and `between` written out, which repeats their left side.
+inline constexpr std::size_t kMaxFilterOperations = 1'000'000;
+
+/// A finished part of a filter, and where it was written.
+struct Phrase {
+  NodeId node = 0;
+  TextRange range;
+  unsigned depth = 0;
+  std::size_t operations = 1;
+  bool is_time_of_day = false;  ///< a literal such as 09:30:00, whose node holds nanoseconds
+};
+
+/// Builds a filter's nodes as the parser meets them: checks their types, and folds constants.
+class Typist {
+ public:
+  Typist(const schemas::Schema& schema, std::string_view source);
+
+  Result<Phrase> number(const schemas::Token& token);
+  Result<Phrase> text(const schemas::Token& token);
+  Result<Phrase> field(const schemas::Token& name);
+  Phrase integer(int value, TextRange range);
+  Phrase truth(bool value, TextRange range);
+
+  Result<Phrase> has(Phrase field);
+  Result<Phrase> arithmetic(Operator op, std::span<const Phrase> operands);
+  Result<Phrase> compare(Comparison comparison, Phrase left, Phrase right);
+  /// `kNot`, `kAll` or `kAny`. As in C, an integer operand is true unless it is 0.
+  Result<Phrase> logic(Operator op, std::span<const Phrase> operands);
+
+  Result<Filter> finish(Phrase whole);
+
+  /// An error that gives the column, and shows it with a caret.
+  [[nodiscard]] Failure mistake(TextRange range, std::string_view message) const;
+  [[nodiscard]] Failure too_deep(TextRange range) const;
+
+ private:
+  Phrase leaf(Node node, TextRange range);
+  Result<Phrase> branch(Node node, std::span<const Phrase> operands);
+  Result<Phrase> as_truth(Phrase phrase);
+  Result<Phrase> compare_time_of_day(Comparison comparison, Phrase time, Phrase literal);
+  [[nodiscard]] const Node& node_of(Phrase phrase) const { return filter_.nodes[phrase.node]; }
+  [[nodiscard]] std::string described(Phrase phrase) const;
+
+  std::string_view source_;
+  Filter filter_;
+};
+
+}  // namespace penstock::matcher

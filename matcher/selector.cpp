@@ -1,0 +1,114 @@
+#include "matcher/selector.h"
+
+#include <algorithm>
+
+namespace penstock::matcher {
+
+using schemas::Event;
+using schemas::Role;
+
+Selector::Selector(const schemas::Schema& schema, Limits limits)
+    : schema_{schema},
+      cycle_{schema.life_cycle.value_or(schemas::LifeCycle{})},
+      lookups_{schema},
+      orders_{limits.followed_orders},
+      last_claimed_{limits.targets},
+      scratch_{std::make_unique<Index::Scratch>()} {}
+
+void Selector::run(const Selection& selection, Sink& sink) {
+  selection_ = &selection;
+  sink_ = &sink;
+  const bool is_following = selection.any_follows || orders_.size() != 0;
+  followed_end_ = is_following ? 0 : size_;
+  for (const Event& event : burst().subspan(followed_end_))
+    orders_.prefetch(read(event, cycle_.id));
+
+  selection.index.match(burst(), *scratch_, *this);
+  follow_up_to(size_);
+  flush();
+  followed_count_.set(orders_.size());
+  burst_start_ += size_;
+  size_ = 0;
+}
+
+void Selector::forget() {
+  lookups_.clear();
+  orders_.clear();
+  followed_count_.set(0);
+}
+
+void Selector::found(std::span<const Match> matches) {
+  for (const Match match : matches) {
+    follow_up_to(match.event + 1);
+    const bool follows = selection_->any_follows && selection_->targets[match.target].follows;
+    if (follows ? admit_follower(match) : claim(match)) emit(match);
+  }
+}
+
+bool Selector::claim(Match match) {
+  const std::uint64_t event = burst_start_ + match.event;
+  return std::exchange(last_claimed_[match.target], event) != event;
+}
+
+/// A filter judges an order at its add. The order's later events go where the add went.
+bool Selector::admit_follower(Match match) {
+  const Event& event = burst_[match.event];
+  const Role role = event.layout->role;
+  if (role == Role::kPlain || role == Role::kStatus) return claim(match);
+  if (role != Role::kOpens || !claim(match)) return false;
+  if (orders_.insert({.order = read(event, cycle_.id),
+                      .quantity = read(event, cycle_.quantity),
+                      .target = match.target,
+                      .generation = selection_->targets[match.target].generation})) {
+    return true;
+  }
+  flush();
+  sink_->withhold(match.target);
+  return false;
+}
+
+void Selector::follow_up_to(std::size_t end) {
+  while (followed_end_ < end) follow(static_cast<std::uint32_t>(followed_end_++));
+}
+
+void Selector::follow(std::uint32_t position) {
+  const Event& event = burst_[position];
+  const Role role = event.layout->role;
+  if (role == Role::kPlain || role == Role::kStatus) return;
+  const std::uint64_t order = read(event, cycle_.id);
+
+  // A number that comes into use again names a new order, whose namesake's end was lost.
+  const auto drop = [](const FollowedOrders::Record&) { return false; };
+  if (role == Role::kOpens) return orders_.update(order, drop);
+  const std::uint64_t next = role == Role::kReplaces ? read(event, cycle_.successor) : order;
+  if (next != order) orders_.update(next, drop);
+
+  const std::uint64_t quantity = read(event, cycle_.quantity);
+  orders_.update(order, [&](FollowedOrders::Record& record) {
+    const std::vector<Target>& targets = selection_->targets;
+    if (record.target >= targets.size() || targets[record.target].generation != record.generation) {
+      return false;
+    }
+    emit({position, record.target});
+    record.order = next;
+    record.quantity =
+        role == Role::kReplaces ? quantity : record.quantity - std::min(quantity, record.quantity);
+    return role == Role::kReplaces || (role == Role::kReduces && record.quantity != 0);
+  });
+}
+
+void Selector::emit(Match match) {
+  pending_[pending_count_++] = match;
+  if (pending_count_ == pending_.size()) flush();
+}
+
+void Selector::flush() {
+  if (pending_count_ != 0) sink_->deliver(burst(), {pending_.data(), pending_count_});
+  pending_count_ = 0;
+}
+
+std::uint64_t Selector::read(const Event& event, schemas::FieldId field) const {
+  return event.bits(field, schema_.byte_order);
+}
+
+}  // namespace penstock::matcher
