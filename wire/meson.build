@@ -1,5 +1,9 @@
 wire = declare_dependency(
-  link_with: static_library('wire', files('moldudp64.cpp'), dependencies: base),
+  link_with: static_library(
+    'wire',
+    files('held_packets.cpp', 'moldudp64.cpp', 'sequencer.cpp', 'session.cpp'),
+    dependencies: [base, dependency('libxxhash')],
+  ),
   dependencies: base,
 )
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "wire/moldudp64.h"
+
+namespace penstock::wire {
+
+/// Where a feed's current session stands, and enough of the past to know a repeat from a restart.
+class Session {
+ public:
+  enum class Likeness { kUnknown, kSame, kDifferent };
+
+  void begin(const SessionName& name, Sequence first);
+  /// Moves past events, the first of which is `next()`.
+  void advance(std::span<const Bytes> events) {
+    if (next_ - first_ < kRemembered) [[unlikely]]
+      remember(events);
+    next_ = next_ + events.size();
+  }
+  void skip_to(Sequence next) { next_ = next; }
+  void end() { is_open_ = false; }
+
+  /// Counts the sessions begun, so it is 0 before the first.
+  [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
+  [[nodiscard]] bool is_open() const { return is_open_; }
+  [[nodiscard]] const SessionName& name() const { return recent_names_.front(); }
+  [[nodiscard]] Sequence first() const { return first_; }
+  [[nodiscard]] Sequence next() const { return next_; }
+
+  [[nodiscard]] bool was_recently_named(const SessionName& name) const;
+  /// How a packet's events compare with those that had their numbers, early in this session.
+  [[nodiscard]] Likeness likeness(const Packet& packet) const;
+
+ private:
+  static constexpr std::size_t kRemembered = 4096;
+
+  void remember(std::span<const Bytes> events);
+
+  std::uint64_t ordinal_ = 0;
+  bool is_open_ = false;
+  Sequence first_{};
+  Sequence next_{};
+  std::array<SessionName, 8> recent_names_{};
+  std::array<std::uint32_t, kRemembered> fingerprints_{};  ///< 0 for an event not seen
+};
+
+}  // namespace penstock::wire
