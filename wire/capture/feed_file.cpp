@@ -77,7 +77,12 @@ FeedFile::FeedFile(std::string name, std::unique_ptr<Input> input, Settings sett
 }
 
 std::optional<Arrival> FeedFile::next() {
-  if (!is_capture()) return next_from_events();
+  std::optional<Arrival> arrival = is_capture() ? next_from_frames() : next_from_events();
+  ended_ = !arrival;
+  return arrival;
+}
+
+std::optional<Arrival> FeedFile::next_from_frames() {
   while (const std::optional<Frame> frame = frames_->next()) {
     const auto arrival = arrival_of(*frame);
     if (arrival) return *arrival;
@@ -103,7 +108,7 @@ tl::expected<Arrival, Skip> FeedFile::arrival_of(const Frame& frame) {
   if (!line) return tl::unexpected{Skip::kOtherDestination};
   any_usable_ = true;
   time_ = std::max(time_, frame.time);
-  return Arrival{.packet = *packet, .line = *line, .time = time_};
+  return Arrival{.packet = *packet, .datagram = datagram->payload, .line = *line, .time = time_};
 }
 
 std::vector<std::string> FeedFile::warnings() const {
@@ -117,7 +122,7 @@ std::vector<std::string> FeedFile::warnings() const {
                     "--destination picks another:{}",
                     name_, lines_.describe_lines(), lines_.describe_others()));
   }
-  if (input_->cut_short()) {
+  if (ended_ && input_->cut_short()) {
     warnings.push_back(fmt::format("{}: the file is cut short; its incomplete record starts at {}",
                                    name_, place()));
   }
@@ -125,6 +130,7 @@ std::vector<std::string> FeedFile::warnings() const {
 }
 
 Result<> FeedFile::verdict() const {
+  if (!ended_) return {};
   if (const std::optional<Error>& fault = input_->fault()) {
     return fail("{}: cannot read past {}: {}", name_, place(), fault->message);
   }

@@ -20,6 +20,7 @@ namespace penstock::wire::capture {
 /// A packet of a recorded feed.
 struct Arrival {
   Packet packet;
+  Bytes datagram;  ///< that `packet` was read from; empty outside a capture
   unsigned line = 0;
   /// When it was captured, since the Unix epoch. Never runs backwards; 0 outside a capture.
   Duration time{};
@@ -47,10 +48,10 @@ class FeedFile {
   /// The next packet, valid until the next call. Damage ends the file early; see `verdict`.
   std::optional<Arrival> next();
 
-  /// After the last packet: what the user should know of a file that was read all the same.
+  /// What the user should know of the part that has been read.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
-  /// After the last packet: fails if the file is damaged, or is a capture with no usable packet.
+  /// Fails if damage ended the file, or if it was a capture with no usable packet.
   [[nodiscard]] Result<> verdict() const;
 
  private:
@@ -58,6 +59,7 @@ class FeedFile {
 
   FeedFile(std::string name, std::unique_ptr<Input> input, Settings settings);
 
+  std::optional<Arrival> next_from_frames();
   std::optional<Arrival> next_from_events();
   tl::expected<Arrival, Skip> arrival_of(const Frame& frame);
   [[nodiscard]] std::string place() const;
@@ -70,6 +72,7 @@ class FeedFile {
   Lines lines_;
   Skipped skipped_;
   bool any_usable_ = false;
+  bool ended_ = false;
   Sequence next_event_ = kFirstSequence;
   Duration time_{};
 };
