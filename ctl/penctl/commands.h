@@ -10,11 +10,17 @@ namespace penstock::penctl {
 using Commands = std::vector<std::unique_ptr<Command>>;
 
 void add_status(Commands& commands);
+void add_tail(Commands& commands);
+void add_replay(Commands& commands);
+void add_scan(Commands& commands);
 
 /// In the order of `penctl --help`.
 inline Commands all_commands() {
   Commands commands;
   add_status(commands);
+  add_tail(commands);
+  add_replay(commands);
+  add_scan(commands);
   return commands;
 }
 

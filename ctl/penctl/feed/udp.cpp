@@ -1,0 +1,80 @@
+#include "ctl/penctl/feed/udp.h"
+
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+namespace penstock::penctl {
+namespace {
+
+constexpr int kReceiveBuffer = 32 << 20;  // Linux cuts it down to net.core.rmem_max
+
+Result<FileDescriptor> open_socket() {
+  FileDescriptor opened{socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+  if (!opened) return fail("cannot open a UDP socket: {}", errno_text());
+  return opened;
+}
+
+sockaddr_in socket_address(Endpoint endpoint) {
+  return {.sin_family = AF_INET,
+          .sin_port = htons(endpoint.port),
+          .sin_addr = {htonl(endpoint.address.value)}};
+}
+
+Result<> send_multicast_by(const FileDescriptor& socket, const std::string& interface) {
+  ip_mreqn choice{.imr_ifindex = static_cast<int>(if_nametoindex(interface.c_str()))};
+  if (const Result<Ipv4> address = parse_ipv4(interface)) {
+    choice.imr_address.s_addr = htonl(address->value);
+  }
+  const bool named = choice.imr_ifindex != 0 || choice.imr_address.s_addr != INADDR_ANY;
+  if (named && setsockopt(socket.get(), IPPROTO_IP, IP_MULTICAST_IF, &choice, sizeof choice) == 0) {
+    return {};
+  }
+  return fail("no interface of this host has the name or address '{}'", interface);
+}
+
+}  // namespace
+
+Result<UdpSender> UdpSender::open(Endpoint to, const std::string& interface) {
+  TRY_ASSIGN(FileDescriptor socket, open_socket());
+  TRY(send_multicast_by(socket, interface));
+  const sockaddr_in address = socket_address(to);
+  if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    return fail("cannot send to {}: {}", to_string(to), errno_text());
+  }
+  return UdpSender{std::move(socket), to};
+}
+
+Result<> UdpSender::send(Bytes datagram) {
+  while (::send(socket_.get(), datagram.data(), datagram.size(), 0) < 0) {
+    // A refusal is news of an earlier datagram. This one has yet to be sent.
+    if (errno == ECONNREFUSED) {
+      refused_ = true;
+    } else if (errno != EINTR) {
+      return fail("cannot send to {}: {}", to_string(to_), errno_text());
+    }
+  }
+  return {};
+}
+
+Result<UdpReceiver> UdpReceiver::open(Ipv4 address) {
+  TRY_ASSIGN(FileDescriptor socket, open_socket());
+  setsockopt(socket.get(), SOL_SOCKET, SO_RCVBUF, &kReceiveBuffer, sizeof kReceiveBuffer);
+  sockaddr_in bound = socket_address({.address = address});
+  socklen_t size = sizeof bound;
+  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&bound), size) != 0 ||
+      getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0) {
+    return fail("cannot listen at {}: {}", to_string(address), errno_text());
+  }
+  return UdpReceiver{std::move(socket), {address, ntohs(bound.sin_port)}};
+}
+
+std::optional<Bytes> UdpReceiver::receive(MutableBytes room) const {
+  const ssize_t size = recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
+  if (size < 0) return std::nullopt;
+  return room.first(size);
+}
+
+}  // namespace penstock::penctl
