@@ -1,0 +1,128 @@
+"""penctl replay, into a plain feed handler and into an appliance."""
+import pytest
+
+from rig import captures, itch, mold, network, programs
+from rig.captures import frame, pcap, saved
+from rig.itch import adds
+from rig.waiting import wait_until
+
+
+def replay(path, to, *options):
+    return programs.run("penctl", "replay", path, "--to", to, *options)
+
+
+def played(path, handler, closing_number, *options):
+    """The packets of a replay, once its last has come."""
+    programs.output_of(replay(path, handler.address, *options))
+    wait_until(
+        lambda: any(each.first == closing_number for each in handler.packets()), "the last packet"
+    )
+    return handler.packets()
+
+
+@pytest.mark.parametrize("host", [network.LOOPBACK, "239.9.9.1"])
+def test_a_plain_file_is_numbered_from_one_in_full_packets(tmp_path, new_handler, host):
+    handler = new_handler(host)
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 1000)))
+    packets = played(path, handler, 1001, "--session", "DAY1")
+    assert handler.messages() == adds(1, 1000)
+    assert handler.numbers() == list(range(1, 1001))
+    assert [len(each.messages) for each in packets] == [38] * 26 + [12, 0]
+    assert packets[-1] == mold.Packet(b"DAY1      ", 1001, [], ends_session=False)
+
+
+def test_a_capture_keeps_its_session_numbers_and_gaps(tmp_path, new_handler):
+    datagrams = [mold.packet(500, adds(1, 2)), mold.packet(505, []), mold.packet(510, adds(3, 3))]
+    handler = new_handler()
+    played(saved(tmp_path, pcap(map(frame, datagrams))), handler, 511)
+    assert handler.datagrams == [*datagrams, mold.packet(511, [])]
+
+
+def test_a_jumbo_packet_is_split(tmp_path, new_handler):
+    handler = new_handler()
+    played(saved(tmp_path, pcap([frame(mold.packet(7, adds(1, 200)))])), handler, 207)
+    assert (handler.messages(), handler.numbers()) == (adds(1, 200), list(range(7, 207)))
+    assert max(map(len, handler.datagrams)) <= 1472
+
+
+def test_the_largest_event_fits_and_a_larger_is_refused(tmp_path, new_handler):
+    events = [*adds(1, 2), adds(3, 3)[0].ljust(1450), adds(4, 4)[0].ljust(1451)]
+    handler = new_handler()
+    finished = replay(saved(tmp_path, mold.length_prefixed(events)), handler.address)
+    assert "event 4 has 1451 bytes" in programs.refusal_of(finished)
+    assert handler.wait_for(3) == events[:3]
+
+
+@pytest.mark.parametrize("options", [[], ["--end-session"]])
+def test_a_session_is_ended_only_if_asked(tmp_path, new_handler, options):
+    path = saved(tmp_path, pcap(map(frame, [mold.packet(1, adds(1, 2)), mold.end_of_session(3)])))
+    handler = new_handler()
+    packets = played(path, handler, 3, *options)
+    assert [each.ends_session for each in packets[:2]] == [False, bool(options)]
+
+
+def test_speed_follows_the_events_own_times_with_heartbeats_between(tmp_path, new_handler):
+    events = [itch.message("S", timestamp=seconds * 10**9) for seconds in (100, 100, 130)]
+    handler = new_handler()
+    packets = played(saved(tmp_path, mold.length_prefixed(events)), handler, 4, "--speed", 20)
+    assert [(each.first, len(each.messages)) for each in packets if each.messages] == [
+        (1, 2), (3, 1)
+    ]
+
+
+def test_a_slow_rate_is_kept_alive_by_heartbeats(tmp_path, new_handler):
+    handler = new_handler()
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 2)))
+    packets = played(path, handler, 3, "--rate", 0.5)
+    assert [(each.first, len(each.messages)) for each in packets[:2]] == [(1, 1), (2, 0)]
+
+
+def test_the_summary_tells_of_a_cut_file_and_a_missing_listener(tmp_path):
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 101))[:-1])
+    finished = replay(path, network.new_address())
+    assert finished.returncode == 0
+    for words in ("sent 100 events in 3 packets", "nothing was listening", "offset 3800"):
+        assert words in finished.stderr
+
+
+@pytest.mark.parametrize("options, mention", [
+    (["--rate", "0"], "--rate must be"),
+    (["--speed", "1e12"], "--speed must be"),
+    (["--interface", "nosuch0"], "nosuch0"),
+    (["--session", "ELEVENCHARS"], "1 to 10"),
+    (["--session", "DAY1"], "keeps its own session"),
+])
+def test_bad_options_are_refused(tmp_path, options, mention):
+    path = saved(tmp_path, pcap([frame(mold.packet(1, adds(1, 1)))]))
+    assert mention in programs.refusal_of(replay(path, network.new_address(), *options))
+
+
+def assert_arrives_whole_twice(appliance, handler, path, events, *options):
+    feed = appliance.add_feed()
+    feed.subscribe("all", handler.address)
+    for times in (1, 2):
+        appliance.ctl("replay", path, "--to", feed.address, *options)
+        assert handler.wait_for(times * len(events)) == times * events
+    assert handler.numbers() == 2 * list(range(1, len(events) + 1))
+    assert len(handler.sessions()) == 2
+    assert (feed.stats()["duplicates"], feed.stats()["lost"]) == (0, 0)
+
+
+@pytest.mark.parametrize("options", [[], ["--session", "SAME"]])
+def test_a_second_replay_of_a_file_is_a_new_session(tmp_path, appliance, new_handler, options):
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 2000)))
+    assert_arrives_whole_twice(appliance, new_handler(), path, adds(1, 2000), *options)
+
+
+def test_a_second_replay_of_a_midday_capture_is_a_new_session(tmp_path, appliance, new_handler):
+    path = saved(tmp_path, pcap(map(frame, mold.packets(adds(1, 300), first=14_000_000))))
+    assert_arrives_whole_twice(appliance, new_handler(), path, adds(1, 300))
+
+
+def test_a_real_capture_goes_out_as_it_was_recorded(new_handler):
+    path = captures.real("moldudp64/itch-open-20230822.pcap")
+    handler = new_handler()
+    played(path, handler, 14_757_701 + 269, "--speed", 1)
+    recorded = path.read_bytes()
+    assert len(handler.datagrams) == 101
+    assert all(datagram in recorded for datagram in handler.datagrams[:100])
