@@ -2,6 +2,7 @@ gtest = [dependency('gtest', main: true), dependency('gmock')]
 
 # Each folder adds its programs to this: name -> [sources, dependencies].
 suites = {}
+subdir('support')
 subdir('base')
 subdir('config')
 subdir('schemas')

@@ -45,9 +45,8 @@ bool conjoin(Term& term, const Term& other) {
 }
 
 bool is_small_product(const Terms& a, const Terms& b) {
-  const std::size_t terms = a.size() * b.size();
-  return terms <= 1 || ((a.size() == 1 || b.size() == 1 || terms <= kMaxProductTerms) &&
-                        count_parts(a) * b.size() + count_parts(b) * a.size() <= kMaxProductParts);
+  return a.size() * b.size() <= 1 ||
+         count_parts(a) * b.size() + count_parts(b) * a.size() <= kMaxProductParts;
 }
 
 Terms product(Terms a, const Terms& b) {
@@ -80,23 +79,38 @@ class Normaliser {
  private:
   [[nodiscard]] Terms all_of(NodeId id, bool wanted) const {
     Terms result = constant(true);
+    for (const Terms& factor : factors(filter_.nodes[id], wanted)) {
+      if (!is_small_product(result, factor)) return residual(id, wanted);
+      result = product(std::move(result), factor);
+    }
+    return result;
+  }
+
+  /// What `all_of` multiplies, the single terms first.
+  [[nodiscard]] std::vector<Terms> factors(const Node& node, bool wanted) const {
+    std::vector<Terms> result;
+    std::vector<std::pair<NodeId, Terms>> disjunctions;
+    std::size_t product_terms = 1;
     Intervals excluded;  // one sort for each column, rather than an intersection for each operand
-    for (const NodeId operand : filter_.nodes[id].operands) {
+    for (const NodeId operand : node.operands) {
       Terms factor = terms(operand, wanted);
-      if (factor.size() == 1 && is_lone(factor.front())) {
+      if (factor.size() > 1) {
+        product_terms = std::min(product_terms * factor.size(), kMaxProductTerms + 1);
+        disjunctions.emplace_back(operand, std::move(factor));
+      } else if (!factor.empty() && is_lone(factor.front())) {
         const Condition& only = factor.front().conditions.front();
         gather(excluded[only.column], only.keys.complement());
-        continue;
+      } else {
+        result.push_back(std::move(factor));
       }
-      if (!is_small_product(result, factor)) factor = residual(operand, wanted);
-      if (!is_small_product(result, factor)) return residual(id, wanted);
-      result = product(std::move(result), factor);
     }
     for (auto& [column, intervals] : excluded) {
-      const Terms factor = condition(column, KeySet{std::move(intervals)}.complement());
-      if (!is_small_product(result, factor)) return residual(id, wanted);
-      result = product(std::move(result), factor);
+      result.push_back(condition(column, KeySet{std::move(intervals)}.complement()));
     }
+    for (; product_terms > kMaxProductTerms && disjunctions.size() > 1; disjunctions.pop_back()) {
+      result.push_back(residual(disjunctions.back().first, wanted));
+    }
+    for (auto& [operand, factor] : disjunctions) result.push_back(std::move(factor));
     return result;
   }
 

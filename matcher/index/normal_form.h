@@ -10,7 +10,7 @@
 
 namespace penstock::matcher {
 
-/// Multiplying out stops at this many terms. A disjunction that would pass it stays whole.
+/// If multiplying out would give more terms, all disjunctions but the first stay whole.
 inline constexpr std::size_t kMaxProductTerms = 64;
 
 /// Holds if the event has the column, and its key is in the set.

@@ -1,0 +1,1 @@
+suites += {'schemas': [files('schema_test.cpp'), [test_support]]}

@@ -1,1 +1,3 @@
+suites += {'wire': [files('sequencer_test.cpp'), [test_support]]}
+
 subdir('capture')

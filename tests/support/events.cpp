@@ -1,0 +1,72 @@
+#include "tests/support/events.h"
+
+#include "schemas/catalog.h"
+#include "wire/moldudp64.h"
+
+namespace penstock::testing {
+namespace {
+
+std::string header(std::uint64_t first, std::uint16_t count, std::string_view session) {
+  std::string packet(wire::moldudp64::kHeaderSize, '\0');
+  wire::SessionName name{};
+  session.copy(name.data(), name.size());
+  wire::moldudp64::write_header(reinterpret_cast<std::byte*>(packet.data()), name,
+                                wire::Sequence{first}, count);
+  return packet;
+}
+
+}  // namespace
+
+const schemas::Schema& itch() { return schemas::find_built_in("itch50").value()->schema; }
+
+std::string encode(const schemas::Schema& schema, char type,
+                   std::initializer_list<FieldValue> fields) {
+  const schemas::Layout& layout =
+      schema.layouts[schema.layout_by_tag[static_cast<std::uint8_t>(type)]];
+  std::string event(layout.size, '\0');
+  event[schema.discriminator_offset] = type;
+  for (const FieldValue& field : fields) set_field(schema, event, field);
+  return event;
+}
+
+void set_field(const schemas::Schema& schema, std::string& event, const FieldValue& field) {
+  const schemas::Slot slot =
+      schema.layout_of(bytes_of(event))->slots[schema.find(field.name).value()];
+  if (const auto* text = std::get_if<std::string_view>(&field.value)) {
+    std::string padded{*text};
+    padded.resize(slot.size, ' ');
+    event.replace(slot.offset, slot.size, padded);
+    return;
+  }
+  for (std::size_t i = 0; i < slot.size; ++i) {
+    const std::size_t at = schema.byte_order == std::endian::big ? slot.size - 1 - i : i;
+    event[slot.offset + at] = static_cast<char>(std::get<std::int64_t>(field.value) >> (8 * i));
+  }
+}
+
+std::vector<std::string> adds(std::int64_t first, std::int64_t last) {
+  std::vector<std::string> events;
+  for (std::int64_t n = first; n <= last; ++n) {
+    events.push_back(
+        encode(itch(), 'A',
+               {{"locate", 1}, {"order_ref", n}, {"side", "B"}, {"shares", n}, {"stock", "AAPL"}}));
+  }
+  return events;
+}
+
+std::string mold(std::uint64_t first, std::span<const std::string> events,
+                 std::string_view session) {
+  std::string packet = header(first, static_cast<std::uint16_t>(events.size()), session);
+  for (const std::string& event : events) {
+    packet += static_cast<char>(event.size() >> 8);
+    packet += static_cast<char>(event.size());
+    packet += event;
+  }
+  return packet;
+}
+
+std::string mold_end(std::uint64_t next, std::string_view session) {
+  return header(next, wire::moldudp64::kEndOfSession, session);
+}
+
+}  // namespace penstock::testing

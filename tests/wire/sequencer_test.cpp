@@ -1,0 +1,265 @@
+#include "wire/sequencer.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "tests/support/events.h"
+
+namespace penstock::wire {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::mold;
+using testing::mold_end;
+
+/// Each event is its own number, with a mark that tells one run of a feed from another.
+std::string packet(std::uint64_t first, std::uint64_t last, std::string_view session = "A",
+                   std::string_view mark = "") {
+  std::vector<std::string> events;
+  for (std::uint64_t n = first; n <= last; ++n) events.push_back(fmt::format("{}{}", n, mark));
+  return mold(first, events, session);
+}
+
+std::string heartbeat(std::uint64_t next, std::string_view session = "A") {
+  return mold(next, {}, session);
+}
+
+class Feed final : private Sequencer::Sink {
+ public:
+  explicit Feed(std::size_t reorder_bytes = 1 << 20)
+      : sequencer{{.lines = 2, .gap_timeout = 50ms, .reorder_bytes = reorder_bytes}, *this} {}
+
+  Feed& send(std::initializer_list<std::string> datagrams, std::size_t line = 0) {
+    for (const std::string& datagram : datagrams) sequencer.accept(bytes_of(datagram), line, now);
+    return *this;
+  }
+
+  Feed& wait(Duration duration) {
+    sequencer.poll(now += duration);
+    return *this;
+  }
+
+  /// The list so far, once nothing waits, having checked that the counters add up.
+  std::string finish() {
+    sequencer.poll(kNever);
+    const Sequencer::Counters& counters = sequencer.counters();
+    EXPECT_EQ(counters.received.value(), counters.sequenced.value() + counters.duplicates.value() +
+                                             counters.other_session.value());
+    EXPECT_EQ(sequencer.deadline(), kNever);
+    return list;
+  }
+
+  Sequencer sequencer;
+  Instant now{1h};
+  std::string list;  ///< `[A 1 2 -3 6]` is session A, with three events lost
+  std::vector<std::uint64_t> numbers;
+
+ private:
+  void begin_session(const SessionName& name, Sequence first) override {
+    list += "[" + to_string(name);
+    next_ = first;
+  }
+  void events(Sequence first, std::span<const Bytes> events,
+              Sequencer::Origin /*origin*/) override {
+    EXPECT_EQ(first, std::exchange(next_, first + events.size()));
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      list += fmt::format(" {}", text_of(events[i]));
+      numbers.push_back(number_of(first) + i);
+    }
+  }
+  void gap(Sequence first, std::uint64_t count) override {
+    EXPECT_EQ(first, std::exchange(next_, first + count));
+    list += fmt::format(" -{}", count);
+  }
+  void end_session() override { list += "]"; }
+
+  Sequence next_{};
+};
+
+TEST(Sequencer, PutsOverlappingAndReorderedPacketsInOrder) {
+  Feed feed;
+  feed.send({packet(1, 5), packet(9, 12), packet(3, 10), packet(1, 2), packet(13, 13)});
+  EXPECT_EQ(feed.finish(), "[A 1 2 3 4 5 6 7 8 9 10 11 12 13");
+  EXPECT_EQ(feed.sequencer.counters().duplicates.value(), 7);
+}
+
+TEST(Sequencer, StartsAtTheFirstNumberThatItSees) {
+  EXPECT_EQ(Feed{}.send({packet(700, 701), packet(698, 699), packet(702, 702)}).finish(),
+            "[A 700 701 702");
+}
+
+TEST(Sequencer, GivesUpEachGapAtItsOwnTimeout) {
+  Feed feed;
+  feed.send({packet(1, 1), packet(4, 4)}).wait(30ms).send({packet(6, 6)}).wait(19ms);
+  EXPECT_EQ(feed.list, "[A 1");
+  EXPECT_EQ(feed.wait(1ms).list, "[A 1 -2 4");
+  EXPECT_EQ(feed.sequencer.deadline(), feed.now + 30ms);
+  EXPECT_EQ(feed.wait(30ms).send({packet(2, 3)}).finish(), "[A 1 -2 4 -1 6");
+  EXPECT_EQ(feed.sequencer.counters().lost.value(), 3);
+}
+
+TEST(Sequencer, AHeartbeatOrAnEndExposesLossBeforeIt) {
+  EXPECT_EQ(Feed{}.send({packet(1, 1), heartbeat(4)}).finish(), "[A 1 -2");
+  EXPECT_EQ(Feed{}.send({packet(1, 1), mold_end(4, "A"), packet(2, 2)}).finish(), "[A 1 2 -1]");
+}
+
+TEST(Sequencer, RubbishIsCountedAndBeginsNothing) {
+  const std::string whole = packet(1, 2, "B");
+  Feed feed;
+  feed.send({packet(1, 1), "", "rubbish", std::string(20, '\0'), std::string(20, '\xFF'),
+             whole + "x", whole.substr(0, whole.size() - 1), packet(2, 2)});
+  EXPECT_EQ(feed.finish(), "[A 1 2");
+  EXPECT_EQ(feed.sequencer.counters().malformed_packets.value(), 6);
+}
+
+TEST(Sequencer, OnePacketWithAWildNumberIsNotBelieved) {
+  const std::uint64_t wild = std::uint64_t{1} << 60;
+  EXPECT_EQ(Feed{}.send({packet(1, 1), packet(wild, wild)}).wait(1s).send({packet(2, 2)}).finish(),
+            "[A 1 2");
+}
+
+TEST(Sessions, EndOnceAndChangeByName) {
+  Feed feed;
+  feed.send({packet(1, 2), mold_end(3, "A"), mold_end(3, "A"), heartbeat(3), packet(1, 1, "B"),
+             packet(3, 3, "B"), packet(1, 1, "C")});
+  EXPECT_EQ(feed.finish(), "[A 1 2][B 1 -1 3][C 1");
+}
+
+TEST(Sessions, ALaterOneThatLosesItsStartHasAGap) {
+  EXPECT_EQ(Feed{}.send({packet(1, 1), packet(3, 3, "B"), packet(1, 1, "B")}).finish(),
+            "[A 1][B 1 -1 3");
+}
+
+TEST(Sessions, StragglersDoNotBringAnOldOneBack) {
+  Feed feed;
+  feed.send({packet(1, 3)}).send({packet(1, 1)}, 1).send({packet(1, 1, "B"), packet(4, 4)});
+  feed.wait(1s).send({packet(2, 2), packet(3, 3)}, 1).wait(1s).send({packet(1, 2, "B")}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2 3][B 1 2");
+  EXPECT_EQ(feed.sequencer.counters().other_session.value(), 3);
+}
+
+TEST(Sessions, AnOldNameCanBePlayedAgain) {
+  EXPECT_EQ(Feed{}.send({packet(1, 1), packet(1, 1, "B"), packet(1, 1), packet(2, 2)}).finish(),
+            "[A 1][B 1][A 1 2");
+}
+
+TEST(Restart, ALineThatReturnsToOneAndStaysBehindLosesNothing) {
+  Feed feed;
+  feed.send({packet(1, 2), packet(3, 4), packet(1, 2), packet(3, 4), heartbeat(5)}).wait(49ms);
+  EXPECT_EQ(feed.list, "[A 1 2 3 4");
+  EXPECT_EQ(feed.wait(1ms).send({packet(5, 5), packet(1, 2)}).finish(),
+            "[A 1 2 3 4][A 1 2 3 4 5][A 1 2");
+  EXPECT_EQ(feed.sequencer.counters().duplicates.value(), 0);
+}
+
+TEST(Restart, OtherEventsUnderTheSameNumbersNeedNoWait) {
+  EXPECT_EQ(Feed{}.send({packet(1, 2), packet(1, 3, "A", "x")}).list, "[A 1 2][A 1x 2x 3x");
+  EXPECT_EQ(Feed{}.send({packet(1, 2), packet(1, 1), packet(2, 3, "A", "x")}).list,
+            "[A 1 2][A 1 2x 3x");
+}
+
+TEST(Restart, ACaptureFromMiddayCanBePlayedTwice) {
+  Feed feed;
+  feed.send({packet(70, 70), packet(71, 71), packet(70, 70), packet(71, 71)});
+  EXPECT_EQ(feed.finish(), "[A 70 71][A 70 71");
+  EXPECT_EQ(Feed{}.send({packet(70, 71), packet(70, 71), packet(70, 71)}).finish(), "[A 70 71");
+}
+
+TEST(Restart, FollowsAnEndAtOnce) {
+  EXPECT_EQ(Feed{}.send({packet(1, 2), mold_end(3, "A"), packet(1, 1)}).list, "[A 1 2][A 1");
+}
+
+TEST(Restart, ALaggingLineIsNotOne) {
+  Feed feed;
+  feed.send({packet(1, 2), packet(3, 4)})
+      .wait(1s)
+      .send({packet(1, 2)}, 1)
+      .wait(1s)
+      .send({packet(3, 4)}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2 3 4");
+}
+
+TEST(Restart, BothLinesMakeOneNewSession) {
+  Feed feed;
+  feed.send({packet(1, 4), packet(5, 6)}).send({packet(1, 4)}, 1).send({packet(1, 1, "A", "x")});
+  feed.send({packet(5, 6), packet(1, 2, "A", "x")}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2 3 4 5 6][A 1x 2x");
+}
+
+TEST(Restart, OneWhoseFirstPacketIsLostIsReportedNotSwallowed) {
+  Feed feed;
+  feed.send({packet(1, 20)}).list.clear();
+  for (std::uint64_t n = 2; n <= 10; ++n) feed.wait(10ms).send({packet(n, n, "A", "x")});
+  EXPECT_EQ(feed.finish(), "][A -7 9x 10x");
+}
+
+struct Arrival {
+  Duration time;
+  std::size_t line;
+  std::uint64_t first;
+  std::uint64_t last;
+};
+
+/// Two lines that break their packets differently, and drop, repeat and delay them.
+std::vector<Arrival> rough_network(std::uint64_t events, std::mt19937& random) {
+  std::vector<Arrival> arrivals{{0ms, 0, 1, 1}};
+  for (const std::size_t line : {0, 1}) {
+    for (std::uint64_t first = 2; first <= events;) {
+      const std::uint64_t last = std::min(events, first + random() % 40);
+      for (std::size_t copies = (random() % 8 + 6) / 7 + random() % 8 / 7; copies > 0; --copies) {
+        arrivals.push_back({first * 20us + random() % 20 * 1ms, line, first, last});
+      }
+      first = last + 1;
+    }
+  }
+  std::ranges::stable_sort(arrivals, {}, &Arrival::time);
+  return arrivals;
+}
+
+TEST(Sequencer, EveryEventIsPassedOnceOrCountedLost) {
+  constexpr std::uint64_t kEvents = 20'000;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    std::mt19937 random{seed};
+    const bool has_room = seed % 2 == 0;
+    Feed feed{has_room ? std::size_t{1} << 17 : 0};
+    const Instant start = feed.now;
+    std::vector<bool> arrived(kEvents + 1);
+    for (const Arrival& arrival : rough_network(kEvents, random)) {
+      feed.now = start + arrival.time;
+      feed.send({packet(arrival.first, arrival.last, "A", has_room ? "" : std::string(60, '.'))},
+                arrival.line);
+      for (std::uint64_t n = arrival.first; n <= arrival.last; ++n) arrived[n] = true;
+    }
+    feed.send({heartbeat(kEvents + 1)}).finish();
+    ASSERT_EQ(feed.sequencer.counters().sessions.value(), 1);
+    ASSERT_EQ(feed.numbers.size() + feed.sequencer.counters().lost.value(), kEvents);
+    if (has_room) {
+      ASSERT_EQ(feed.numbers.size(), std::ranges::count(arrived, true));
+    }
+  }
+}
+
+TEST(Sequencer, AnyMixOfPacketsKeepsTheListOrderedAndTheCountersWhole) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    std::mt19937 random{seed};
+    Feed feed{0};
+    for (int i = 0; i < 200; ++i) {
+      const std::string_view name = random() % 16 == 0 ? "B" : "A";
+      const std::uint64_t first =
+          1 + random() % 12 + (random() % 30 == 0 ? std::uint64_t{1} << 40 : 0);
+      const std::string mark(random() % 8 == 0 ? 15'000 : 0, 'x');
+      feed.send({random() % 30 == 0 ? mold_end(first, name)
+                                    : packet(first, first - 1 + random() % 4, name, mark)},
+                random() % 2);
+      if (random() % 8 == 0) feed.wait(20ms);
+    }
+    EXPECT_TRUE(feed.finish().starts_with("["));
+  }
+}
+
+}  // namespace
+}  // namespace penstock::wire
