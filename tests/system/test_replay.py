@@ -32,10 +32,19 @@ def test_a_plain_file_is_numbered_from_one_in_full_packets(tmp_path, new_handler
 
 
 def test_a_capture_keeps_its_session_numbers_and_gaps(tmp_path, new_handler):
-    datagrams = [mold.packet(500, adds(1, 2)), mold.packet(505, []), mold.packet(510, adds(3, 3))]
+    datagrams = [mold.packet(490, []), mold.packet(500, adds(1, 2)), mold.packet(510, adds(3, 3)),
+                 mold.packet(520, [])]
     handler = new_handler()
-    played(saved(tmp_path, pcap(map(frame, datagrams))), handler, 511)
-    assert handler.datagrams == [*datagrams, mold.packet(511, [])]
+    played(saved(tmp_path, pcap(map(frame, datagrams))), handler, 520)
+    assert handler.datagrams == datagrams
+
+
+def test_a_and_b_lines_go_out_as_one(tmp_path, new_handler):
+    one, two, three = mold.packets(adds(1, 6), each=2)
+    frames = [frame(one), frame(one, captures.LINE_B), frame(three), frame(two, captures.LINE_B)]
+    handler = new_handler()
+    played(saved(tmp_path, pcap(frames)), handler, 7)
+    assert handler.datagrams == [one, two, three, mold.packet(7, [])]
 
 
 def test_a_jumbo_packet_is_split(tmp_path, new_handler):
@@ -58,16 +67,14 @@ def test_a_session_is_ended_only_if_asked(tmp_path, new_handler, options):
     path = saved(tmp_path, pcap(map(frame, [mold.packet(1, adds(1, 2)), mold.end_of_session(3)])))
     handler = new_handler()
     packets = played(path, handler, 3, *options)
-    assert [each.ends_session for each in packets[:2]] == [False, bool(options)]
+    assert [each.ends_session for each in packets] == [False, bool(options)]
 
 
-def test_speed_follows_the_events_own_times_with_heartbeats_between(tmp_path, new_handler):
+def test_speed_follows_the_events_own_times(tmp_path, new_handler):
     events = [itch.message("S", timestamp=seconds * 10**9) for seconds in (100, 100, 130)]
-    handler = new_handler()
-    packets = played(saved(tmp_path, mold.length_prefixed(events)), handler, 4, "--speed", 20)
-    assert [(each.first, len(each.messages)) for each in packets if each.messages] == [
-        (1, 2), (3, 1)
-    ]
+    path = saved(tmp_path, mold.length_prefixed(events))
+    packets = played(path, new_handler(), 4, "--speed", 1000)
+    assert [len(each.messages) for each in packets if each.messages] == [2, 1]
 
 
 def test_a_slow_rate_is_kept_alive_by_heartbeats(tmp_path, new_handler):
@@ -90,10 +97,10 @@ def test_the_summary_tells_of_a_cut_file_and_a_missing_listener(tmp_path):
     (["--speed", "1e12"], "--speed must be"),
     (["--interface", "nosuch0"], "nosuch0"),
     (["--session", "ELEVENCHARS"], "1 to 10"),
-    (["--session", "DAY1"], "keeps its own session"),
+    (["--destination", captures.LINE_A], "only a capture"),
 ])
 def test_bad_options_are_refused(tmp_path, options, mention):
-    path = saved(tmp_path, pcap([frame(mold.packet(1, adds(1, 1)))]))
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 1)))
     assert mention in programs.refusal_of(replay(path, network.new_address(), *options))
 
 

@@ -1,29 +1,22 @@
 #include "ctl/penctl/feed/local_channel.h"
 
-#include "ctl/penctl/feed/notice.h"
-
 namespace penstock::penctl {
 
-LocalChannel::LocalChannel(const schemas::Schema& schema, Settings settings, EventOutput* output)
-    : selection_{schema,
-                 {{.rule = std::make_shared<const matcher::Rule>(std::move(settings.rule))}},
-                 {{.follows = settings.follows}}},
+LocalChannel::LocalChannel(const schemas::Schema& schema, Settings settings,
+                           Subscription subscription)
+    : Consumer{settings},
+      selection_{schema,
+                 {{.rule = std::make_shared<const matcher::Rule>(std::move(subscription.rule))}},
+                 {{.follows = subscription.follows}}},
       selector_{schema, {}},
-      sequencer_{settings.sequencing, *this},
-      output_{output},
-      max_events_{settings.max_events},
-      max_notices_{settings.max_notices} {}
+      output_{subscription.output},
+      max_events_{subscription.max_events} {}
 
-void LocalChannel::select(wire::Sequence first, std::span<const Bytes> events) {
+void LocalChannel::take(wire::Sequence first, std::span<const Bytes> events) {
   for (std::size_t i = 0; i < events.size(); ++i) {
-    if (!selector_.add(events[i])) [[unlikely]] {
-      selector_.run(selection_, *this);
-      if (is_done()) return;
-      ++malformed_;
-      tell(fmt::format("warning: event {} is malformed: {} cannot hold its type",
-                       number_of(first + i), counted(events[i].size(), "byte")));
-    }
-    if (selector_.is_full()) selector_.run(selection_, *this);
+    const bool well_formed = selector_.add(events[i]);
+    if (selector_.is_full() || !well_formed) selector_.run(selection_, *this);
+    if (!well_formed) tell_malformed(first + i, events[i]);
   }
   selector_.run(selection_, *this);
 }
@@ -33,42 +26,8 @@ Result<> LocalChannel::flush() {
   return written_;
 }
 
-void LocalChannel::tell_totals() const {
-  if (notices_ > max_notices_) {
-    notify(fmt::format("warning: {} not shown", counted(notices_ - max_notices_, "more notice")));
-  }
-  const wire::Sequencer::Counters& counters = sequencer_.counters();
-  std::string totals;
-  for (const auto& [count, what] : {std::pair{counters.lost.value(), "lost"},
-                                    {malformed_, "malformed"},
-                                    {counters.duplicates.value(), "duplicate"},
-                                    {counters.other_session.value(), "of another session"},
-                                    {withheld_, "withheld for want of room to follow"}}) {
-    if (count > 0) totals += fmt::format("{} {} {}", totals.empty() ? "" : ",", count, what);
-  }
-  if (!totals.empty()) notify("events left out:" + totals);
-}
-
-void LocalChannel::begin_session(const wire::SessionName& name, wire::Sequence first) {
-  if (std::exchange(session_, name)) {
-    selector_.forget();
-    tell(fmt::format("new session {}, from event {}", wire::to_string(name), number_of(first)));
-  }
-}
-
-void LocalChannel::events(wire::Sequence first, std::span<const Bytes> events,
-                          wire::Sequencer::Origin /*origin*/) {
-  select(first, events);
-}
-
-void LocalChannel::gap(wire::Sequence first, std::uint64_t count) {
-  const std::uint64_t number = number_of(first);
-  tell(count == 1 ? fmt::format("warning: gap at number {}", number)
-                  : fmt::format("warning: gap at numbers {} to {}", number, number + count - 1));
-}
-
-void LocalChannel::end_session() {
-  tell(fmt::format("end of session {}", wire::to_string(*session_)));
+void LocalChannel::session_began(const wire::SessionName& /*name*/, wire::Sequence /*first*/) {
+  selector_.forget();
 }
 
 void LocalChannel::deliver(std::span<const schemas::Event> burst,
@@ -80,12 +39,8 @@ void LocalChannel::deliver(std::span<const schemas::Event> burst,
   }
 }
 
-void LocalChannel::withhold(matcher::TargetId /*target*/) { ++withheld_; }
-
-void LocalChannel::tell(std::string_view text) {
-  if (is_done() || ++notices_ > max_notices_) return;
-  // Events first, so that a terminal shows the notice where it belongs.
-  if (flush()) notify(text);
+void LocalChannel::withhold(matcher::TargetId /*target*/) {
+  tell("warning: an add is left out, since there is no room to follow another order");
 }
 
 }  // namespace penstock::penctl

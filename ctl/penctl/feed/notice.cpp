@@ -21,7 +21,7 @@ void put(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stder
 std::string bar(std::uint64_t done, std::optional<std::uint64_t> total, Duration elapsed) {
   const double seconds = std::chrono::duration<double>{elapsed}.count();
   const double megabytes = static_cast<double>(done) / 1e6;
-  const std::string amount = fmt::format("{:.1f} MB, {:.1f} MB/s", megabytes, megabytes / seconds);
+  std::string amount = fmt::format("{:.1f} MB, {:.1f} MB/s", megabytes, megabytes / seconds);
   if (!total || *total < done) return amount;
   const double share = static_cast<double>(done) / static_cast<double>(*total);
   const std::string filled(static_cast<std::size_t>(share * kBarWidth), '#');

@@ -1,66 +1,38 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-
-#include "ctl/penctl/feed/pace.h"
-#include "ctl/penctl/feed/udp.h"
-#include "wire/moldudp64.h"
+#include "ctl/penctl/feed/consumer.h"
+#include "ctl/penctl/feed/mold_sender.h"
+#include "schemas/schema.h"
 
 namespace penstock::penctl {
 
-/// Sends numbered events as MoldUDP64, sleeping to keep its pace, with heartbeats in long waits.
-class Player {
+/// Sends a recorded feed on, with its sessions, numbers and gaps.
+class Player final : public Consumer {
  public:
-  static constexpr std::size_t kMaxDatagram = 1472;
-
-  struct Totals {
-    std::uint64_t events = 0;
-    std::uint64_t packets = 0;
+  struct Options {
+    /// For a file with no packets: the schema that finds each event's time. Null for a capture.
+    const schemas::Schema* schema = nullptr;
+    bool ends_sessions = false;
   };
 
-  /// The sender must outlive the player.
-  Player(UdpSender& sender, Pace pace) : sender_{sender}, pace_{pace} {}
+  /// The sender and the schema must outlive the player.
+  Player(Settings settings, MoldSender& sender, Options options)
+      : Consumer{settings}, sender_{sender}, options_{options} {}
 
-  /// Adds an event to the packet being filled, first sending that if the event cannot join it.
-  /// Unless `flush` came between, it follows the previous event in the same session.
-  Result<> add(const wire::SessionName& session, wire::Sequence number, Bytes event,
-               Duration recorded_at);
-
-  /// Sends the packet being filled, if there is one.
-  Result<> flush();
-
-  /// Passes on a recorded packet that holds no events.
-  Result<> signal(const wire::Packet& packet, Duration recorded_at);
-
-  /// Flushes, then tells the next number, so that a receiver that lost the last packets knows.
-  Result<> close(bool end_session);
-
-  [[nodiscard]] const Totals& totals() const { return totals_; }
+  void take(wire::Sequence first, std::span<const Bytes> events) override;
+  Result<> flush() override;
+  [[nodiscard]] bool is_done() const override { return !sent_; }
 
  private:
-  void begin_packet(const wire::SessionName& session, wire::Sequence first, Duration due);
-  Result<> send_packet(std::uint16_t count_field);
-  Result<> wait_until(Instant departure);
-  Result<> send_position(std::uint16_t count_field);
+  void session_began(const wire::SessionName& name, wire::Sequence first) override;
+  void skipped(std::uint64_t count) override;
+  void session_ended() override;
 
-  UdpSender& sender_;
-  Pace pace_;
-  Totals totals_;
+  Result<> send(std::span<const Bytes> events);
 
-  // The packet being filled.
-  std::array<std::byte, kMaxDatagram> buffer_{};
-  std::size_t size_ = 0;
-  std::uint16_t count_ = 0;
-  wire::SessionName session_{};
-  wire::Sequence first_{};
-  Duration due_{};
-
-  // How far the receiver has been taken.
-  wire::SessionName sent_session_{};
-  wire::Sequence sent_end_{};
-  Instant last_sent_{};
+  MoldSender& sender_;
+  Options options_;
+  Result<> sent_;
 };
 
 }  // namespace penstock::penctl

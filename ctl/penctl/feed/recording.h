@@ -1,33 +1,36 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "ctl/penctl/feed/consumer.h"
 #include "ctl/usage.h"
 #include "schemas/schema.h"
 #include "wire/capture/feed_file.h"
 
 namespace penstock::penctl {
 
-/// The file that `scan` or `replay` reads, as the command line names it.
-struct Recording {
-  std::string path;
-  std::vector<std::string> destinations;
-
-  ctl::Flag file_flag();
-  ctl::Flag destination_flag();
+/// The file that `scan` or `replay` reads, as the command line describes it.
+class Recording {
+ public:
+  void add_flags(std::vector<ctl::Flag>& flags);
 
   /// The schema must outlive the file.
   [[nodiscard]] Result<wire::capture::FeedFile> open(const schemas::Schema& schema) const;
+  [[nodiscard]] Result<Consumer::Settings> consumer_settings() const;
 
   /// Whether writing to `other` would overwrite the recording, under whatever name.
   [[nodiscard]] bool is_same_file(const std::string& other) const;
+
+ private:
+  std::string path_;
+  std::vector<std::string> destinations_;
+  std::optional<std::string> gap_timeout_;
 };
 
-/// Hands each packet to `take` until it returns false.
-void read_packets(wire::capture::FeedFile& file, bool show_progress,
-                  const std::function<bool(const wire::capture::Arrival&)>& take);
+/// Feeds the file to the consumer until either is done, and flushes. Fails if the consumer did.
+Result<> consume(wire::capture::FeedFile& file, Consumer& consumer, bool show_progress);
 
 /// Prints the warnings about what was read of a file, and returns its verdict.
 Result<> conclude(const wire::capture::FeedFile& file);

@@ -57,9 +57,9 @@ Result<> listen(const UdpReceiver& receiver, const ctl::Lease& lease, LocalChann
     for (int i = 0; i < kMaxBurst; ++i) {
       const std::optional<Bytes> datagram = receiver.receive(room);
       if (!datagram) break;
-      channel.sequencer().accept(*datagram, 0, now);
+      channel.accept(*datagram, 0, now);
     }
-    channel.sequencer().poll(now);
+    channel.poll(now);
     // A closed pipe is how `head` says that it has had enough.
     if (Result<> flushed = channel.flush(); !flushed && wait_for_input(receiver)) return flushed;
     lease_held = watch_lease(lease, lease_held);
@@ -90,10 +90,13 @@ class Tail : public Command {
     TRY_ASSIGN(const schemas::Schema* schema, schema_of_channel(api));
 
     // The appliance filters. Here every event passes, for its lookups and its place in the stream.
-    LocalChannel::Settings settings{.max_events = query_.limit.value_or(LocalChannel::kUnlimited)};
-    TRY_ASSIGN(settings.rule, matcher::compile(*schema, ""));
+    TRY_ASSIGN(matcher::Rule everything, matcher::compile(*schema, ""));
     const auto output = output_as_lines(*schema, context.json || query_.json);
-    LocalChannel channel{*schema, std::move(settings), output.get()};
+    LocalChannel channel{*schema,
+                         {},
+                         {.rule = std::move(everything),
+                          .max_events = query_.limit.value_or(kUnlimited),
+                          .output = output.get()}};
 
     const plant::Subscription subscription{
         .channel = channel_,
