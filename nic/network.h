@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "base/result.h"
 #include "config/config.h"
@@ -10,7 +11,10 @@
 
 namespace penstock::nic {
 
+class RingPeer;
+
 /// Starts DPDK, once for a process. The calling thread keeps the cores that it had.
+/// Later calls change nothing, and return what the first did.
 Result<> start_dpdk(const config::Config& config);
 
 /// Gives a worker's thread its own caches in DPDK's pools, for as long as it lives.
@@ -20,19 +24,38 @@ class WorkerThread {
   WorkerThread(const WorkerThread&) = delete;
   WorkerThread& operator=(const WorkerThread&) = delete;
   ~WorkerThread();
+
+ private:
+  bool registered_;
 };
 
 /// The ports and pools of one configuration. A process may open and close many in turn.
 class Network {
  public:
+  /// Starts DPDK if nobody has.
   static Result<std::unique_ptr<Network>> open(const config::Config& config);
 
+  Network();
+  ~Network();
+
   /// In the order of `config.ports`.
-  Port& port(std::size_t index);
-  Pools& pools(unsigned worker);
+  Port& port(std::size_t index) { return *ports_[index]; }
+  Pools& pools(unsigned worker) { return pools_[worker]; }
+
+  /// The far end of a `ring` port.
+  RingPeer& ring_peer(std::size_t index) { return *ring_peers_[index]; }
 
   /// Mbufs that are out of any pool, receive pools included.
   [[nodiscard]] std::size_t mbufs_in_use() const;
+
+ private:
+  Result<std::unique_ptr<Port>> open_port(const config::Port& settings);
+
+  // The pools go last: a port may hold another's mbufs until it closes.
+  std::vector<Pools> pools_;
+  std::vector<Mempool> receive_pools_;
+  std::vector<std::unique_ptr<RingPeer>> ring_peers_;  ///< null for other drivers
+  std::vector<std::unique_ptr<Port>> ports_;
 };
 
 }  // namespace penstock::nic

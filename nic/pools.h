@@ -1,24 +1,49 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "base/bytes.h"
+#include "base/result.h"
 #include "nic/mbuf.h"
+#include "nic/mempool.h"
 
 namespace penstock::nic {
 
 /// One worker's supply of mbufs for sending. Both calls return null when the pool is dry.
 class Pools {
  public:
+  /// Each mbuf has `shape.room` bytes. There are as many indirect ones again.
+  static Result<Pools> make(PoolShape shape);
+
   /// An empty mbuf with room for the largest payload of any port, and headroom for its headers.
-  Mbuf allocate();
+  Mbuf allocate() { return Mbuf{rte_pktmbuf_alloc(direct_.get())}; }
 
   /// An indirect mbuf over `bytes`, which lie in `buffer` and stay valid as long as it lives.
   /// Also null when the buffer's reference count is near its limit.
-  Mbuf share(rte_mbuf* buffer, Bytes bytes);
+  Mbuf share(rte_mbuf* buffer, Bytes bytes) {
+    if (rte_mbuf_refcnt_read(buffer) >= kMaxReferences) return nullptr;
+    Mbuf view{rte_pktmbuf_alloc(indirect_.get())};
+    if (!view) return nullptr;
+    rte_pktmbuf_attach(view.get(), buffer);
+    view->data_off = bytes.data() - static_cast<const std::byte*>(buffer->buf_addr);
+    view->data_len = bytes.size();
+    view->pkt_len = bytes.size();
+    return view;
+  }
 
   /// How many mbufs `allocate` can have out at once.
-  [[nodiscard]] std::size_t capacity() const;
+  [[nodiscard]] std::size_t capacity() const { return direct_->size; }
+
+  /// Mbufs of either kind that are out. Exact only while no worker runs.
+  [[nodiscard]] std::size_t in_use() const;
+
+ private:
+  // The count has 16 bits, and other workers may raise it between our check and our attach.
+  static constexpr std::uint16_t kMaxReferences = 65'000;
+
+  Mempool direct_;
+  Mempool indirect_;
 };
 
 }  // namespace penstock::nic

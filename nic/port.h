@@ -5,10 +5,10 @@
 #include <span>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/counter.h"
 #include "base/endpoint.h"
 #include "base/result.h"
-#include "base/clock.h"
 #include "config/config.h"
 #include "nic/mbuf.h"
 #include "nic/pools.h"
@@ -28,6 +28,7 @@ struct Datagram {
 struct Capabilities {
   std::size_t max_payload = 0;  ///< UDP payload bytes in one packet
   unsigned max_segments = 1;    ///< mbufs in one packet; 1 means no chains
+  Ipv4 address;                 ///< the port's own, which it may have taken from its interface
 };
 
 /// Keeps an address open on a port, and its multicast group joined.
@@ -66,7 +67,8 @@ class Queue {
 ///
 /// `listen`, `route` and `readings` are for the updater's thread, and are safe while workers run.
 /// That thread also destroys listeners and routes, before the port, and a route only once no
-/// worker can pass it to `send` again.
+/// worker can pass it to `send` again. The port is destroyed once its workers have stopped, and
+/// then sends what they left behind.
 class Port {
  public:
   virtual ~Port() = default;
@@ -77,6 +79,7 @@ class Port {
   /// Starts receiving what is sent to `address`: a group, the port's own address, or 0.0.0.0 for
   /// the latter. The datagrams reach `worker` alone, by steering or else through a ring, and their
   /// `destination` is `address` as given. Those that nobody listens for are counted and dropped.
+  /// An address has one listener at a time.
   virtual Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) = 0;
 
   virtual Result<std::unique_ptr<Route>> route(Endpoint destination) = 0;

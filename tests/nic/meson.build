@@ -1,0 +1,10 @@
+suites += {
+  'nic': [
+    files(
+      'environment.cpp',
+      'ring_port_test.cpp',
+      'udp_port_test.cpp',
+    ),
+    [nic],
+  ],
+}

@@ -1,0 +1,156 @@
+#include "nic/ethernet/ethernet_port.h"
+
+#include <map>
+
+#include "nic/ethernet/ethernet_queue.h"
+#include "nic/listening.h"
+
+namespace penstock::nic {
+namespace {
+
+class EthernetPort final : public Port {
+ public:
+  EthernetPort(const config::Port& settings, std::unique_ptr<Device> device, std::span<Pools> pools)
+      : link_{settings, std::move(device), static_cast<unsigned>(pools.size())} {
+    for (unsigned worker = 0; worker < link_.workers; ++worker) {
+      queues_.push_back(std::make_unique<EthernetQueue>(link_, worker, pools[worker]));
+    }
+  }
+
+  ~EthernetPort() override {
+    // Backwards, because later workers send through earlier ones.
+    for (std::size_t worker = queues_.size(); worker-- > 0;) queues_[worker]->close();
+  }
+
+  [[nodiscard]] Capabilities capabilities() const override {
+    return {link_.max_payload(), link_.traits.max_segments, link_.station.address};
+  }
+
+  Queue& queue(unsigned worker) override { return *queues_[worker]; }
+
+  Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) override {
+    const Endpoint bound = on_the_wire(address, link_.station.address);
+    if (!bound.address.is_multicast() && bound.address != link_.station.address) {
+      return fail("cannot listen on {}: the address of port '{}' is {}", to_string(address),
+                  link_.settings.name, to_string(link_.station.address));
+    }
+    TRY(admit_listener(bound, listeners_));
+    listeners_[bound] = {{bound.key(), address, worker}, steer(bound, worker)};
+    publish();
+    return std::make_unique<ClosingListener>([this, bound] {
+      listeners_.erase(bound);
+      publish();
+    });
+  }
+
+  Result<std::unique_ptr<Route>> route(Endpoint destination) override {
+    const Ipv4 address = destination.address;
+    UdpPath path{link_.station, link_.settings.source_port, kBroadcastMac, destination,
+                 kUnicastTtl};
+    if (address.is_multicast()) {
+      path.next_hop = mac_of_group(address);
+      path.ttl = link_.settings.multicast_ttl;
+    } else if (link_.traits.has_neighbours && !is_broadcast(address)) {
+      TRY_ASSIGN(const Ipv4 next_hop, next_hop_to(address));
+      return std::make_unique<UnicastRoute>(*this, path, next_hop);
+    }
+    return std::make_unique<EthernetRoute>(path, nullptr);
+  }
+
+  [[nodiscard]] Readings readings() const override {
+    Readings totals;
+    for (const auto& queue : queues_) queue->tally().add_to(totals);
+    std::ranges::move(link_.device->readings(), std::back_inserter(totals));
+    return totals;
+  }
+
+ private:
+  /// Keeps its next hop in the directory.
+  class UnicastRoute final : public EthernetRoute {
+   public:
+    UnicastRoute(EthernetPort& port, const UdpPath& path, Ipv4 hop)
+        : EthernetRoute{path, port.befriend(hop)}, port_{port} {}
+    UnicastRoute(const UnicastRoute&) = delete;
+    UnicastRoute& operator=(const UnicastRoute&) = delete;
+    ~UnicastRoute() override { port_.part_with(next_hop()->address()); }
+
+   private:
+    EthernetPort& port_;
+  };
+
+  struct OpenAddress {
+    Directory::Listening listening;
+    std::unique_ptr<SteeringRule> rule;
+  };
+
+  struct NextHop {
+    std::shared_ptr<Neighbour> neighbour;
+    std::size_t routes = 0;
+  };
+
+  std::unique_ptr<SteeringRule> steer(Endpoint address, unsigned worker) {
+    if (link_.traits.queues == 1) return nullptr;
+    return link_.device->steer(address, worker % link_.traits.queues);
+  }
+
+  [[nodiscard]] bool is_broadcast(Ipv4 address) const {
+    const unsigned prefix = link_.settings.prefix_length;
+    return address.value == UINT32_MAX ||
+           (prefix <= 30 && address.value == (link_.station.address.value | UINT32_MAX >> prefix));
+  }
+
+  [[nodiscard]] Result<Ipv4> next_hop_to(Ipv4 host) const {
+    const config::Port& settings = link_.settings;
+    if (host == settings.address || host.is_loopback() || host.is_any()) {
+      return fail("port '{}' can send only to other machines, and {} is this one", settings.name,
+                  to_string(host));
+    }
+    if (settings.is_on_link(host)) return host;
+    if (settings.gateway) return *settings.gateway;
+    return fail("port '{}' cannot reach {}: it is outside {}/{}, and the port has no gateway",
+                settings.name, to_string(host), to_string(settings.address),
+                settings.prefix_length);
+  }
+
+  std::shared_ptr<Neighbour> befriend(Ipv4 address) {
+    NextHop& hop = next_hops_[address];
+    if (hop.routes++ == 0) {
+      hop.neighbour = std::make_shared<Neighbour>(address);
+      publish();
+    }
+    return hop.neighbour;
+  }
+
+  void part_with(Ipv4 address) {
+    if (--next_hops_.at(address).routes != 0) return;
+    const auto entry = next_hops_.extract(address);
+    publish();
+    // Nobody seeks it now, so frames that wait for it must not wait for ever.
+    Neighbour& neighbour = *entry.mapped().neighbour;
+    if (neighbour.is_sought()) neighbour.give_up();
+  }
+
+  void publish() {
+    Directory next;
+    for (const auto& [bound, open] : listeners_) {
+      next.listeners.push_back(open.listening);
+      if (bound.address.is_multicast()) next.groups.push_back(bound.address);
+    }
+    for (const auto& [address, hop] : next_hops_) next.neighbours.push_back(hop.neighbour.get());
+    link_.directory.publish(std::move(next));
+  }
+
+  Link link_;
+  std::vector<std::unique_ptr<EthernetQueue>> queues_;
+  std::map<Endpoint, OpenAddress> listeners_;
+  std::map<Ipv4, NextHop> next_hops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Port> make_ethernet_port(const config::Port& settings,
+                                         std::unique_ptr<Device> device, std::span<Pools> pools) {
+  return std::make_unique<EthernetPort>(settings, std::move(device), pools);
+}
+
+}  // namespace penstock::nic

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "nic/ethernet/host.h"
+#include "nic/ethernet/receiver.h"
+#include "nic/ethernet/transmitter.h"
+#include "nic/ethernet/waiting_room.h"
+#include "nic/ip/udp_headers.h"
+
+namespace penstock::nic {
+
+class EthernetRoute : public Route {
+ public:
+  /// `next_hop` is null if the path already has its Ethernet address.
+  EthernetRoute(const UdpPath& path, std::shared_ptr<Neighbour> next_hop)
+      : headers_{path}, next_hop_{std::move(next_hop)} {}
+
+  [[nodiscard]] const UdpHeaders& headers() const { return headers_; }
+  [[nodiscard]] const std::shared_ptr<Neighbour>& next_hop() const { return next_hop_; }
+
+ private:
+  UdpHeaders headers_;
+  std::shared_ptr<Neighbour> next_hop_;
+};
+
+/// One worker's end of an Ethernet port.
+class EthernetQueue final : public Queue {
+ public:
+  EthernetQueue(Link& link, unsigned worker, Pools& pools);
+
+  std::span<const Datagram> receive(Instant now) override;
+  void send(Mbuf payload, const Route& route) override;
+  bool flush() override { return transmitter_.flush(); }
+  [[nodiscard]] int wait_descriptor() const override { return -1; }
+
+  /// The last call: sends what is left, as far as the device takes it, and leaves all groups.
+  void close();
+
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+ private:
+  void put_headers(rte_mbuf* packet, const UdpHeaders& headers) const;
+
+  Tally tally_;
+  Link& link_;
+  Receiver receiver_;
+  Transmitter transmitter_;
+  WaitingRoom waiting_room_;
+  std::optional<Host> host_;
+};
+
+}  // namespace penstock::nic

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "nic/ethernet/link.h"
+#include "nic/tally.h"
+
+namespace penstock::nic {
+
+/// Takes one worker's finished frames to the device, in order: on its own queue, or else through
+/// the outbox of a worker that has one. Keeps `kBacklog` frames while the way is blocked.
+class Transmitter {
+ public:
+  Transmitter(Link& link, unsigned worker, Tally& tally)
+      : device_{*link.device},
+        queue_{worker % link.traits.queues},
+        owns_queue_{worker == queue_},
+        outbox_{link.outboxes[queue_]},
+        tally_{tally} {}
+
+  void send(Mbuf frame) {
+    if (backlog_.full() && !make_room()) return tally_.add(Count::kQueueFull);
+    backlog_.push(std::move(frame));
+    if (backlog_.size() % kBurst == 0) push_backlog();
+  }
+
+  /// Returns false if some frames must wait.
+  bool flush();
+
+  /// Sends what other workers have handed over, and now and then has the device free what it sent.
+  void do_chores();
+
+ private:
+  bool make_room();
+  void push_backlog();
+  std::size_t transmit(std::span<rte_mbuf*> frames);
+
+  Device& device_;
+  unsigned queue_;
+  bool owns_queue_;
+  FrameRing& outbox_;
+  Tally& tally_;
+  unsigned polls_ = 0;
+  Batch<kBacklog> backlog_;
+};
+
+}  // namespace penstock::nic

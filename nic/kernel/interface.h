@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/endpoint.h"
+#include "base/result.h"
+
+namespace penstock::nic {
+
+/// One of the kernel's network interfaces.
+struct Interface {
+  int index = 0;
+  std::optional<Ipv4> address;
+};
+
+/// Fails unless the interface exists, is up, and carries packets of `mtu` bytes.
+Result<Interface> find_interface(const std::string& name, unsigned mtu);
+
+}  // namespace penstock::nic

@@ -1,0 +1,91 @@
+#include "nic/kernel/sockets.h"
+
+#include <linux/sock_diag.h>
+#include <netinet/udp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+
+namespace penstock::nic {
+namespace {
+
+constexpr int kSocketBuffer = 64 << 20;
+
+template <typename T>
+bool set_option(const FileDescriptor& socket, int level, int name, const T& value) {
+  return setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
+}
+
+// Only a privileged process may pass the system's limit. Any other gets as much as that allows.
+void enlarge_buffer(const FileDescriptor& socket, int past_limit, int within_limit) {
+  if (!set_option(socket, SOL_SOCKET, past_limit, kSocketBuffer)) {
+    set_option(socket, SOL_SOCKET, within_limit, kSocketBuffer);
+  }
+}
+
+bool bind_to(const FileDescriptor& socket, Endpoint endpoint) {
+  const sockaddr_in address = to_socket_address(endpoint);
+  return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+ip_mreqn membership(Ipv4 group, const Attachment& attachment) {
+  return {.imr_multiaddr = {htonl(group.value)},
+          .imr_address = {htonl(attachment.address.value)},
+          .imr_ifindex = attachment.interface};
+}
+
+std::string bind_error_text() {
+  if (errno == EADDRINUSE) return "the address is already in use";
+  if (errno == EADDRNOTAVAIL) return "it is not an address of this machine";
+  return errno_text();
+}
+
+}  // namespace
+
+Result<FileDescriptor> open_udp_socket() {
+  FileDescriptor opened{socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (!opened) return fail("cannot open a socket: {}", errno_text());
+  return opened;
+}
+
+Result<FileDescriptor> open_listening_socket(Endpoint address, const Attachment& attachment) {
+  TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
+  enlarge_buffer(socket, SO_RCVBUFFORCE, SO_RCVBUF);
+  set_option(socket, SOL_UDP, UDP_GRO, 1);  // an older kernel hands datagrams over one by one
+  const bool is_group = address.address.is_multicast();
+  if (is_group) {
+    // Others may listen to a group too, but what they join on other interfaces is not for us.
+    set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(socket, IPPROTO_IP, IP_MULTICAST_ALL, 0);
+  }
+  if (!bind_to(socket, address)) {
+    return fail("cannot listen on {}: {}", to_string(address), bind_error_text());
+  }
+  if (is_group &&
+      !set_option(socket, IPPROTO_IP, IP_ADD_MEMBERSHIP, membership(address.address, attachment))) {
+    return fail("cannot join {} at {}: {}", to_string(address.address),
+                to_string(attachment.address), errno_text());
+  }
+  return socket;
+}
+
+Result<FileDescriptor> open_sending_socket(const Attachment& attachment) {
+  TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
+  enlarge_buffer(socket, SO_SNDBUFFORCE, SO_SNDBUF);
+  if (!bind_to(socket, {.address = attachment.address}) ||
+      !set_option(socket, IPPROTO_IP, IP_MULTICAST_IF, membership({}, attachment)) ||
+      !set_option(socket, IPPROTO_IP, IP_MULTICAST_TTL, attachment.multicast_ttl)) {
+    return fail("cannot send from {}: {}", to_string(attachment.address), bind_error_text());
+  }
+  return socket;
+}
+
+std::uint64_t kernel_drops(const FileDescriptor& socket) {
+  std::array<std::uint32_t, SK_MEMINFO_VARS> memory{};
+  socklen_t size = sizeof memory;
+  getsockopt(socket.get(), SOL_SOCKET, SO_MEMINFO, memory.data(), &size);
+  return memory[SK_MEMINFO_DROPS];
+}
+
+}  // namespace penstock::nic

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "base/endpoint.h"
+#include "base/result.h"
+#include "nic/port.h"
+#include "nic/sizing.h"
+
+/// What listening means on every kind of port.
+namespace penstock::nic {
+
+/// A listener whose end is a call back into its port.
+class ClosingListener final : public Listener {
+ public:
+  explicit ClosingListener(std::function<void()> close) : close_{std::move(close)} {}
+  ClosingListener(const ClosingListener&) = delete;
+  ClosingListener& operator=(const ClosingListener&) = delete;
+  ~ClosingListener() override { close_(); }
+
+ private:
+  std::function<void()> close_;
+};
+
+/// The address that packets for a listener carry: 0.0.0.0 stands for the port's own.
+inline Endpoint on_the_wire(Endpoint address, Ipv4 own) {
+  return {.address = address.address.is_any() ? own : address.address, .port = address.port};
+}
+
+/// Refuses a second listener on an address, and one too many. `open` is keyed by address.
+inline Result<> admit_listener(Endpoint address, const auto& open) {
+  if (open.contains(address)) {
+    return fail("cannot listen on {}: the address is already in use on this port",
+                to_string(address));
+  }
+  if (open.size() < kMaxListeners) return {};
+  return fail("cannot listen on {}: a port has at most {} listeners", to_string(address),
+              kMaxListeners);
+}
+
+}  // namespace penstock::nic

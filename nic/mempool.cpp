@@ -1,0 +1,38 @@
+#include "nic/mempool.h"
+
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_mbuf.h>
+
+#include <atomic>
+
+namespace penstock::nic {
+
+void FreeMempool::operator()(rte_mempool* pool) const { rte_mempool_free(pool); }
+
+std::size_t PoolShape::bytes() const {
+  constexpr std::size_t kPaddingOfEach = 512;
+  constexpr std::size_t kCaches = std::size_t{2} << 20;
+  return count * (sizeof(rte_mbuf) + room + kPaddingOfEach) + kCaches;
+}
+
+Result<Mempool> make_mempool(PoolShape shape) {
+  // Without hugepages no device reads the buffers by DMA. Left to itself, DPDK would still start
+  // each on a page of its own, which doubles their memory and crowds them into a few cache sets.
+  const unsigned flags = rte_eal_has_hugepages() != 0 ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG;
+  rte_pktmbuf_pool_private layout{.mbuf_data_room_size = static_cast<std::uint16_t>(shape.room)};
+  Mempool pool{rte_mempool_create(unique_name("pool").c_str(), shape.count,
+                                  sizeof(rte_mbuf) + shape.room, shape.cache, sizeof layout,
+                                  rte_pktmbuf_pool_init, &layout, rte_pktmbuf_init, nullptr,
+                                  SOCKET_ID_ANY, flags)};
+  if (pool) return pool;
+  return fail("cannot set aside {} MiB for {} packet buffers: {}", shape.bytes() >> 20, shape.count,
+              rte_strerror(rte_errno));
+}
+
+std::string unique_name(std::string_view prefix) {
+  static std::atomic<unsigned> next{0};
+  return fmt::format("{}{}", prefix, next++);
+}
+
+}  // namespace penstock::nic

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+struct rte_mempool;
+
+namespace penstock::nic {
+
+struct FreeMempool {
+  void operator()(rte_mempool* pool) const;
+};
+
+/// Owns a pool of mbufs. It must outlive every device that may hold one of them.
+using Mempool = std::unique_ptr<rte_mempool, FreeMempool>;
+
+struct PoolShape {
+  unsigned count = 0;
+  unsigned room = 0;   ///< bytes in each buffer, headroom included
+  unsigned cache = 0;  ///< a thread keeps up to one and a half times this many to itself
+
+  /// An upper bound on the memory that the pool takes.
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+Result<Mempool> make_mempool(PoolShape shape);
+
+/// DPDK finds pools and devices by name, so no two in a process may share one.
+std::string unique_name(std::string_view prefix);
+
+}  // namespace penstock::nic

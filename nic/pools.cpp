@@ -1,0 +1,16 @@
+#include "nic/pools.h"
+
+namespace penstock::nic {
+
+Result<Pools> Pools::make(PoolShape shape) {
+  Pools pools;
+  TRY_ASSIGN(pools.direct_, make_mempool(shape));
+  TRY_ASSIGN(pools.indirect_, make_mempool({.count = shape.count, .cache = shape.cache}));
+  return pools;
+}
+
+std::size_t Pools::in_use() const {
+  return rte_mempool_in_use_count(direct_.get()) + rte_mempool_in_use_count(indirect_.get());
+}
+
+}  // namespace penstock::nic
