@@ -1,0 +1,97 @@
+#include "dataplane/appliance.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "dataplane/runner.h"
+#include "dataplane/updater.h"
+
+namespace penstock::dataplane {
+namespace {
+
+constexpr Duration kNudgeInterval = std::chrono::microseconds{20};
+constexpr Duration kLongestDrain = std::chrono::milliseconds{500};
+
+bool sleeps_when_idle(const config::Config& config) {
+  if (config.dataplane.idle != config::Idle::kAuto) {
+    return config.dataplane.idle == config::Idle::kSleep;
+  }
+  return std::ranges::all_of(
+      config.ports, [](const config::Port& port) { return port.driver == config::Driver::kUdp; });
+}
+
+/// TBB's threads inherit this, so no index is built on a worker's core while others are free.
+void leave_cores(const std::vector<unsigned>& taken) {
+  cpu_set_t cores{};
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
+  for (const unsigned core : taken) CPU_CLR(core, &cores);
+  if (CPU_COUNT(&cores) != 0) sched_setaffinity(0, sizeof cores, &cores);
+}
+
+class Appliance final : public plant::Service {
+ public:
+  Appliance(const config::Config& config, std::unique_ptr<nic::Network> network)
+      : site_{config, std::move(network)}, updater_{site_, [this] { nudge_workers(); }} {}
+
+  Result<> start_workers() {
+    const std::vector<unsigned>& cores = site_.config.dataplane.cores;
+    for (const std::unique_ptr<Worker>& worker : site_.workers) {
+      Runner::Settings settings{.sleeps = sleeps_when_idle(site_.config)};
+      if (!cores.empty()) settings.core = cores[runners_.size() % cores.size()];
+      TRY_ASSIGN(std::unique_ptr<Runner> runner, Runner::start(*worker, settings));
+      runners_.push_back(std::move(runner));
+    }
+    leave_cores(cores);
+    return {};
+  }
+
+  Result<> apply(const plant::Change& change) override { return updater_.apply(change); }
+  Result<> reconcile(const plant::Plant& plant) override { return updater_.reconcile(plant); }
+  plant::Report report() override { return updater_.report(); }
+
+  /// Sessions end while all workers still run, as one may depend on another's transmit queue.
+  ~Appliance() override {
+    if (runners_.size() != site_.workers.size()) return;
+    await_idle_workers();
+    updater_.remove_all();
+    await_idle_workers();
+  }
+
+ private:
+  void nudge_workers() const {
+    for (const std::unique_ptr<Runner>& runner : runners_) runner->wake();
+    std::this_thread::sleep_for(kNudgeInterval);
+  }
+
+  void await_idle_workers() const {
+    const Instant end = Clock::now() + kLongestDrain;
+    for (const std::unique_ptr<Runner>& runner : runners_) {
+      // The first of two may have begun before this call.
+      const std::uint64_t wanted = runner->idle_polls() + 2;
+      while (runner->idle_polls() < wanted && Clock::now() < end) nudge_workers();
+    }
+  }
+
+  Site site_;
+  Updater updater_;
+  std::vector<std::unique_ptr<Runner>> runners_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<plant::Service>> start(const config::Config& config) {
+  TRY(nic::start_dpdk(config));
+  TRY_ASSIGN(std::unique_ptr<nic::Network> network, nic::Network::open(config));
+  return start(config, std::move(network));
+}
+
+Result<std::unique_ptr<plant::Service>> start(const config::Config& config,
+                                              std::unique_ptr<nic::Network> network) {
+  auto appliance = std::make_unique<Appliance>(config, std::move(network));
+  TRY(appliance->start_workers());
+  return appliance;
+}
+
+}  // namespace penstock::dataplane

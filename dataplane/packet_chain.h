@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "base/bytes.h"
+#include "nic/pools.h"
+
+namespace penstock::dataplane {
+
+/// A UDP payload being put together, from copied bytes and from bytes that stay where they were
+/// received. Its owner keeps it within the port's largest payload.
+class PacketChain {
+ public:
+  PacketChain(nic::Pools& pools, unsigned max_segments)
+      : pools_{pools}, max_segments_{max_segments} {}
+
+  [[nodiscard]] bool is_open() const { return head_ != nullptr; }
+
+  /// Starts a packet, leaving room for a header. Returns false if the pool is dry.
+  [[nodiscard]] bool open(std::size_t header_size);
+  [[nodiscard]] std::byte* header() const { return rte_pktmbuf_mtod(head_, std::byte*); }
+
+  /// Returns false if this needed a new segment, and the pool is dry.
+  [[nodiscard]] bool copy(Bytes bytes) {
+    if (cursor_ == nullptr && !add_direct_segment()) [[unlikely]]
+      return false;
+    std::memcpy(cursor_, bytes.data(), bytes.size());
+    cursor_ += bytes.size();
+    return true;
+  }
+
+  /// Adds bytes of `buffer` by reference. Returns false if they must be copied instead.
+  [[nodiscard]] bool share(rte_mbuf* buffer, Bytes bytes);
+
+  nic::Mbuf close();
+
+ private:
+  bool add_direct_segment();
+  void link(nic::Mbuf segment);
+  void seal_tail();
+
+  std::byte* cursor_ = nullptr;  ///< null while the last segment is shared
+  nic::Mbuf head_;
+  rte_mbuf* tail_ = nullptr;
+  nic::Pools& pools_;
+  unsigned max_segments_;
+};
+
+}  // namespace penstock::dataplane

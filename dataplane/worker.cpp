@@ -1,0 +1,82 @@
+#include "dataplane/worker.h"
+
+#include <algorithm>
+
+#include "dataplane/channel.h"
+
+namespace penstock::dataplane {
+
+Worker::Worker(unsigned id, std::vector<nic::Queue*> queues, const nic::Pools& pools,
+               Duration max_delay, const Rcu& rcu)
+    : id_{id}, queues_{std::move(queues)}, rcu_{rcu}, outbox_{pools.capacity() / 4, max_delay} {}
+
+bool Worker::poll(Instant now) {
+  // Acquire: pairs with `publish`.
+  if (const WorkerPlan* latest = published_.load(std::memory_order_acquire); latest != plan_) {
+    take_up(*latest);
+  }
+
+  bool has_input = false;
+  for (std::size_t port = 0; port < queues_.size(); ++port) has_input |= receive(port, now);
+  for (const auto [channel, plan] : plan_->channels) channel->run_timers(now);
+  if (has_input) {
+    outbox_.send_due(now);
+  } else {
+    outbox_.send_all();
+  }
+
+  bool is_flushed = true;
+  for (nic::Queue* queue : queues_) is_flushed &= queue->flush();
+  rcu_.quiescent(id_);
+  return has_input || !is_flushed;
+}
+
+bool Worker::receive(std::size_t port, Instant now) {
+  const std::span<const nic::Datagram> burst = queues_[port]->receive(now);
+  if (burst.empty()) return false;
+  for (const nic::Datagram& datagram : burst) {
+    const std::uint64_t address = WorkerPlan::Inlet::address_of(port, datagram.destination);
+    const auto inlet =
+        std::ranges::lower_bound(plan_->inlets, address, {}, &WorkerPlan::Inlet::address);
+    if (inlet != plan_->inlets.end() && inlet->address == address) {
+      inlet->channel->accept(datagram, inlet->line, now);
+    } else {
+      no_channel_.add();
+    }
+  }
+  for (const auto [channel, plan] : plan_->channels) channel->finish_burst();
+  outbox_.settle();
+  bursts_.add();
+  packets_.add(burst.size());
+  return true;
+}
+
+void Worker::take_up(const WorkerPlan& plan) {
+  outbox_.send_all();  // so that it holds no stream that is about to go
+  for (const auto [channel, old_plan] : plan_->channels) {
+    const auto kept = std::ranges::find(plan.channels, channel, &WorkerPlan::Assignment::channel);
+    if (kept == plan.channels.end()) channel->close();
+  }
+  for (const auto [channel, new_plan] : plan.channels) channel->take_up(*new_plan);
+  plan_ = &plan;
+}
+
+Instant Worker::deadline() const {
+  Instant earliest = kNever;
+  for (const auto [channel, plan] : plan_->channels)
+    earliest = std::min(earliest, channel->deadline());
+  return earliest;
+}
+
+void Worker::publish(const WorkerPlan& plan) {
+  // Release: a worker that sees the new plan must also see all that it points to.
+  published_.store(&plan, std::memory_order_release);
+}
+
+Readings Worker::readings() const {
+  return {{"packets", packets_.value()},
+          {"bursts", bursts_.value()},
+          {"no_channel", no_channel_.value()}};
+}
+
+}  // namespace penstock::dataplane

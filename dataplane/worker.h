@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/counter.h"
+#include "dataplane/outbox.h"
+#include "dataplane/plan.h"
+#include "dataplane/rcu.h"
+#include "nic/port.h"
+
+namespace penstock::dataplane {
+
+/// Runs its channels to completion, a burst at a time: receive, sequence, match, fan out, transmit.
+///
+/// It is handed its time, queues and pools, and has no thread of its own. It takes no lock, does
+/// not allocate from the heap, and waits for nobody.
+class alignas(kCacheLine) Worker {
+ public:
+  /// `queues` has one for each port.
+  Worker(unsigned id, std::vector<nic::Queue*> queues, const nic::Pools& pools, Duration max_delay,
+         const Rcu& rcu);
+
+  /// Returns false if it found nothing to do, and has nothing waiting to be sent.
+  bool poll(Instant now);
+  /// When it must poll again even if nothing arrives.
+  [[nodiscard]] Instant deadline() const;
+
+  [[nodiscard]] std::span<nic::Queue* const> queues() const { return queues_; }
+
+  // For the updater's thread.
+  /// The plan before must last until `Rcu::await_whole_polls` has returned.
+  void publish(const WorkerPlan& plan);
+  Outbox& outbox() { return outbox_; }
+  [[nodiscard]] Readings readings() const;
+
+ private:
+  void take_up(const WorkerPlan& plan);
+  bool receive(std::size_t port, Instant now);
+
+  unsigned id_;
+  std::vector<nic::Queue*> queues_;
+  const Rcu& rcu_;
+  Outbox outbox_;
+  const WorkerPlan no_plan_;
+  const WorkerPlan* plan_ = &no_plan_;
+  std::atomic<const WorkerPlan*> published_{&no_plan_};
+
+  Counter bursts_;
+  Counter packets_;
+  Counter no_channel_;
+};
+
+}  // namespace penstock::dataplane
