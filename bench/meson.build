@@ -1,0 +1,11 @@
+benchmarks = executable(
+  'penstock-bench',
+  files('chaining.cpp', 'player.cpp', 'plain_worker.cpp', 'quotes.cpp', 'whole_worker.cpp'),
+  dependencies: [
+    ring_appliance,
+    allocator,
+    dependency('benchmark'),
+    cpp.find_library('benchmark_main'),
+  ],
+)
+benchmark('all', benchmarks, timeout: 600)

@@ -48,14 +48,14 @@ class Generator {
   std::string event() {
     const schemas::Layout& layout = schema_.layouts[below(schema_.layouts.size())];
     std::string bytes =
-        testing::encode(schema_, layout.tags.empty() ? 'z' : layout.tags.back(), {});
+        support::encode(schema_, layout.tags.empty() ? 'z' : layout.tags.back(), {});
     for (const schemas::FieldId id : layout.fields) {
       const Field& about = schema_.fields[id];
       if (id == schema_.discriminator) continue;
       if (about.kind == Field::Kind::kText) {
-        testing::set_field(schema_, bytes, {about.name, text() + std::string(below(2), '\0')});
+        support::set_field(schema_, bytes, {about.name, text() + std::string(below(2), '\0')});
       } else {
-        testing::set_field(schema_, bytes, {about.name, integer(about)});
+        support::set_field(schema_, bytes, {about.name, integer(about)});
       }
     }
     return bytes.substr(0, layout.size) + std::string(below(3), 'x');
@@ -177,7 +177,7 @@ void expect_agreement_over_seeds(const Schema& schema,
 }
 
 TEST(Index, AgreesWithTheEvaluatorOnItch) {
-  expect_agreement_over_seeds(testing::itch(), {"stock", "shares", "price", "side", "type",
+  expect_agreement_over_seeds(support::itch(), {"stock", "shares", "price", "side", "type",
                                                 "locate", "timestamp", "order_ref", "attribution"});
 }
 
@@ -204,11 +204,11 @@ TEST(Index, ReportsMoreMatchesThanItsScratchHolds) {
   constexpr TargetId kTargets = 10'000;
   std::vector<Index::Item> items;
   for (TargetId target = 0; target < kTargets; ++target) {
-    items.push_back(item(testing::itch(), fmt::format("shares > {}", target % 4), target));
+    items.push_back(item(support::itch(), fmt::format("shares > {}", target % 4), target));
   }
-  Collector collector{testing::itch(), {.targets = kTargets, .followed_orders = 1}};
-  const std::vector events = testing::adds(1, 100);
-  collector.play({testing::itch(), std::move(items), std::vector<Target>(kTargets)}, events);
+  Collector collector{support::itch(), {.targets = kTargets, .followed_orders = 1}};
+  const std::vector events = support::adds(1, 100);
+  collector.play({support::itch(), std::move(items), std::vector<Target>(kTargets)}, events);
   for (TargetId target = 0; target < kTargets; ++target) {
     ASSERT_EQ(collector.got[target].size(), 100 - target % 4);
     ASSERT_TRUE(std::ranges::is_sorted(collector.got[target]));

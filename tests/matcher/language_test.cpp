@@ -10,9 +10,9 @@
 namespace penstock::matcher {
 namespace {
 
-using testing::encode;
+using support::encode;
+using support::itch;
 using ::testing::HasSubstr;
-using testing::itch;
 
 const std::vector<std::string>& sample() {
   static const std::vector events{encode(itch(), 'A',

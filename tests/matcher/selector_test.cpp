@@ -10,10 +10,10 @@
 namespace penstock::matcher {
 namespace {
 
+using support::encode;
+using support::itch;
 using ::testing::ElementsAre;
-using testing::encode;
 using ::testing::IsEmpty;
-using testing::itch;
 
 std::string add(std::int64_t order, std::int64_t shares, std::string_view stock = "AAPL") {
   return encode(itch(), 'A', {{"order_ref", order}, {"shares", shares}, {"stock", stock}});

@@ -10,9 +10,9 @@
 namespace penstock::schemas {
 namespace {
 
-using testing::encode;
+using support::encode;
+using support::itch;
 using ::testing::HasSubstr;
-using testing::itch;
 
 std::string json_of(const Schema& schema, const std::string& bytes) {
   std::string json;

@@ -3,7 +3,7 @@
 #include "schemas/catalog.h"
 #include "wire/moldudp64.h"
 
-namespace penstock::testing {
+namespace penstock::support {
 namespace {
 
 std::string header(std::uint64_t first, std::uint16_t count, std::string_view session) {
@@ -69,4 +69,4 @@ std::string mold_end(std::uint64_t next, std::string_view session) {
   return header(next, wire::moldudp64::kEndOfSession, session);
 }
 
-}  // namespace penstock::testing
+}  // namespace penstock::support

@@ -11,7 +11,7 @@
 #include "schemas/event.h"
 
 /// Made-up events and packets, held in strings so that failures print them.
-namespace penstock::testing {
+namespace penstock::support {
 
 struct FieldValue {
   std::string_view name;
@@ -32,4 +32,4 @@ std::string mold(std::uint64_t first, std::span<const std::string> events,
                  std::string_view session = "SESSION001");
 std::string mold_end(std::uint64_t next, std::string_view session = "SESSION001");
 
-}  // namespace penstock::testing
+}  // namespace penstock::support

@@ -2,3 +2,12 @@ test_support = declare_dependency(
   link_with: static_library('test_support', files('events.cpp'), dependencies: [schemas, wire]),
   dependencies: [schemas, wire],
 )
+
+ring_appliance = declare_dependency(
+  link_with: static_library(
+    'ring_appliance',
+    files('ring_appliance.cpp'),
+    dependencies: [dataplane, allocator],
+  ),
+  dependencies: [dataplane, test_support],
+)

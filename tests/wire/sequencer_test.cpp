@@ -11,8 +11,8 @@ namespace penstock::wire {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::mold;
-using testing::mold_end;
+using support::mold;
+using support::mold_end;
 
 /// Each event is its own number, with a mark that tells one run of a feed from another.
 std::string packet(std::uint64_t first, std::uint64_t last, std::string_view session = "A",

@@ -1,0 +1,86 @@
+#include "bench/plain_worker.h"
+
+#include <set>
+
+#include "tests/support/ring_appliance.h"
+
+namespace penstock::bench {
+namespace {
+
+namespace mold = wire::moldudp64;
+
+struct Quote {
+  char side = 0;
+  std::uint32_t shares = 0;
+  std::uint32_t price = 0;
+  std::array<char, 4> venue{};
+};
+
+bool passes(const Alert& alert, const Quote& quote) {
+  switch (alert.shape) {
+    case Alert::Shape::kAboveAndLarge:
+      return quote.price > alert.low && quote.shares >= alert.shares;
+    case Alert::Shape::kBandAndSide:
+      return quote.price >= alert.low && quote.price <= alert.high && quote.side == alert.side;
+    case Alert::Shape::kVenueAndLarge:
+      return quote.venue == alert.venue && quote.shares > alert.shares;
+    case Alert::Shape::kOutsideBand: break;
+  }
+  return quote.price < alert.low || quote.price > alert.high;
+}
+
+}  // namespace
+
+PlainWorker::PlainWorker(const Quotes& quotes)
+    : network_{support::open_network(support::ring_config())},
+      listener_{network_->port(0).listen(support::kFeed, 0).value()},
+      outbox_{kStreams, config::Dataplane{}.max_delay},
+      room_(mold::kMaxEvents) {
+  nic::Port& port = network_->port(0);
+  for (std::uint32_t stream = 0; stream < kStreams; ++stream) {
+    streams_.push_back(std::make_unique<dataplane::Stream>(
+        dataplane::Stream::Outlet{port.queue(0), network_->pools(0), port.capabilities(),
+                                  port.route(support::desk(stream)).value()},
+        config::Dataplane{}.chain_above, plant::OnGap::kSkip));
+    streams_.back()->begin_session(stream);
+  }
+  for (const auto& [symbols, alert] : quotes.subscriptions) {
+    for (std::string symbol : std::set(symbols.begin(), symbols.end())) {
+      symbol.resize(8, ' ');
+      alerts_[load_big<std::uint64_t>(bytes_of(symbol).data())].push_back(alert);
+    }
+  }
+}
+
+void PlainWorker::poll(Instant now) {
+  nic::Queue& queue = network_->port(0).queue(0);
+  const std::span<const nic::Datagram> burst = queue.receive(now);
+  for (const nic::Datagram& datagram : burst) {
+    const auto packet = mold::parse(datagram.payload, std::span<Bytes, mold::kMaxEvents>{room_});
+    for (const Bytes event : packet.value().events) match(event, datagram.buffer);
+  }
+  outbox_.settle();
+  if (burst.empty()) {
+    outbox_.send_all();
+  } else {
+    outbox_.send_due(now);
+  }
+  queue.flush();
+}
+
+void PlainWorker::match(Bytes event, rte_mbuf* buffer) {
+  ++events_;
+  const auto listed = alerts_.find(load_big<std::uint64_t>(&event[24]));
+  if (listed == alerts_.end()) return;
+  Quote quote{.side = static_cast<char>(event[19]),
+              .shares = load_big<std::uint32_t>(&event[20]),
+              .price = load_big<std::uint32_t>(&event[32])};
+  std::memcpy(quote.venue.data(), &event[36], quote.venue.size());
+  for (const Alert& alert : listed->second) {
+    if (passes(alert, quote) && std::exchange(last_event_[alert.stream], events_) != events_) {
+      outbox_.append(*streams_[alert.stream], event, buffer);
+    }
+  }
+}
+
+}  // namespace penstock::bench

@@ -1,0 +1,147 @@
+// The appliance as the data plane's program starts it, with a thread for each worker.
+
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "dataplane/appliance.h"
+#include "tests/dataplane/desks.h"
+
+namespace penstock::dataplane {
+namespace {
+
+using namespace std::chrono_literals;
+using support::adds;
+
+constexpr std::uint32_t kChannels = 4;
+constexpr std::int64_t kEventsInPacket = 30;
+constexpr std::int64_t kEvents = 300 * kEventsInPacket;
+
+Endpoint line_of(std::uint32_t channel) {
+  return {{support::kFeed.address.value + channel}, 26477};
+}
+
+void write_pcap(const std::filesystem::path& path, const std::vector<nic::Frame>& frames) {
+  std::ofstream file{path, std::ios::binary};
+  const auto write = [&](std::initializer_list<std::uint32_t> words) {
+    file << text_of(std::as_bytes(std::span{words}));
+  };
+  write({0xA1B2C3D4, 0x00040002, 0, 0, 65535, 1});
+  for (const nic::Frame& frame : frames) {
+    const auto size = static_cast<std::uint32_t>(frame.size());
+    write({0, 0, size, size});
+    file << text_of(frame);
+  }
+}
+
+/// The lengths of all the messages that tshark finds in well-formed packets with good checksums.
+std::vector<int> decoded_by_tshark(const std::vector<nic::Frame>& frames) {
+  const auto path =
+      std::filesystem::temp_directory_path() / fmt::format("penstock-{}.pcap", getpid());
+  write_pcap(path, frames);
+  const std::string command = fmt::format(
+      "tshark -n -r '{}' -d udp.port==30001,moldudp64 -o udp.check_checksum:TRUE -T fields "
+      "-Y 'udp.checksum.status == 1 && !_ws.malformed' -E aggregator=/s -e moldudp64.msglen",
+      path.string());
+  std::vector<int> lengths;
+  FILE* output = popen(command.c_str(), "r");
+  for (int length = 0; std::fscanf(output, "%d", &length) == 1;) lengths.push_back(length);
+  EXPECT_EQ(pclose(output), 0) << command;
+  std::filesystem::remove(path);
+  return lengths;
+}
+
+struct Shape {
+  unsigned workers;
+  unsigned queues;
+  std::size_t chain_above;
+};
+
+class Threads : public ::testing::TestWithParam<Shape> {
+ protected:
+  void SetUp() override {
+    config::Config config = support::ring_config();
+    config.dataplane = {.workers = GetParam().workers,
+                        .idle = config::Idle::kSleep,
+                        .chain_above = GetParam().chain_above};
+    config.ports.front().queues = GetParam().queues;
+    std::unique_ptr<nic::Network> network = support::open_network(config);
+    peer = &network->ring_peer(0);
+    appliance = start(config, std::move(network)).value();
+
+    plant::Change change;
+    for (std::uint32_t i = 0; i < kChannels; ++i) {
+      const std::string name = std::to_string(i);
+      change.add_channels.push_back(support::itch_channel(name, line_of(i)));
+      change.put_subscriptions.push_back({name, name, "shares % 10 != 0", support::desk(i)});
+    }
+    must(appliance->apply(change));
+  }
+
+  /// Takes output until each channel's desk has `count` events.
+  bool await(std::size_t count) {
+    const auto has_all = [&](const Desk& desk) { return desk.events.size() >= count; };
+    for (const Instant limit = Clock::now() + 30s; Clock::now() < limit;
+         std::this_thread::yield()) {
+      for (nic::Frame& frame : peer->take_frames()) {
+        const nic::UdpMessage message = nic::parse_udp_frame(frame).value();
+        const std::uint32_t desk =
+            message.destination.address.value - support::desk(0).address.value;
+        if (desk >= kChannels) continue;
+        desks.at(desk).receive(message.payload);
+        frames.push_back(std::move(frame));
+      }
+      if (std::ranges::all_of(desks, has_all)) return true;
+    }
+    return false;
+  }
+
+  nic::RingPeer* peer = nullptr;
+  std::unique_ptr<plant::Service> appliance;
+  std::array<Desk, kChannels> desks;
+  std::vector<nic::Frame> frames;
+};
+
+TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
+  std::vector<std::string> wanted;
+  for (std::int64_t first = 1; first <= kEvents; first += kEventsInPacket) {
+    const std::vector events = adds(first, first + kEventsInPacket - 1);
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (i % 10 != 9) wanted.push_back(events[i]);
+    }
+    for (std::uint32_t i = 0; i < kChannels; ++i) {
+      const nic::Frame frame = nic::make_udp_frame(support::kExchange, line_of(i),
+                                                   bytes_of(support::mold(first, events)));
+      ASSERT_TRUE(peer->put_frame(frame, (i + 1) % GetParam().queues));
+    }
+    if (first % 7 != 0) continue;
+    const auto turn = static_cast<std::uint32_t>(first);
+    must(appliance->apply({.put_subscriptions = {{"restless", std::to_string(turn % kChannels), "",
+                                                  support::desk(100 + turn)}}}));
+    ASSERT_TRUE(await(wanted.size()));
+  }
+  ASSERT_TRUE(await(wanted.size()));
+
+  for (const Desk& desk : desks) {
+    EXPECT_TRUE(desk.events == wanted);
+    EXPECT_EQ(desk.numbers.back(), wanted.size());
+  }
+  const plant::Report report = appliance->report();
+  for (const plant::PartReport& worker : report.workers)
+    EXPECT_GT(reading(worker.counters, "packets"), 0);
+  EXPECT_EQ(reading(report.streams.front().counters, "chained_runs") != 0,
+            GetParam().chain_above == 0);
+  EXPECT_EQ(decoded_by_tshark(frames), std::vector(kChannels * wanted.size(), 36));
+}
+
+INSTANTIATE_TEST_SUITE_P(Ring, Threads,
+                         ::testing::Values(Shape{1, 1, 0}, Shape{4, 1, 0}, Shape{4, 2, 1024},
+                                           Shape{4, 4, 0}),
+                         [](const auto& each) {
+                           return fmt::format("{}workers_{}queues_chain{}", each.param.workers,
+                                              each.param.queues, each.param.chain_above);
+                         });
+
+}  // namespace
+}  // namespace penstock::dataplane
