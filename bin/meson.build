@@ -1,3 +1,4 @@
 # Every program is declared here, so that all land in build/bin.
 executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator])
 executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator])
+executable('penstockd', daemon_main, dependencies: [daemon, allocator])

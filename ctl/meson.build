@@ -16,4 +16,5 @@ api_client = declare_dependency(
   dependencies: [plant, threads],
 )
 
+subdir('daemon')
 subdir('penctl')

@@ -66,6 +66,9 @@ CLI::App* add_command(CLI::App& program, const Usage& usage) {
   if (space != std::string::npos) parent = program.get_subcommand(usage.words.substr(0, space));
   CLI::App* command = parent->add_subcommand(usage.words.substr(space + 1));
   describe(*command, usage);
+  const std::string shared =
+      fmt::format("See '{} --help' for the options that all commands take.", program.get_name());
+  command->footer(usage.examples.empty() ? shared : command->get_footer() + "\n\n" + shared);
   return command;
 }
 
@@ -121,6 +124,13 @@ Parsed parse_command_line(const Grammar& grammar, std::span<const char* const> a
 
 void print_error(std::string_view message) {
   std::cerr << "error: " << printable_lines(message) << '\n';
+}
+
+ExitCode conclude(const Result<>& outcome) {
+  if (outcome) return kSuccess;
+  std::fflush(stdout);
+  print_error(outcome.error().message);
+  return kFailure;
 }
 
 }  // namespace penstock::ctl

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/result.h"
+
 /// Command lines, declared as data.
 namespace penstock::ctl {
 
@@ -54,5 +56,8 @@ Parsed parse_command_line(const Grammar& grammar, std::span<const char* const> a
 
 /// Prints `error: ` and the message on standard error.
 void print_error(std::string_view message);
+
+/// Prints the error, if there is one.
+ExitCode conclude(const Result<>& outcome);
 
 }  // namespace penstock::ctl

@@ -7,6 +7,8 @@
 #include <random>
 #include <tuple>
 
+#include "plant/codec.h"
+
 namespace penstock::ctl {
 
 Result<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, plant::Subscription subscription) {
@@ -36,9 +38,9 @@ Result<> Lease::standing() const {
 }
 
 Result<> Lease::renew() const {
-  return api_.put(path_, {{"channel", subscription_.channel},
-                          {"filter", subscription_.filter},
-                          {"to", to_string(subscription_.to)}});
+  Json body = plant::encode(subscription_);
+  body.erase("name");
+  return api_.put(path_, body);
 }
 
 void Lease::renew_until(const std::stop_token& stop) {

@@ -23,6 +23,13 @@ struct Context {
   [[nodiscard]] Result<ctl::ApiClient> api() const;
 };
 
+/// Names the flag in an error about its value.
+template <typename T>
+Result<T> of_flag(std::string_view flag, Result<T> value) {
+  if (!value) return fail("{}: {}", flag, value.error().message);
+  return value;
+}
+
 /// One thing that penctl does. `commands.h` lists them.
 class Command {
  public:

@@ -10,6 +10,10 @@ namespace penstock::penctl {
 using Commands = std::vector<std::unique_ptr<Command>>;
 
 void add_status(Commands& commands);
+void add_schema_commands(Commands& commands);
+void add_channel_commands(Commands& commands);
+void add_subscription_commands(Commands& commands);
+void add_stats(Commands& commands);
 void add_tail(Commands& commands);
 void add_replay(Commands& commands);
 void add_scan(Commands& commands);
@@ -18,6 +22,10 @@ void add_scan(Commands& commands);
 inline Commands all_commands() {
   Commands commands;
   add_status(commands);
+  add_schema_commands(commands);
+  add_channel_commands(commands);
+  add_subscription_commands(commands);
+  add_stats(commands);
   add_tail(commands);
   add_replay(commands);
   add_scan(commands);

@@ -21,12 +21,16 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context, std::string&
                    "penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
                    "--filter 'stock == \"AAPL\"'",
                    "penctl stats --json"}};
+  grammar.groups = {{"schema", "Look at the types of events"},
+                    {"channel", "Add, remove and list the feeds that come in"},
+                    {"sub", "Add, change, remove and list subscriptions"},
+                    {"stream", "List the feeds that go out"}};
   for (const auto& command : commands) grammar.commands.push_back(command->usage());
   return grammar;
 }
 
 Result<> run(Command& command, Context context, std::string_view timeout) {
-  TRY_ASSIGN(context.timeout, parse_duration(timeout));
+  TRY_ASSIGN(context.timeout, of_flag("--timeout", parse_duration(timeout)));
   if (context.timeout == Duration::zero()) return fail("--timeout must be more than 0");
   TRY(command.run(context));
   if (std::fflush(stdout) != 0) return fail("cannot write the output: {}", errno_text());
@@ -39,10 +43,7 @@ ctl::ExitCode run(std::span<const char* const> arguments) {
   std::string timeout = "10s";
   const auto parsed = ctl::parse_command_line(grammar_of(commands, context, timeout), arguments);
   if (parsed.exit) return *parsed.exit;
-
-  const Result<> outcome = run(*commands[parsed.command], context, timeout);
-  if (!outcome) ctl::print_error(outcome.error().message);
-  return outcome ? ctl::kSuccess : ctl::kFailure;
+  return ctl::conclude(run(*commands[parsed.command], context, timeout));
 }
 
 }  // namespace

@@ -1,0 +1,6 @@
+suites += {
+  'ctl': [
+    files('controller_test.cpp', 'printable_test.cpp', 'registry_test.cpp', 'rules_test.cpp'),
+    [daemon],
+  ],
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "ctl/daemon/controller.h"
+#include "ctl/daemon/http_server.h"
+
+namespace penstock::ctl {
+
+/// What the API's routes work on. Reading goes to the deployment, and changes to the controller.
+struct Backend {
+  Controller& controller;
+  const Deployment& deployment;
+  const Site& site;
+};
+
+/// Answers a request to version 1 of the API, which docs/api.md describes. For any thread.
+Outcome<std::string> answer(const Backend& backend, const Request& request);
+
+}  // namespace penstock::ctl

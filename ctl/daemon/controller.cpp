@@ -1,0 +1,151 @@
+#include "ctl/daemon/controller.h"
+
+#include "ctl/daemon/log.h"
+#include "ctl/daemon/rules.h"
+
+namespace penstock::ctl {
+namespace {
+
+constexpr Duration kMaxWaitForTurn = std::chrono::seconds{4};
+constexpr Duration kRetryFaultsEvery = std::chrono::seconds{2};
+
+auto not_found(const Error& error) { return refuse(Refusal::Kind::kNotFound, error.message); }
+
+std::string describe(const plant::Subscription& subscription) {
+  return fmt::format("subscription '{}' from '{}' to {}, filter '{:.200}'", subscription.name,
+                     subscription.channel, to_string(subscription.to), subscription.filter);
+}
+
+}  // namespace
+
+template <typename Work>
+Outcome<> Controller::in_turn(Work work) {
+  // The system's clock, because ThreadSanitizer does not see a lock that is timed by another.
+  const std::unique_lock turn{turn_, std::chrono::system_clock::now() + kMaxWaitForTurn};
+  if (turn) return work(deployment_.inventory());
+  return refuse(Refusal::Kind::kUnavailable,
+                "the data plane is busy with an earlier change; nothing was changed");
+}
+
+Outcome<> Controller::add_channel(plant::Channel channel) {
+  site_.normalise(channel.via);
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    TRY(check_new_channel(channel, inventory, site_));
+    return commit({.add_channels = {channel}}, fmt::format("added channel '{}'", channel.name));
+  });
+}
+
+Outcome<> Controller::remove_channel(const std::string& name, bool force) {
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    if (const auto channel = inventory.channel(name); !channel) return not_found(channel.error());
+    TRY_ASSIGN(plant::Change change, plan_channel_removal(name, force, inventory));
+    return commit(std::move(change), fmt::format("removed channel '{}'", name));
+  });
+}
+
+Outcome<> Controller::add_subscription(plant::Subscription subscription) {
+  TRY(check_name("subscription", subscription.name));
+  site_.normalise(subscription.options.via);
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    TRY(check_new_subscription(subscription, inventory, site_));
+    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription));
+  });
+}
+
+Outcome<> Controller::set_filter(const std::string& name, std::string filter) {
+  TRY(check_name("subscription", name));
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    const auto found = inventory.subscription(name);
+    if (!found) return not_found(found.error());
+    plant::Subscription subscription = **found;
+    subscription.filter = std::move(filter);
+    TRY(check_filter(subscription, inventory));
+    return commit({.put_subscriptions = {subscription}}, "changed " + describe(subscription));
+  });
+}
+
+Outcome<> Controller::remove_subscription(const std::string& name) {
+  TRY(check_name("subscription", name));
+  return remove(name);
+}
+
+Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now) {
+  TRY(check_name("lease", subscription.name));
+  subscription.name = lease_name(subscription.name);
+  site_.normalise(subscription.options.via);
+  if (renew(subscription, now)) return {};
+
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    if (count_leases(inventory) >= kMaxLeases) {
+      return fail("the appliance is at the limit of {} leases", kMaxLeases);
+    }
+    TRY(check_new_subscription(subscription, inventory, site_));
+    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription))
+        .map([&] { renew(subscription, now); });
+  });
+}
+
+Result<> Controller::synchronise() {
+  const std::scoped_lock turn{turn_};
+  return deployment_.synchronise();
+}
+
+void Controller::tend(Instant now) {
+  const std::scoped_lock turn{turn_};
+  if (deployment_.view().health.state != Health::State::kRunning) return;
+  if (now >= next_retry_) {
+    next_retry_ = now + kRetryFaultsEvery;
+    deployment_.retry_faults();
+  }
+  for (const std::string& name : lapsed_leases(now)) {
+    if (!commit({.remove_subscriptions = {name}}, fmt::format("'{}' has run out", name))) return;
+  }
+}
+
+Outcome<> Controller::commit(plant::Change change, std::string_view news) {
+  return deployment_.commit(std::move(change)).map([&] { log::info(news); });
+}
+
+Outcome<> Controller::remove(const std::string& subscription) {
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    const auto found = inventory.subscription(subscription);
+    if (!found) return not_found(found.error());
+    return commit({.remove_subscriptions = {subscription}}, "removed " + describe(**found));
+  });
+}
+
+bool Controller::renew(const plant::Subscription& lease, Instant now) {
+  const std::scoped_lock lock{leases_mutex_};
+  const Deployment::View view = deployment_.view();
+  const auto held = view.inventory.subscriptions().find(lease.name);
+  if (held == view.inventory.subscriptions().end() || held->second != lease) return false;
+  lease_ends_[lease.name] = now + kLeaseTerm;
+  return true;
+}
+
+std::vector<std::string> Controller::lapsed_leases(Instant now) {
+  const std::scoped_lock lock{leases_mutex_};
+  const auto& subscriptions = deployment_.inventory().subscriptions();
+  std::erase_if(lease_ends_, [&](const auto& end) { return !subscriptions.contains(end.first); });
+  std::vector<std::string> lapsed;
+  for (const auto& [name, end] : lease_ends_) {
+    if (end <= now) lapsed.push_back(name);
+  }
+  return lapsed;
+}
+
+Result<Inventory> load_inventory(Registry& registry, const Site& site) {
+  TRY_ASSIGN(plant::Plant stored, registry.load());
+  Inventory inventory;
+  for (plant::Channel& channel : stored.channels) site.normalise(channel.via);
+  inventory.apply({.add_channels = std::move(stored.channels)});
+  for (plant::Subscription& subscription : stored.subscriptions) {
+    site.normalise(subscription.options.via);
+    if (inventory.channels().contains(subscription.channel)) continue;
+    return fail("the registry is damaged: it lacks the channel of {}", describe(subscription));
+  }
+  inventory.apply({.put_subscriptions = std::move(stored.subscriptions)});
+  return inventory;
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "ctl/daemon/deployment.h"
+#include "ctl/daemon/leases.h"
+#include "ctl/daemon/refusal.h"
+#include "ctl/daemon/site.h"
+
+namespace penstock::ctl {
+
+/// Turns requests into changes that obey the rules, and is the deployment's one writer.
+/// Any thread may call it; changes take turns.
+class Controller {
+ public:
+  Controller(Deployment& deployment, const Site& site) : deployment_{deployment}, site_{site} {}
+
+  Outcome<> add_channel(plant::Channel channel);
+  Outcome<> remove_channel(const std::string& name, bool force);
+
+  Outcome<> add_subscription(plant::Subscription subscription);
+  Outcome<> set_filter(const std::string& name, std::string filter);
+  Outcome<> remove_subscription(const std::string& name);
+
+  /// Takes or renews the lease whose id is the subscription's name. A renewal waits for no turn.
+  Outcome<> hold_lease(plant::Subscription subscription, Instant now);
+  Outcome<> end_lease(const std::string& id) { return remove(lease_name(id)); }
+
+  Result<> synchronise();
+
+  /// Ends leases that have run out, and now and then retries what failed to start.
+  void tend(Instant now);
+
+ private:
+  template <typename Work>
+  Outcome<> in_turn(Work work);
+
+  Outcome<> commit(plant::Change change, std::string_view news);
+  Outcome<> remove(const std::string& subscription);
+  bool renew(const plant::Subscription& lease, Instant now);
+  std::vector<std::string> lapsed_leases(Instant now);
+
+  Deployment& deployment_;
+  const Site& site_;
+  std::timed_mutex turn_;
+  Instant next_retry_;
+
+  std::mutex leases_mutex_;
+  std::map<std::string, Instant> lease_ends_;
+};
+
+/// Reads the registry, and normalises it for the ports that are configured now.
+Result<Inventory> load_inventory(Registry& registry, const Site& site);
+
+}  // namespace penstock::ctl

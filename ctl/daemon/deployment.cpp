@@ -1,0 +1,164 @@
+#include "ctl/daemon/deployment.h"
+
+#include <algorithm>
+
+#include "ctl/daemon/log.h"
+#include "ctl/daemon/restore.h"
+
+namespace penstock::ctl {
+namespace {
+
+using State = Health::State;
+
+constexpr Duration kHealthCheckTime = std::chrono::seconds{2};
+
+auto unavailable(std::string_view reason) {
+  return refuse(Refusal::Kind::kUnavailable, fmt::format("{}; nothing was changed", reason));
+}
+
+}  // namespace
+
+Deployment::Deployment(Registry registry, Inventory inventory, plant::Client dataplane)
+    : registry_{std::move(registry)},
+      dataplane_{std::move(dataplane)},
+      inventory_{std::move(inventory)} {}
+
+Deployment::View Deployment::view() const {
+  return {std::unique_lock{mutex_}, inventory_, faults_, health_};
+}
+
+void Deployment::set_health(Health health) {
+  const std::scoped_lock lock{mutex_};
+  health_ = std::move(health);
+}
+
+Health Deployment::check_health() const {
+  Health health = view().health;
+  if (health.state != State::kRunning) return health;
+  if (const auto answer = dataplane_.hello(kHealthCheckTime); !answer) {
+    health.state = State::kUnresponsive;
+    health.reason = answer.error().message;
+  }
+  return health;
+}
+
+Outcome<plant::Report> Deployment::report() const {
+  if (const Health health = view().health; health.state != State::kRunning) {
+    return refuse(Refusal::Kind::kUnavailable, health.reason);
+  }
+  const Duration timeout = answer_time(view().inventory);
+  Result<plant::Report> report = dataplane_.report(timeout);
+  if (!report) return refuse(Refusal::Kind::kUnavailable, report.error().message);
+  return std::move(*report);
+}
+
+// The disk comes first: if it is full, no subscriber notices, and after a crash at any point the
+// registry holds all that a subscriber may have seen.
+Outcome<> Deployment::commit(plant::Change change) {
+  if (Outcome<> possible = check_possible(change); !possible) return possible;
+  for (plant::Channel& channel : change.add_channels) {
+    const Result<std::uint64_t> next = registry_.next_incarnation(channel.name);
+    if (!next) return unavailable(next.error().message);
+    channel.incarnation = *next;
+  }
+  if (const Result<> stored = registry_.store(change); !stored) {
+    return unavailable(stored.error().message);
+  }
+
+  Outcome<> outcome = put_in_force(change);
+  if (outcome) {
+    record(change);
+  } else if (const auto undone = take_back(change, outcome.error().kind == Refusal::Kind::kInvalid);
+             !undone) {
+    return refuse(Refusal::Kind::kInternal,
+                  fmt::format("the change is not in force ({}), but stays in the registry ({})",
+                              outcome.error().message, undone.error().message));
+  }
+  return outcome;
+}
+
+Result<> Deployment::synchronise() {
+  TRY_ASSIGN(const plant::Report running, dataplane_.report(answer_time(inventory_)));
+  TRY(reincarnate_all_but(running));
+  TRY_ASSIGN(Faults faults, restore(dataplane_, inventory_, running));
+  record(std::move(faults));
+  const std::scoped_lock lock{mutex_};
+  health_.state = State::kRunning;
+  health_.reason.clear();
+  return {};
+}
+
+// A failed channel has not used its incarnation, so it needs no new one.
+void Deployment::retry_faults() {
+  Result<Faults> left = start_missing(dataplane_, inventory_, faults_);
+  left ? record(std::move(*left)) : lose_step(left.error());
+}
+
+Outcome<> Deployment::check_possible(const plant::Change& change) const {
+  const Health health = view().health;
+  // If something stored makes the data plane crash, the operator must be able to remove it.
+  const bool only_removes = change.add_channels.empty() && change.put_subscriptions.empty();
+  if (health.state == State::kDown && only_removes) return {};
+  if (health.state != State::kRunning) return unavailable(health.reason);
+  for (const plant::Subscription& each : change.put_subscriptions) {
+    if (const auto fault = faults_.of_stream(each.channel, each.to)) return unavailable(*fault);
+  }
+  return {};
+}
+
+Outcome<> Deployment::put_in_force(const plant::Change& change) {
+  // The next data plane starts from the inventory.
+  if (view().health.state == State::kDown) return {};
+  const Result<plant::Verdict> verdict =
+      dataplane_.apply(faults_.running_part(change, inventory_), answer_time(inventory_));
+  if (!verdict) {
+    lose_step(verdict.error());
+    return unavailable(verdict.error().message);
+  }
+  if (const auto& refusal = verdict->refusal) return Failure{*refusal};
+  return {};
+}
+
+Result<> Deployment::take_back(const plant::Change& change, bool never_started) {
+  TRY(registry_.store(inventory_.inverse_of(change)));
+  if (!never_started) return {};
+  for (const auto& channel : change.add_channels) TRY(registry_.give_back_incarnation(channel));
+  return {};
+}
+
+Result<> Deployment::reincarnate_all_but(const plant::Report& running) {
+  plant::Change change;
+  for (const auto& [name, channel] : inventory_.channels()) {
+    if (std::ranges::count(running.channels, name, &plant::ChannelReport::name) != 0) continue;
+    ++change.add_channels.emplace_back(channel).incarnation;
+  }
+  TRY(registry_.store(change));
+  record(change);
+  return {};
+}
+
+void Deployment::record(const plant::Change& change) {
+  const std::scoped_lock lock{mutex_};
+  inventory_.apply(change);
+  if (!change.remove_subscriptions.empty() || !change.remove_channels.empty()) {
+    faults_.forget_removed(inventory_);
+  }
+}
+
+void Deployment::record(Faults faults) {
+  if (faults == faults_) return;
+  for (const std::string& sentence : faults.sentences()) log::warning(sentence);
+  if (faults.empty()) log::info("every channel and stream is running again");
+  const std::scoped_lock lock{mutex_};
+  faults_ = std::move(faults);
+}
+
+void Deployment::lose_step(const Error& cause) {
+  log::warning(cause.message);
+  const std::scoped_lock lock{mutex_};
+  if (health_.state != State::kRunning) return;
+  health_.state = State::kUnresponsive;
+  health_.reason = cause.message;
+}
+
+}  // namespace penstock::ctl

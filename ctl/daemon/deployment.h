@@ -1,0 +1,84 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+#include <string>
+
+#include "ctl/daemon/faults.h"
+#include "ctl/daemon/inventory.h"
+#include "ctl/daemon/refusal.h"
+#include "ctl/daemon/registry.h"
+#include "plant/client.h"
+
+namespace penstock::ctl {
+
+struct Health {
+  enum class State {
+    kStarting,      ///< a process exists, and has not been given the plant yet
+    kRunning,       ///< it runs the inventory, less the faults
+    kUnresponsive,  ///< a request went unanswered, so what it runs is unknown
+    kDown,          ///< no process exists
+    kStopping,
+  };
+
+  State state = State::kStarting;
+  std::string reason = "the data plane is starting";  ///< why it is not running
+  pid_t pid = 0;
+  unsigned restarts = 0;
+};
+
+/// Keeps three copies of the plant the same: the registry, the inventory and the data plane's.
+///
+/// Any thread may call `view`, `set_health`, `check_health` and `report`, which never wait for a
+/// change. The other functions are for one thread at a time, the writer.
+class Deployment {
+ public:
+  /// Holds the writer up while it lives, so keep it briefly.
+  struct View {
+    std::unique_lock<std::mutex> lock;
+    const Inventory& inventory;
+    const Faults& faults;
+    const Health& health;
+  };
+
+  /// `inventory` is what `registry` holds.
+  Deployment(Registry registry, Inventory inventory, plant::Client dataplane);
+
+  [[nodiscard]] View view() const;
+  void set_health(Health health);
+  /// The health as known, unless the data plane fails to answer now.
+  [[nodiscard]] Health check_health() const;
+  [[nodiscard]] Outcome<plant::Report> report() const;
+
+  /// The writer needs no lock to read what only it changes.
+  [[nodiscard]] const Inventory& inventory() const { return inventory_; }
+
+  /// Returns once the change is stored and in force. A refused one changes nothing.
+  /// Gives each added channel its incarnation.
+  Outcome<> commit(plant::Change change);
+
+  /// Brings a new, adopted or unresponsive data plane in step. It is running if this succeeds.
+  Result<> synchronise();
+
+  void retry_faults();
+
+ private:
+  [[nodiscard]] Outcome<> check_possible(const plant::Change& change) const;
+  Outcome<> put_in_force(const plant::Change& change);
+  Result<> take_back(const plant::Change& change, bool never_started);
+  Result<> reincarnate_all_but(const plant::Report& running);
+  void record(const plant::Change& change);
+  void record(Faults faults);
+  void lose_step(const Error& cause);
+
+  Registry registry_;
+  plant::Client dataplane_;
+
+  mutable std::mutex mutex_;  ///< guards the rest
+  Inventory inventory_;
+  Faults faults_;
+  Health health_;
+};
+
+}  // namespace penstock::ctl

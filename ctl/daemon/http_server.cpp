@@ -1,0 +1,136 @@
+#include "ctl/daemon/http_server.h"
+
+#include <fcntl.h>
+#include <microhttpd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "plant/json.h"
+#include "plant/local_socket.h"
+
+namespace penstock::ctl {
+namespace {
+
+/// A request whose body is still arriving. libmicrohttpd holds it between calls.
+struct Upload {
+  std::string body;
+  bool too_large = false;
+};
+
+std::string decoded(std::string_view encoded) {
+  std::string text{encoded};
+  text.resize(MHD_http_unescape(text.data()));
+  return text;
+}
+
+// Decoding the whole path first would let a name's own '/' or NUL change what it names.
+std::size_t leave_encoded(void* /*context*/, MHD_Connection* /*connection*/, char* text) {
+  return std::strlen(text);
+}
+
+std::vector<std::string> segments_of(std::string_view path) {
+  std::vector<std::string> segments;
+  while (path.starts_with('/')) {
+    path.remove_prefix(1);
+    const std::string_view segment = path.substr(0, path.find('/'));
+    segments.push_back(decoded(segment));
+    path.remove_prefix(segment.size());
+  }
+  return segments;
+}
+
+MHD_Result add_to_query(void* request, MHD_ValueKind /*kind*/, const char* key, const char* value) {
+  static_cast<Request*>(request)->query[decoded(key)] = decoded(value != nullptr ? value : "");
+  return MHD_YES;
+}
+
+bool declares_too_much(MHD_Connection* connection) {
+  const char* length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+  return length != nullptr && std::strtoull(length, nullptr, 10) > kMaxRequestBody;
+}
+
+Outcome<std::string> too_large() {
+  return refuse(Refusal::Kind::kTooLarge,
+                fmt::format("the request is over the limit of {} bytes", kMaxRequestBody));
+}
+
+MHD_Result respond(MHD_Connection* connection, Outcome<std::string> outcome) {
+  const unsigned status = outcome ? MHD_HTTP_OK : static_cast<unsigned>(outcome.error().kind);
+  std::string body =
+      outcome ? std::move(*outcome) : plant::json_text({{"error", outcome.error().message}});
+  body += '\n';
+  const std::unique_ptr<MHD_Response, void (*)(MHD_Response*)> response{
+      MHD_create_response_from_buffer(body.size(), body.data(), MHD_RESPMEM_MUST_COPY),
+      MHD_destroy_response};
+  if (!response) return MHD_NO;
+  MHD_add_response_header(response.get(), "Content-Type", "application/json");
+  return MHD_queue_response(connection, status, response.get());
+}
+
+// An exception must not unwind through libmicrohttpd, which is C.
+Outcome<std::string> call(const HttpServer::Handler& handler, const Request& request) {
+  try {
+    return handler(request);
+  } catch (const std::exception& error) {
+    return refuse(Refusal::Kind::kInternal, fmt::format("internal error: {}", error.what()));
+  }
+}
+
+/// Called once for a request's head, once for each piece of its body, and once at its end.
+MHD_Result advance(void* handler, MHD_Connection* connection, const char* path, const char* method,
+                   const char* /*version*/, const char* piece, std::size_t* size, void** state) {
+  if (*state == nullptr) {
+    *state = std::make_unique<Upload>().release();
+    return declares_too_much(connection) ? respond(connection, too_large()) : MHD_YES;
+  }
+  Upload& upload = *static_cast<Upload*>(*state);
+  if (*size != 0) {
+    upload.too_large |= upload.body.size() + *size > kMaxRequestBody;
+    if (!upload.too_large) upload.body.append(piece, *size);
+    *size = 0;
+    return MHD_YES;
+  }
+  if (upload.too_large) return respond(connection, too_large());
+  Request request{.method = method, .path = segments_of(path), .body = std::move(upload.body)};
+  MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_to_query, &request);
+  return respond(connection, call(*static_cast<HttpServer::Handler*>(handler), request));
+}
+
+void finish(void* /*context*/, MHD_Connection* /*connection*/, void** state,
+            MHD_RequestTerminationCode /*why*/) {
+  delete static_cast<Upload*>(std::exchange(*state, nullptr));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<HttpServer>> HttpServer::start(std::filesystem::path socket,
+                                                      Handler handler) {
+  TRY_ASSIGN(const FileDescriptor listener, plant::listen_at(socket));
+  std::unique_ptr<HttpServer> server{new HttpServer{std::move(socket), std::move(handler)}};
+  // clang-format off
+  server->daemon_ = MHD_start_daemon(
+      MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
+      /*port=*/0, nullptr, nullptr, advance, &server->handler_,
+      MHD_OPTION_LISTEN_SOCKET, fcntl(listener.get(), F_DUPFD_CLOEXEC, 0),  // it closes its own
+      MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,
+      MHD_OPTION_CONNECTION_TIMEOUT, static_cast<unsigned>(kMaxIdleTime.count()),
+      MHD_OPTION_CONNECTION_MEMORY_LIMIT, kMaxRequestHead,
+      MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, nullptr,
+      MHD_OPTION_NOTIFY_COMPLETED, finish, nullptr,
+      MHD_OPTION_END);
+  // clang-format on
+  if (server->daemon_ == nullptr) {
+    return fail("cannot serve {}: {}", server->socket_.string(), errno_text());
+  }
+  return server;
+}
+
+HttpServer::~HttpServer() {
+  unlink(socket_.c_str());
+  if (daemon_ != nullptr) MHD_stop_daemon(daemon_);
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,81 @@
+#include "ctl/daemon/inventory.h"
+
+#include "base/diagnostic.h"
+
+namespace penstock::ctl {
+namespace {
+
+/// A suggestion is sought among this many names on each side of where the unknown one would be.
+constexpr std::size_t kNeighbours = 500;
+
+template <typename T>
+Result<const T*> find(const Inventory::ByName<T>& items, std::string_view kind,
+                      std::string_view name) {
+  auto item = items.lower_bound(name);
+  if (item != items.end() && item->first == name) return &item->second;
+
+  for (std::size_t i = 0; i < kNeighbours && item != items.begin(); ++i) --item;
+  std::vector<std::string_view> near;
+  for (; item != items.end() && near.size() < 2 * kNeighbours; ++item) near.push_back(item->first);
+  return fail("there is no {} '{}'{}", kind, name, did_you_mean(name, near));
+}
+
+}  // namespace
+
+void Inventory::apply(const plant::Change& change) {
+  for (const std::string& name : change.remove_subscriptions) remove_subscription(name);
+  for (const std::string& name : change.remove_channels) {
+    channels_.erase(name);
+    streams_.erase(name);
+  }
+  for (const plant::Channel& channel : change.add_channels) channels_[channel.name] = channel;
+  for (const plant::Subscription& subscription : change.put_subscriptions) {
+    remove_subscription(subscription.name);
+    subscriptions_[subscription.name] = subscription;
+    streams_[subscription.channel][subscription.to].insert(subscription.name);
+  }
+}
+
+plant::Change Inventory::inverse_of(const plant::Change& change) const {
+  plant::Change inverse;
+  for (const std::string& name : change.remove_subscriptions) {
+    inverse.put_subscriptions.push_back(subscriptions_.at(name));
+  }
+  for (const std::string& name : change.remove_channels) {
+    inverse.add_channels.push_back(channels_.at(name));
+  }
+  for (const plant::Channel& channel : change.add_channels) {
+    inverse.remove_channels.push_back(channel.name);
+  }
+  for (const plant::Subscription& subscription : change.put_subscriptions) {
+    inverse.remove_subscriptions.push_back(subscription.name);
+    const auto replaced = subscriptions_.find(subscription.name);
+    if (replaced != subscriptions_.end()) inverse.put_subscriptions.push_back(replaced->second);
+  }
+  return inverse;
+}
+
+const Inventory::Streams& Inventory::streams_of(std::string_view channel) const {
+  static const Streams kNone;
+  const auto found = streams_.find(channel);
+  return found == streams_.end() ? kNone : found->second;
+}
+
+Result<const plant::Channel*> Inventory::channel(std::string_view name) const {
+  return find(channels_, "channel", name);
+}
+
+Result<const plant::Subscription*> Inventory::subscription(std::string_view name) const {
+  return find(subscriptions_, "subscription", name);
+}
+
+void Inventory::remove_subscription(const std::string& name) {
+  const auto removed = subscriptions_.extract(name);
+  if (removed.empty()) return;
+  Streams& streams = streams_.at(removed.mapped().channel);
+  const auto stream = streams.find(removed.mapped().to);
+  stream->second.erase(name);
+  if (stream->second.empty()) streams.erase(stream);
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "plant/plant.h"
+
+namespace penstock::ctl {
+
+/// The plant, indexed for the questions that rules ask. A change costs the logarithm of the
+/// plant's size for each thing that it names.
+class Inventory {
+ public:
+  template <typename T>
+  using ByName = std::map<std::string, T, std::less<>>;
+
+  /// Keeps together all that a listener at 0.0.0.0 might hear.
+  struct PortFirst {
+    bool operator()(Endpoint a, Endpoint b) const {
+      return std::tie(a.port, a.address) < std::tie(b.port, b.address);
+    }
+  };
+  /// The names of each destination's subscriptions. No set is empty.
+  using Streams = std::map<Endpoint, std::set<std::string>, PortFirst>;
+
+  /// The change must fit: what it removes exists, and no subscription is left without its channel.
+  /// A channel that exists is replaced, and keeps its subscriptions.
+  void apply(const plant::Change& change);
+
+  /// The change that would take `change` back, were it applied now.
+  [[nodiscard]] plant::Change inverse_of(const plant::Change& change) const;
+
+  [[nodiscard]] const ByName<plant::Channel>& channels() const { return channels_; }
+  [[nodiscard]] const ByName<plant::Subscription>& subscriptions() const { return subscriptions_; }
+  /// Empty for an unknown channel.
+  [[nodiscard]] const Streams& streams_of(std::string_view channel) const;
+
+  /// An error suggests the nearest name.
+  [[nodiscard]] Result<const plant::Channel*> channel(std::string_view name) const;
+  [[nodiscard]] Result<const plant::Subscription*> subscription(std::string_view name) const;
+
+ private:
+  void remove_subscription(const std::string& name);
+
+  ByName<plant::Channel> channels_;
+  ByName<plant::Subscription> subscriptions_;
+  ByName<Streams> streams_;
+};
+
+}  // namespace penstock::ctl

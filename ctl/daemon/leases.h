@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "ctl/daemon/inventory.h"
+
+/// A lease is a subscription that is never stored, and ends unless its client renews it.
+namespace penstock::ctl {
+
+inline constexpr std::size_t kMaxLeases = 256;
+inline constexpr Duration kLeaseTerm = std::chrono::seconds{5};
+
+/// No name that a user may choose has a colon.
+inline constexpr std::string_view kLeasePrefix = "lease:";
+
+inline std::string lease_name(std::string_view id) { return std::string{kLeasePrefix}.append(id); }
+inline bool is_lease(std::string_view subscription) {
+  return subscription.starts_with(kLeasePrefix);
+}
+
+inline std::size_t count_leases(const Inventory& inventory) {
+  const auto& all = inventory.subscriptions();
+  std::size_t count = 0;
+  for (auto it = all.lower_bound(kLeasePrefix); it != all.end() && is_lease(it->first); ++it) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,101 @@
+#include "ctl/daemon/registry.h"
+
+#include <array>
+
+#include "ctl/daemon/leases.h"
+#include "plant/codec.h"
+
+namespace penstock::ctl {
+namespace {
+
+// A definition is JSON, so an option that has a default can be added without moving any data.
+constexpr std::array kTables{
+    "CREATE TABLE channels (name TEXT PRIMARY KEY, definition TEXT NOT NULL) STRICT",
+    "CREATE TABLE subscriptions (name TEXT PRIMARY KEY, definition TEXT NOT NULL) STRICT",
+    "CREATE TABLE incarnations (channel TEXT PRIMARY KEY, next INTEGER NOT NULL) STRICT",
+};
+
+Result<> create_tables(Database& database) {
+  for (const char* table : kTables) TRY(database.run(table));
+  return database.run(fmt::format("PRAGMA user_version = {}", kRegistryVersion).c_str());
+}
+
+template <typename T>
+Result<> read_all(Database& database, const char* query, std::vector<T>& into) {
+  return database.run(query, {}, [&](std::string_view definition) -> Result<> {
+    Result<T> item = plant::deserialize<T>(definition);
+    if (!item) {
+      return fail("{} is damaged: {}, in {:.200}", database.file().string(), item.error().message,
+                  definition);
+    }
+    into.push_back(std::move(*item));
+    return {};
+  });
+}
+
+}  // namespace
+
+Result<Registry> Registry::open(const std::filesystem::path& file) {
+  TRY_ASSIGN(Database database, Database::open(file));
+  TRY_ASSIGN(const auto version, database.number("PRAGMA user_version"));
+  if (version > kRegistryVersion) {
+    return fail(
+        "{} was written by a newer release of Penstock (its version is {}, and this release "
+        "reads {}); run that release, or choose another --state-dir",
+        file.string(), version, kRegistryVersion);
+  }
+  TRY_ASSIGN(const auto tables, database.number("SELECT count(*) FROM sqlite_schema"));
+  if (version < kRegistryVersion && tables != 0) {
+    return fail("{} is not a Penstock registry", file.string());
+  }
+  TRY(database.make_durable());
+  if (tables == 0) TRY(database.transact([&] { return create_tables(database); }));
+  return Registry{std::move(database)};
+}
+
+Result<plant::Plant> Registry::load() {
+  plant::Plant stored;
+  TRY(read_all(database_, "SELECT definition FROM channels ORDER BY name", stored.channels));
+  TRY(read_all(database_, "SELECT definition FROM subscriptions ORDER BY name",
+               stored.subscriptions));
+  return stored;
+}
+
+Result<> Registry::store(const plant::Change& change) {
+  return database_.transact([&] { return write(change); });
+}
+
+Result<std::uint64_t> Registry::next_incarnation(std::string_view channel) {
+  return database_.number("SELECT next FROM incarnations WHERE channel = ?", {channel});
+}
+
+Result<> Registry::give_back_incarnation(const plant::Channel& channel) {
+  return set_next_incarnation(channel.name, channel.incarnation);
+}
+
+Result<> Registry::write(const plant::Change& change) {
+  for (const std::string& name : change.remove_subscriptions) {
+    TRY(database_.run("DELETE FROM subscriptions WHERE name = ?", {name}));
+  }
+  for (const std::string& name : change.remove_channels) {
+    TRY(database_.run("DELETE FROM channels WHERE name = ?", {name}));
+  }
+  for (const plant::Channel& channel : change.add_channels) {
+    TRY(database_.run("REPLACE INTO channels VALUES (?, ?)", {channel.name, serialize(channel)}));
+    TRY(set_next_incarnation(channel.name, channel.incarnation + 1));
+  }
+  for (const plant::Subscription& subscription : change.put_subscriptions) {
+    if (is_lease(subscription.name)) continue;
+    TRY(database_.run("REPLACE INTO subscriptions VALUES (?, ?)",
+                      {subscription.name, serialize(subscription)}));
+  }
+  return {};
+}
+
+Result<> Registry::set_next_incarnation(std::string_view channel, std::uint64_t next) {
+  if (next == 0) return database_.run("DELETE FROM incarnations WHERE channel = ?", {channel});
+  return database_.run("REPLACE INTO incarnations VALUES (?, ?)",
+                       {channel, static_cast<std::int64_t>(next)});
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "ctl/daemon/database.h"
+#include "plant/plant.h"
+
+namespace penstock::ctl {
+
+inline constexpr std::int64_t kRegistryVersion = 1;
+
+/// The plant on disk. For one thread at a time.
+class Registry {
+ public:
+  /// A file that a newer release or another program wrote is refused, and left untouched.
+  static Result<Registry> open(const std::filesystem::path& file);
+
+  Result<plant::Plant> load();
+
+  /// Stores all of the change or none, and returns once it is on the disk. Leases are left out.
+  /// A channel replaces its namesake, and its incarnation counts as used.
+  Result<> store(const plant::Change& change);
+
+  /// The first incarnation that no channel of this name has used, even one since removed.
+  Result<std::uint64_t> next_incarnation(std::string_view channel);
+
+  /// For a channel that was stored but never started.
+  Result<> give_back_incarnation(const plant::Channel& channel);
+
+ private:
+  explicit Registry(Database database) : database_{std::move(database)} {}
+
+  Result<> write(const plant::Change& change);
+  Result<> set_next_incarnation(std::string_view channel, std::uint64_t next);
+
+  Database database_;
+};
+
+}  // namespace penstock::ctl

@@ -1,0 +1,96 @@
+#include "ctl/daemon/restore.h"
+
+#include <span>
+
+namespace penstock::ctl {
+namespace {
+
+constexpr Duration kLeastAnswerTime = std::chrono::seconds{5};
+constexpr Duration kAnswerTimeForEachSubscription = std::chrono::microseconds{100};
+
+using StreamKey = decltype(Faults::streams)::key_type;
+
+plant::Plant plant_without(const Faults& left_out, const Inventory& inventory) {
+  plant::Plant rest;
+  for (const auto& [name, channel] : inventory.channels()) {
+    if (!left_out.of_channel(name)) rest.channels.push_back(channel);
+  }
+  for (const auto& [name, each] : inventory.subscriptions()) {
+    if (!left_out.of_stream(each.channel, each.to)) rest.subscriptions.push_back(each);
+  }
+  return rest;
+}
+
+void list_streams_of(const std::string& channel, const Inventory& inventory, Faults& missing) {
+  for (const auto& stream : inventory.streams_of(channel)) missing.streams[{channel, stream.first}];
+}
+
+Faults missing_from(const plant::Report& running, const Inventory& inventory) {
+  Faults missing;
+  for (const auto& channel : inventory.channels()) missing.channels[channel.first];
+  for (const plant::ChannelReport& channel : running.channels) {
+    missing.channels.erase(channel.name);
+    list_streams_of(channel.name, inventory, missing);
+  }
+  for (const auto& stream : running.streams) missing.streams.erase({stream.channel, stream.to});
+  return missing;
+}
+
+/// Halves a refused batch until the streams at fault stand alone.
+Result<> start_streams(const plant::Client& dataplane, const Inventory& inventory,
+                       std::span<const StreamKey> streams, Faults& refused) {
+  if (streams.empty()) return {};
+  plant::Change change;
+  for (const auto& [channel, to] : streams) {
+    for (const std::string& name : inventory.streams_of(channel).at(to)) {
+      change.put_subscriptions.push_back(inventory.subscriptions().at(name));
+    }
+  }
+  TRY_ASSIGN(const plant::Verdict verdict, dataplane.apply(change, answer_time(inventory)));
+  if (!verdict.refusal) return {};
+  if (streams.size() == 1) {
+    refused.streams[streams.front()] = verdict.refusal->message;
+    return {};
+  }
+  TRY(start_streams(dataplane, inventory, streams.first(streams.size() / 2), refused));
+  return start_streams(dataplane, inventory, streams.subspan(streams.size() / 2), refused);
+}
+
+}  // namespace
+
+Duration answer_time(const Inventory& inventory) {
+  return kLeastAnswerTime + kAnswerTimeForEachSubscription * inventory.subscriptions().size();
+}
+
+Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventory,
+                       const plant::Report& running) {
+  const Duration timeout = answer_time(inventory);
+  TRY_ASSIGN(const auto whole, dataplane.reconcile(plant_without({}, inventory), timeout));
+  if (!whole.refusal) return Faults{};
+
+  Faults missing = missing_from(running, inventory);
+  TRY_ASSIGN(const auto part, dataplane.reconcile(plant_without(missing, inventory), timeout));
+  if (part.refusal) return fail("the data plane refuses the registry: {}", part.refusal->message);
+  return start_missing(dataplane, inventory, std::move(missing));
+}
+
+Result<Faults> start_missing(const plant::Client& dataplane, const Inventory& inventory,
+                             Faults missing) {
+  Faults refused;
+  for (const auto& [name, old_reason] : missing.channels) {
+    const plant::Change change{.add_channels = {inventory.channels().at(name)}};
+    TRY_ASSIGN(const plant::Verdict verdict, dataplane.apply(change, answer_time(inventory)));
+    if (verdict.refusal) {
+      refused.channels[name] = verdict.refusal->message;
+    } else {
+      list_streams_of(name, inventory, missing);
+    }
+  }
+  std::vector<StreamKey> streams;
+  streams.reserve(missing.streams.size());
+  for (const auto& stream : missing.streams) streams.push_back(stream.first);
+  TRY(start_streams(dataplane, inventory, streams, refused));
+  return refused;
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ctl/daemon/faults.h"
+#include "ctl/daemon/inventory.h"
+#include "plant/client.h"
+
+/// Brings a data plane in step with the inventory, as far as it will go. An error means that it
+/// stopped answering, so that what it runs is unknown.
+namespace penstock::ctl {
+
+/// How long a data plane may take over a request. The work can grow with the plant.
+Duration answer_time(const Inventory& inventory);
+
+/// `running` is the data plane's latest report. What it already runs goes on undisturbed.
+Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventory,
+                       const plant::Report& running);
+
+/// Offers the data plane each of the `missing` parts, and returns those that it refuses.
+Result<Faults> start_missing(const plant::Client& dataplane, const Inventory& inventory,
+                             Faults missing);
+
+}  // namespace penstock::ctl

@@ -1,0 +1,181 @@
+#include "ctl/daemon/rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/diagnostic.h"
+#include "ctl/daemon/leases.h"
+#include "ctl/daemon/loops.h"
+#include "matcher/rule.h"
+#include "schemas/catalog.h"
+
+namespace penstock::ctl {
+namespace {
+
+using plant::Channel;
+using plant::Subscription;
+
+Result<> check_port(const std::string& via, const Site& site) {
+  if (via.empty() || std::ranges::find(site.ports, via) != site.ports.end()) return {};
+  const std::vector<std::string_view> known{site.ports.begin(), site.ports.end()};
+  return fail("there is no port '{}' (the configuration has {}){}", via, fmt::join(known, ", "),
+              did_you_mean(via, known));
+}
+
+Result<> check_duration(std::string_view flag, Duration duration, DurationRange range) {
+  if (duration >= range.least && duration <= range.most) return {};
+  return fail("{} must be from {} to {}, not {}", flag, format_duration(range.least),
+              format_duration(range.most), format_duration(duration));
+}
+
+Result<> check_host_or_group(Endpoint endpoint, const Site& site) {
+  const Ipv4 address = endpoint.address;
+  if (address.value == ~std::uint32_t{0} || site.broadcast_addresses.contains(address)) {
+    return fail("{} is a broadcast address; name a host or a multicast group", to_string(endpoint));
+  }
+  const std::uint32_t first_byte = address.value >> 24;
+  if (first_byte == 0 || first_byte >= 240) {
+    return fail("{} names neither a host nor a multicast group", to_string(endpoint));
+  }
+  return {};
+}
+
+Result<> check_line_is_free(Endpoint line, const Channel& owner, const Inventory& inventory,
+                            const Site& site) {
+  for (const auto& [name, other] : inventory.channels()) {
+    for (const Endpoint taken : other.listen) {
+      // On each port, 0.0.0.0 stands for a different address.
+      if (other.via != owner.via && (line.address.is_any() || taken.address.is_any())) continue;
+      if (hears(line, taken, site) || hears(taken, line, site)) {
+        return fail("cannot listen at {}: channel '{}' already listens at {}", to_string(line),
+                    name, to_string(taken));
+      }
+    }
+  }
+  return {};
+}
+
+Result<> check_lines(const Channel& channel, const Inventory& inventory, const Site& site) {
+  const std::vector<Endpoint>& lines = channel.listen;
+  if (lines.empty() || lines.size() > plant::kMaxLines) {
+    return fail("a {} channel needs --listen once, or twice for the A and B lines; '{}' has {}",
+                to_string(channel.framing), channel.name, lines.size());
+  }
+  if (lines.size() == 2 && (hears(lines[0], lines[1], site) || hears(lines[1], lines[0], site))) {
+    return fail("the lines {} and {} are the same address", to_string(lines[0]),
+                to_string(lines[1]));
+  }
+  for (const Endpoint line : lines) {
+    if (!line.address.is_any()) TRY(check_host_or_group(line, site));
+    TRY(check_line_is_free(line, channel, inventory, site));
+  }
+  return {};
+}
+
+/// Each option in the words of the command line.
+std::array<std::string, 5> spell(const plant::StreamOptions& options, const Site& site) {
+  return {fmt::format("--framing {}", to_string(options.framing)),
+          fmt::format("--via {}", site.port_named(options.via)),
+          options.follow.empty() ? "no --follow" : fmt::format("--follow {}", options.follow),
+          options.include_status ? "--include status" : "no --include",
+          fmt::format("--on-gap {}", to_string(options.on_gap))};
+}
+
+Result<> check_agreement(const Subscription& joining, const Subscription& member,
+                         const Site& site) {
+  if (joining.options == member.options) return {};
+  const auto asked = spell(joining.options, site);
+  const auto held = spell(member.options, site);
+  const auto [ours, theirs] = std::ranges::mismatch(asked, held);
+  return fail(
+      "the stream from '{}' to {} has {} (set by '{}'), but this subscription has {}; "
+      "give it the same options, or another destination",
+      member.channel, to_string(member.to), *theirs, member.name, *ours);
+}
+
+Result<> check_stream(const Subscription& subscription, const Inventory& inventory,
+                      const Site& site) {
+  TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
+  const Inventory::Streams& streams = inventory.streams_of(channel->name);
+  if (const auto stream = streams.find(subscription.to); stream != streams.end()) {
+    const Subscription& member = inventory.subscriptions().at(*stream->second.begin());
+    return check_agreement(subscription, member, site);
+  }
+  if (streams.size() >= plant::kMaxStreamsOfChannel) {
+    return fail("channel '{}' is at the limit of {} destinations", channel->name,
+                plant::kMaxStreamsOfChannel);
+  }
+  TRY(check_host_or_group(subscription.to, site));
+  return check_no_loop(*channel, subscription.to, inventory, site);
+}
+
+}  // namespace
+
+Result<> check_name(std::string_view kind, std::string_view name) {
+  if (name.empty() || name.size() > kMaxName) {
+    return fail("a {} name has 1 to {} characters, not {}", kind, kMaxName, name.size());
+  }
+  const auto is_word = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; };
+  const auto is_allowed = [&](char byte) { return is_word(byte) || byte == '-' || byte == '.'; };
+  if (is_word(name.front()) && std::ranges::all_of(name, is_allowed)) return {};
+  return fail(
+      "'{}' is not a valid {} name; use ASCII letters, digits and '_', and after the first "
+      "character also '-' and '.'",
+      name, kind);
+}
+
+// A new channel cannot close a loop: it has no streams yet.
+Result<> check_new_channel(const Channel& channel, const Inventory& inventory, const Site& site) {
+  TRY(check_name("channel", channel.name));
+  if (inventory.channels().contains(channel.name)) {
+    return fail("channel '{}' already exists", channel.name);
+  }
+  if (inventory.channels().size() >= plant::kMaxChannels) {
+    return fail("the appliance is at the limit of {} channels", plant::kMaxChannels);
+  }
+  TRY(schemas::find_built_in(channel.schema));
+  TRY(check_port(channel.via, site));
+  TRY(check_duration("--gap-timeout", channel.gap_timeout, kGapTimeouts));
+  TRY(check_duration("--stale-after", channel.stale_after, kStaleAfters));
+  return check_lines(channel, inventory, site);
+}
+
+Result<> check_new_subscription(const Subscription& subscription, const Inventory& inventory,
+                                const Site& site) {
+  if (inventory.subscriptions().contains(subscription.name)) {
+    return fail("subscription '{}' already exists", subscription.name);
+  }
+  if (inventory.subscriptions().size() >= plant::kMaxSubscriptions) {
+    return fail("the appliance is at the limit of {} subscriptions", plant::kMaxSubscriptions);
+  }
+  TRY(check_port(subscription.options.via, site));
+  TRY(check_filter(subscription, inventory));
+  return check_stream(subscription, inventory, site);
+}
+
+Result<> check_filter(const Subscription& subscription, const Inventory& inventory) {
+  TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
+  TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(channel->schema));
+  TRY(matcher::compile(built_in->schema, subscription.filter,
+                       {.follow = subscription.options.follow,
+                        .include_status = subscription.options.include_status}));
+  return {};
+}
+
+Result<plant::Change> plan_channel_removal(const std::string& channel, bool force,
+                                           const Inventory& inventory) {
+  plant::Change change{.remove_channels = {channel}};
+  std::vector<std::string>& dependants = change.remove_subscriptions;
+  for (const auto& [to, members] : inventory.streams_of(channel)) {
+    dependants.insert(dependants.end(), members.begin(), members.end());
+  }
+  const auto stored = std::ranges::find_if_not(dependants, is_lease);
+  if (force || stored == dependants.end()) return change;
+  return fail("channel '{}' has subscriptions, such as '{}'; remove them first, or add --force",
+              channel, *stored);
+}
+
+}  // namespace penstock::ctl

@@ -1,0 +1,47 @@
+#include "ctl/daemon/site.h"
+
+#include <ifaddrs.h>
+#include <netinet/in.h>
+
+#include <bit>
+#include <memory>
+
+namespace penstock::ctl {
+namespace {
+
+/// Networks of one or two addresses have no broadcast address.
+constexpr unsigned kLongestBroadcastPrefix = 30;
+
+void add_network(Site& site, Ipv4 address, unsigned prefix_length) {
+  site.own_addresses.insert(address);
+  if (prefix_length > kLongestBroadcastPrefix) return;
+  site.broadcast_addresses.insert(Ipv4{address.value | ~std::uint32_t{0} >> prefix_length});
+}
+
+std::uint32_t bits_of(const sockaddr* address) {
+  return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
+}
+
+void add_kernel_networks(Site& site) {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return;
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{first, freeifaddrs};
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET) continue;
+    add_network(site, Ipv4{bits_of(each->ifa_addr)}, std::popcount(bits_of(each->ifa_netmask)));
+  }
+}
+
+}  // namespace
+
+Site survey_site(const config::Config& config) {
+  Site site;
+  add_kernel_networks(site);
+  for (const config::Port& port : config.ports) {
+    site.ports.push_back(port.name);
+    if (port.driver != config::Driver::kUdp) add_network(site, port.address, port.prefix_length);
+  }
+  return site;
+}
+
+}  // namespace penstock::ctl

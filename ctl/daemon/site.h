@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/endpoint.h"
+#include "config/config.h"
+
+namespace penstock::ctl {
+
+/// What the rules know of the machine and its configuration.
+struct Site {
+  std::vector<std::string> ports;  ///< their names; never empty
+  std::set<Ipv4> own_addresses;
+  std::set<Ipv4> broadcast_addresses;
+
+  /// Spells the first port as empty, so that equal options compare equal.
+  void normalise(std::string& via) const {
+    if (via == ports.front()) via.clear();
+  }
+
+  [[nodiscard]] const std::string& port_named(const std::string& via) const {
+    return via.empty() ? ports.front() : via;
+  }
+
+  [[nodiscard]] bool owns(Ipv4 address) const {
+    return address.is_loopback() || own_addresses.contains(address);
+  }
+};
+
+/// Reads the kernel's addresses too, as they are now.
+Site survey_site(const config::Config& config);
+
+}  // namespace penstock::ctl

@@ -1,0 +1,144 @@
+#include "ctl/daemon/views.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "ctl/daemon/leases.h"
+#include "plant/codec.h"
+
+namespace penstock::ctl {
+namespace {
+
+Json or_null(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
+
+std::string_view name_of(Health::State state) {
+  switch (state) {
+    case Health::State::kStarting: return "starting";
+    case Health::State::kRunning: return "running";
+    case Health::State::kUnresponsive: return "unresponsive";
+    case Health::State::kDown: return "down";
+    case Health::State::kStopping: break;
+  }
+  return "stopping";
+}
+
+std::string_view type_of(const schemas::Field& field) {
+  if (field.kind == schemas::Field::Kind::kText) return "text";
+  if (field.tick != Duration::zero()) return "time";
+  if (field.decimals != 0) return "decimal";
+  return field.kind == schemas::Field::Kind::kSigned ? "signed" : "unsigned";
+}
+
+Json show_field(const schemas::Schema& schema, schemas::FieldId id) {
+  const schemas::Field& field = schema.fields[id];
+  std::string tags;
+  for (const schemas::Layout& layout : schema.layouts) {
+    if (layout.has(id)) tags += layout.tags;
+  }
+  return {{"name", field.name},
+          {"type", type_of(field)},
+          {"size", field.size},
+          {"decimals", field.decimals},
+          {"messages", tags}};
+}
+
+/// The counters as keys beside those of `facts`.
+Json with_counters(Json facts, const Readings& counters) {
+  for (const Reading& reading : counters) facts.emplace(reading.name, reading.value);
+  return facts;
+}
+
+Json show_parts(const std::vector<plant::PartReport>& parts) {
+  Json shown = Json::object();
+  for (const auto& part : parts) shown[part.name] = with_counters(Json::object(), part.counters);
+  return shown;
+}
+
+}  // namespace
+
+Json show_status(const Health& health, const Deployment::View& view, const Site& site) {
+  const bool ready = health.state == Health::State::kRunning;
+  const std::size_t leases = count_leases(view.inventory);
+  return {{"ready", ready},
+          {"version", PENSTOCK_VERSION},
+          {"pid", getpid()},
+          {"dataplane",
+           {{"state", name_of(health.state)},
+            {"reason", ready ? Json() : Json(health.reason)},
+            {"pid", health.pid == 0 ? Json() : Json(health.pid)},
+            {"restarts", health.restarts}}},
+          {"ports", site.ports},
+          {"channels", view.inventory.channels().size()},
+          {"subscriptions", view.inventory.subscriptions().size() - leases},
+          {"leases", leases},
+          {"faults", view.faults.sentences()}};
+}
+
+Json summarise_schema(const schemas::Schema& schema) {
+  return {{"name", schema.name},
+          {"key", schema.key == schemas::kNoField ? Json() : Json(schema.fields[schema.key].name)},
+          {"follow", schema.life_cycle ? Json(schema.life_cycle->name) : Json()},
+          {"message_types", schema.branch_count}};
+}
+
+Json show_schema(const schemas::BuiltIn& built_in) {
+  Json shown = summarise_schema(built_in.schema);
+  shown["idl"] = built_in.idl;
+  for (std::size_t id = 0; id < built_in.schema.fields.size(); ++id) {
+    shown["fields"].push_back(show_field(built_in.schema, static_cast<schemas::FieldId>(id)));
+  }
+  return shown;
+}
+
+Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site) {
+  std::size_t subscriptions = 0;
+  for (const auto& [to, members] : view.inventory.streams_of(channel.name)) {
+    subscriptions += members.size() - std::ranges::count_if(members, is_lease);
+  }
+  Json shown = plant::encode(channel);
+  shown["via"] = site.port_named(channel.via);
+  shown["subscriptions"] = subscriptions;
+  shown["fault"] = or_null(view.faults.of_channel(channel.name));
+  return shown;
+}
+
+Json show_subscription(const plant::Subscription& subscription, const Faults& faults,
+                       const Site& site) {
+  Json shown = plant::encode(subscription);
+  shown["via"] = site.port_named(subscription.options.via);
+  shown["fault"] = or_null(faults.of_stream(subscription.channel, subscription.to));
+  return shown;
+}
+
+Json show_streams(const plant::Report& report) {
+  Json shown = Json::array();
+  for (const plant::StreamReport& stream : report.streams) {
+    shown.push_back(with_counters({{"channel", stream.channel},
+                                   {"to", to_string(stream.to)},
+                                   {"session", stream.session},
+                                   {"next_sequence", stream.next_sequence},
+                                   {"subscriptions", stream.subscriptions}},
+                                  stream.counters));
+  }
+  return shown;
+}
+
+Json show_stats(const plant::Report& report) {
+  Json channels = Json::object();
+  for (const plant::ChannelReport& channel : report.channels) {
+    channels[channel.name] = with_counters({{"worker", channel.worker},
+                                            {"state", channel.state},
+                                            {"session", channel.session},
+                                            {"first_sequence", channel.first_sequence},
+                                            {"next_sequence", channel.next_sequence}},
+                                           channel.counters);
+  }
+  return {{"channels", std::move(channels)},
+          {"streams", show_streams(report)},
+          {"ports", show_parts(report.ports)},
+          {"workers", show_parts(report.workers)}};
+}
+
+}  // namespace penstock::ctl

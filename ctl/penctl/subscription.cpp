@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "ctl/penctl/browse.h"
+#include "ctl/penctl/commands.h"
+#include "plant/codec.h"
+#include "plant/plant.h"
+
+namespace penstock::penctl {
+namespace {
+
+const Collection kSubscriptions{.word = "sub", .key = "subscriptions"};
+
+class AddSubscription : public Command {
+  Usage usage() override {
+    plant::StreamOptions& options = subscription_.options;
+    return {
+        .words = "sub add",
+        .summary = "Send the events of a channel that match a filter to a destination",
+        .flags =
+            {name_argument(subscription_.name, "A name for the subscription"),
+             {"--channel", "NAME", &subscription_.channel, "Where the events come from", true},
+             {"--to", "ADDR:PORT", &to_, "Where they go, unicast or multicast", true},
+             {"--filter", "EXPR", &subscription_.filter, "Which events (default: all)"},
+             {"--follow", "order", &options.follow,
+              "Judge an order once, at its add, and send all its later messages"},
+             {"--include", "status", &include_,
+              "Also send market-wide status messages, and those of the filter's symbols"},
+             {"--on-gap", "skip|continue", &on_gap_,
+              "Whether the stream skips a number when the feed has lost events (default: skip)"},
+             {"--framing", "moldudp64", &framing_, "How the stream's packets are framed"},
+             {"--via", "PORTNAME", &options.via, "The port to send from (default: the first)"}},
+        .examples = {"penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
+                     "--filter 'stock == \"AAPL\"'",
+                     "penctl sub add blocks --channel nasdaq --to 239.1.1.8:30001 "
+                     "--filter 'shares >= 10000' --follow order --include status"}};
+  }
+
+  Result<> run(const Context& context) override {
+    plant::StreamOptions& options = subscription_.options;
+    TRY_ASSIGN(subscription_.to, of_flag("--to", parse_endpoint(to_)));
+    TRY_ASSIGN(options.framing, of_flag("--framing", plant::parse_framing(framing_)));
+    TRY_ASSIGN(options.on_gap, of_flag("--on-gap", plant::parse_on_gap(on_gap_)));
+    if (include_ && include_ != "status")
+      return fail("--include takes status, not '{}'", *include_);
+    options.include_status = include_.has_value();
+    TRY_ASSIGN(const auto api, context.api());
+    return api.post(kSubscriptions.path(), plant::encode(subscription_));
+  }
+
+  plant::Subscription subscription_;
+  std::string to_;
+  std::optional<std::string> include_;
+  std::string framing_{to_string(subscription_.options.framing)};
+  std::string on_gap_{to_string(subscription_.options.on_gap)};
+};
+
+class SetFilter : public Command {
+  Usage usage() override {
+    return {.words = "sub set",
+            .summary = "Change a subscription's filter, without a break in its stream",
+            .flags = {name_argument(name_, "The subscription"),
+                      {"--filter", "EXPR", &filter_, "The new filter; '' passes all", true}},
+            .examples = {R"(penctl sub set desk1 --filter 'stock in ("AAPL", "MSFT")')"}};
+  }
+
+  Result<> run(const Context& context) override {
+    TRY_ASSIGN(const auto api, context.api());
+    return api.patch(kSubscriptions.path_of(name_), {{"filter", filter_}});
+  }
+
+  std::string name_;
+  std::string filter_;
+};
+
+class RemoveSubscription : public Command {
+  Usage usage() override {
+    return {.words = "sub rm",
+            .summary = "Remove a subscription",
+            .flags = {name_argument(name_, "The subscription")},
+            .examples = {"penctl sub rm desk1"}};
+  }
+
+  Result<> run(const Context& context) override {
+    TRY_ASSIGN(const auto api, context.api());
+    return api.remove(kSubscriptions.path_of(name_));
+  }
+
+  std::string name_;
+};
+
+}  // namespace
+
+void add_subscription_commands(Commands& commands) {
+  commands.push_back(std::make_unique<AddSubscription>());
+  commands.push_back(std::make_unique<SetFilter>());
+  commands.push_back(std::make_unique<RemoveSubscription>());
+  commands.push_back(
+      make_list(kSubscriptions, "List the subscriptions", {"name", "channel", "to", "filter"}));
+  commands.push_back(make_show(kSubscriptions, "Show a subscription's filter and options",
+                               {"name", "channel", "to", "filter", "follow", "include_status",
+                                "on_gap", "framing", "via", "fault"}));
+  commands.push_back(make_list({.word = "stream", .key = "streams"},
+                               "List the streams, each with its session and next number",
+                               {"channel", "to", "session", "next_sequence", "subscriptions"}));
+}
+
+}  // namespace penstock::penctl
