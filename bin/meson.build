@@ -2,3 +2,8 @@
 executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator])
 executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator])
 executable('penstockd', daemon_main, dependencies: [daemon, allocator])
+executable(
+  'penstock-dataplane',
+  '../dataplane/main.cpp',
+  dependencies: [dataplane, dependency('spdlog'), allocator],
+)
