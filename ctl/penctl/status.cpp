@@ -13,7 +13,6 @@ void print_status(const Json& status) {
        fmt::format("{}, pid {}", cell_of(status.at("version")), cell_of(status.at("pid")))},
       {"data plane", fmt::format("{}, pid {}, {} restarts", cell_of(dataplane.at("state")),
                                  cell_of(dataplane.at("pid")), cell_of(dataplane.at("restarts")))},
-      {"state folder", cell_of(status.at("state_dir"))},
       {"ports", cell_of(status.at("ports"))},
       {"channels", cell_of(status.at("channels"))},
       {"subscriptions", cell_of(status.at("subscriptions"))},
