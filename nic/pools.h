@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rte_ring.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -20,9 +22,9 @@ class Pools {
   Mbuf allocate() { return Mbuf{rte_pktmbuf_alloc(direct_.get())}; }
 
   /// An indirect mbuf over `bytes`, which lie in `buffer` and stay valid as long as it lives.
-  /// Also null when the buffer's reference count is near its limit.
+  /// Also null when the buffer's reference count is near its limit, or its pool is running low.
   Mbuf share(rte_mbuf* buffer, Bytes bytes) {
-    if (rte_mbuf_refcnt_read(buffer) >= kMaxReferences) return nullptr;
+    if (rte_mbuf_refcnt_read(buffer) >= kMaxReferences || is_low(buffer->pool)) return nullptr;
     Mbuf view{rte_pktmbuf_alloc(indirect_.get())};
     if (!view) return nullptr;
     rte_pktmbuf_attach(view.get(), buffer);
@@ -41,6 +43,12 @@ class Pools {
  private:
   // The count has 16 bits, and other workers may raise it between our check and our attach.
   static constexpr std::uint16_t kMaxReferences = 65'000;
+
+  // A view keeps its buffer out of the receive pool, so a blocked port could otherwise stop input.
+  // Reads the pool's ring, because DPDK's own count walks every core's cache.
+  static bool is_low(const rte_mempool* pool) {
+    return rte_ring_count(static_cast<const rte_ring*>(pool->pool_data)) < pool->size / 8;
+  }
 
   Mempool direct_;
   Mempool indirect_;

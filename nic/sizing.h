@@ -14,8 +14,8 @@ inline constexpr std::size_t kMaxListeners = 1024;
 inline constexpr unsigned kDescriptors = 4096;
 /// Packets on their way from one worker to another.
 inline constexpr unsigned kHandOver = 2048;
-/// Packets that one worker keeps while the device is busy.
-inline constexpr std::size_t kBacklog = 1024;
+/// The most packets that one worker keeps while the device is busy.
+inline constexpr std::size_t kMaxBacklog = 4096;
 
 inline constexpr std::size_t kIpAndUdpHeaders = 28;
 inline constexpr std::size_t kMaxLinkHeader = 18;  ///< Ethernet, with a VLAN tag

@@ -42,6 +42,10 @@ class alignas(kCacheLine) Tally {
     counters_[static_cast<std::size_t>(count)].add(amount);
   }
 
+  [[nodiscard]] std::uint64_t value(Count count) const {
+    return counters_[static_cast<std::size_t>(count)].value();
+  }
+
   /// Adds every count to `totals`, which is empty or came from this call. For any thread.
   void add_to(Readings& totals) const;
 

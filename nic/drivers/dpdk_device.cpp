@@ -16,6 +16,8 @@ namespace {
 using config::Driver;
 
 constexpr unsigned kMaxSegments = 32;
+// Some NICs hold what they have sent until this ring fills, so it is well below a pool's size.
+constexpr std::uint16_t kSendSlots = 1024;
 constexpr std::uint64_t kChecksumOffloads =
     RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
 
@@ -97,9 +99,8 @@ Result<> DpdkDevice::configure(const config::Port& settings) {
 }
 
 Result<> DpdkDevice::set_up_queues(rte_mempool* pool) {
-  // A NIC holds what it has sent until its ring fills, so that ring stays well below a pool's size.
   std::uint16_t receive_slots = kDescriptors;
-  std::uint16_t send_slots = kBacklog;
+  std::uint16_t send_slots = kSendSlots;
   TRY(check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receive_slots, &send_slots), "size the queues"));
   const int socket = rte_eth_dev_socket_id(id_);
   for (unsigned queue = 0; queue < traits_.queues; ++queue) {

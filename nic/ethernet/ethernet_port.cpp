@@ -18,8 +18,8 @@ class EthernetPort final : public Port {
   }
 
   ~EthernetPort() override {
-    // Backwards, because later workers send through earlier ones.
-    for (std::size_t worker = queues_.size(); worker-- > 0;) queues_[worker]->close();
+    send_leftovers();
+    for (const auto& queue : queues_) queue->leave_groups();
   }
 
   [[nodiscard]] Capabilities capabilities() const override {
@@ -87,6 +87,18 @@ class EthernetPort final : public Port {
     std::shared_ptr<Neighbour> neighbour;
     std::size_t routes = 0;
   };
+
+  // Goes round for as long as the device takes any, since some workers send through others.
+  void send_leftovers() {
+    for (bool moved = true; std::exchange(moved, false);) {
+      for (std::size_t worker = queues_.size(); worker-- > 0;) {
+        const Tally& tally = queues_[worker]->tally();
+        const std::uint64_t before = tally.value(Count::kSent);
+        queues_[worker]->flush();
+        moved |= tally.value(Count::kSent) != before;
+      }
+    }
+  }
 
   std::unique_ptr<SteeringRule> steer(Endpoint address, unsigned worker) {
     if (link_.traits.queues == 1) return nullptr;

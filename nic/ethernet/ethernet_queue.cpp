@@ -20,7 +20,7 @@ std::uint16_t sum_of_chain(const rte_mbuf* chain) {
 EthernetQueue::EthernetQueue(Link& link, unsigned worker, Pools& pools)
     : link_{link},
       receiver_{link, worker, tally_},
-      transmitter_{link, worker, tally_},
+      transmitter_{link, worker, pools, tally_},
       waiting_room_{transmitter_, tally_} {
   if (worker == 0) host_.emplace(link, pools, transmitter_, tally_);
 }
@@ -59,9 +59,7 @@ void EthernetQueue::put_headers(rte_mbuf* packet, const UdpHeaders& headers) con
   rte_pktmbuf_prepend(packet, headers.size());
 }
 
-void EthernetQueue::close() {
-  // A flush takes one backlog's worth from the outbox.
-  for (std::size_t round = 0; round <= kHandOver / kBacklog; ++round) transmitter_.flush();
+void EthernetQueue::leave_groups() {
   if (host_) host_->leave_groups();
 }
 

@@ -35,8 +35,8 @@ class EthernetQueue final : public Queue {
   bool flush() override { return transmitter_.flush(); }
   [[nodiscard]] int wait_descriptor() const override { return -1; }
 
-  /// The last call: sends what is left, as far as the device takes it, and leaves all groups.
-  void close();
+  /// For when the port closes.
+  void leave_groups();
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
 

@@ -8,7 +8,10 @@ constexpr unsigned kPollsBetweenReclaims = 64;
 }  // namespace
 
 bool Transmitter::flush() {
-  if (owns_queue_) backlog_.fill([&](auto free) { return outbox_.pop(free); });
+  if (owns_queue_) {
+    backlog_.fill(
+        [&](auto free) { return outbox_.pop(free.first(backlog_limit_ - backlog_.size())); });
+  }
   if (!backlog_.empty()) push_backlog();
   return backlog_.empty() && (!owns_queue_ || outbox_.empty());
 }
@@ -22,7 +25,7 @@ void Transmitter::do_chores() {
 
 bool Transmitter::make_room() {
   push_backlog();
-  return !backlog_.full();
+  return backlog_.size() < backlog_limit_;
 }
 
 void Transmitter::push_backlog() {

@@ -8,18 +8,20 @@
 namespace penstock::nic {
 
 /// Takes one worker's finished frames to the device, in order: on its own queue, or else through
-/// the outbox of a worker that has one. Keeps `kBacklog` frames while the way is blocked.
+/// the outbox of a worker that has one. While the way is blocked it keeps up to a quarter of the
+/// worker's buffers, so that a dead link leaves enough for other ports.
 class Transmitter {
  public:
-  Transmitter(Link& link, unsigned worker, Tally& tally)
+  Transmitter(Link& link, unsigned worker, const Pools& pools, Tally& tally)
       : device_{*link.device},
         queue_{worker % link.traits.queues},
         owns_queue_{worker == queue_},
         outbox_{link.outboxes[queue_]},
+        backlog_limit_{std::min(pools.capacity() / 4, kMaxBacklog)},
         tally_{tally} {}
 
   void send(Mbuf frame) {
-    if (backlog_.full() && !make_room()) return tally_.add(Count::kQueueFull);
+    if (backlog_.size() >= backlog_limit_ && !make_room()) return tally_.add(Count::kQueueFull);
     backlog_.push(std::move(frame));
     if (backlog_.size() % kBurst == 0) push_backlog();
   }
@@ -39,9 +41,10 @@ class Transmitter {
   unsigned queue_;
   bool owns_queue_;
   FrameRing& outbox_;
+  std::size_t backlog_limit_;
   Tally& tally_;
   unsigned polls_ = 0;
-  Batch<kBacklog> backlog_;
+  Batch<kMaxBacklog> backlog_;
 };
 
 }  // namespace penstock::nic

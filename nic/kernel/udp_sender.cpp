@@ -49,8 +49,8 @@ UdpSender::UdpSender(FileDescriptor socket, std::size_t max_payload, Tally& tall
       max_payload_{max_payload},
       tally_{tally},
       offload_{kernel_segments(socket_) ? Offload::kSegments : Offload::kNone} {
-  pending_.reserve(kBacklog);
-  pieces_.reserve(kBacklog * kMaxSegments);
+  pending_.reserve(kMaxPending);
+  pieces_.reserve(kMaxPending * kMaxSegments);
 }
 
 void UdpSender::send(Mbuf payload, const UdpRoute& route) {
@@ -58,8 +58,8 @@ void UdpSender::send(Mbuf payload, const UdpRoute& route) {
   if (payload->pkt_len > max_payload_ || payload->nb_segs > kMaxSegments) {
     return tally_.add(Count::kTooLongToSend);
   }
-  if (pending_.size() == kBacklog) flush();
-  if (pending_.size() == kBacklog) return tally_.add(Count::kQueueFull);
+  if (pending_.size() == kMaxPending) flush();
+  if (pending_.size() == kMaxPending) return tally_.add(Count::kQueueFull);
   pending_.push_back({std::move(payload), route, next_order_++});
 }
 

@@ -11,7 +11,6 @@
 
 #include "base/file_descriptor.h"
 #include "nic/port.h"
-#include "nic/sizing.h"
 #include "nic/tally.h"
 
 namespace penstock::nic {
@@ -38,6 +37,7 @@ class UdpSender {
   bool flush();
 
  private:
+  static constexpr std::size_t kMaxPending = 1024;
   static constexpr std::size_t kMaxMessages = 64;
 
   struct Pending {

@@ -1,0 +1,1 @@
+suites += {'config': [files('config_test.cpp'), [config]]}

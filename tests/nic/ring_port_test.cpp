@@ -54,12 +54,44 @@ TEST(RingPort, ForwardsReceivedBytesWithoutCopyingThem) {
   EXPECT_EQ(network->mbufs_in_use(), 0);
 }
 
+TEST(RingPort, ForwardsBetweenWorkersWithoutTheHeap) {
+  const auto network = open_ring(2, 1);
+  Port& port = network->port(0);
+  const auto listener = must(port.listen(kFeed, 1));
+  const auto route = must(port.route(kDesk));
+  const Frame frame = feed_frame(kFeed, "tick");
+  const std::uint64_t before = heap_allocations();
+  for (unsigned round = 0; round < 1000; ++round) {
+    const Instant now{std::chrono::milliseconds{round}};
+    network->ring_peer(0).put_frame(frame);
+    port.queue(0).receive(now);
+    for (const Datagram& datagram : port.queue(1).receive(now)) {
+      port.queue(1).send(payload_of(network->pools(1), text_of(datagram.payload)), *route);
+    }
+    port.queue(1).flush();
+    port.queue(0).flush();
+  }
+  EXPECT_EQ(heap_allocations(), before);
+  EXPECT_EQ(network->ring_peer(0).take_frames().size(), 1000);
+}
+
 TEST(RingPort, ABufferIsNotSharedPastItsReferenceCount) {
   const auto network = open_ring(1, 1);
   const Mbuf buffer = network->ring_peer(0).load(bytes_of("bytes"));
   rte_mbuf_refcnt_set(buffer.get(), UINT16_MAX - 1);
   EXPECT_EQ(network->pools(0).share(buffer.get(), segment_bytes(buffer.get())), nullptr);
   rte_mbuf_refcnt_set(buffer.get(), 1);
+}
+
+TEST(RingPort, SharingStopsBeforeItStarvesReceive) {
+  const auto network = must(Network::open({.ports = {{.driver = config::Driver::kRing}}}));
+  std::vector<Mbuf> held;
+  do {
+    const Mbuf buffer = network->ring_peer(0).load(bytes_of("bytes"));
+    ASSERT_NE(buffer, nullptr);
+    held.push_back(network->pools(0).share(buffer.get(), segment_bytes(buffer.get())));
+  } while (held.back());
+  EXPECT_GT(held.size(), kDescriptors);
 }
 
 TEST(RingPort, AProcessOpensMoreNetworksInTurnThanDpdkHasPorts) {
