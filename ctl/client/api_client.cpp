@@ -90,8 +90,9 @@ Result<Json> ApiClient::call(const char* method, std::string_view path,
   TRY_ASSIGN(const auto name, plant::SocketName::of(socket_));
   const Exchange exchange = perform(name, timeout_, method, path, body);
   if (exchange.outcome == CURLE_OPERATION_TIMEDOUT) {
-    return fail("timed out: no answer from penstockd at {} within {}", socket_.string(),
-                format_duration(timeout_));
+    return fail("timed out: no answer from penstockd at {} within {}{}", socket_.string(),
+                format_duration(timeout_),
+                std::string_view{method} == "GET" ? "" : "; the change may still be made");
   }
   if (exchange.outcome == CURLE_COULDNT_CONNECT) {
     // libcurl does not keep the system's reason.

@@ -1,6 +1,7 @@
 #include "ctl/daemon/supervisor.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <fstream>
 
@@ -22,8 +23,8 @@ constexpr Duration kPauseAfterFailure = 500ms;
 
 Result<> write_snapshot(const std::filesystem::path& path, const std::string& text) {
   std::ofstream file{path, std::ios::binary};
-  if (!(file << text).flush()) return fail("cannot write {}: {}", path.string(), errno_text());
-  return {};
+  if (file && chmod(path.c_str(), S_IRUSR | S_IWUSR) == 0 && (file << text).flush()) return {};
+  return fail("cannot write {}: {}", path.string(), errno_text());
 }
 
 }  // namespace

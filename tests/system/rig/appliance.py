@@ -2,6 +2,7 @@
 import fcntl
 import json
 import os
+import re
 import select
 import signal
 import struct
@@ -63,6 +64,8 @@ class Appliance:
                 self.kill_dataplane()
             print(self.logs())  # pytest shows it if the test has failed
         programs.assert_no_sanitizer_report(self.logs())
+        # A restart would otherwise hide a crash. Signal 9 is a test's own.
+        assert not re.search(r"killed by signal (?!9\b)", self.logs()), self.logs()
 
     def logs(self) -> str:
         files = sorted({*self._home.glob("*.log"), *self.state.glob("dataplane.log*")})
