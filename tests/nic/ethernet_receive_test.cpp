@@ -170,8 +170,12 @@ TEST_F(EthernetReceive, NoFrameUpsetsThePortOrEscapesItsCounters) {
   const std::array sound{tick(),          unchecked_tick(), tick(7),         kPing,
                          kGeneralQueryV2, kGeneralQueryV3,  kArpReplyToPort, kArpRequestForPort};
   constexpr unsigned kFrames = 200'000;
+  unsigned intact = 0;
   for (unsigned i = 1; i <= kFrames; ++i) {
-    arrive(mutate(sound[random() % sound.size()], random));
+    const Frame frame = mutate(sound[random() % sound.size()], random);
+    arrive(frame);
+    // The sanitizers cannot see a read past the end of an mbuf, but can past that of a copy.
+    intact += parse_udp_frame(Frame{frame}).has_value() ? 1 : 0;
     if (i % 20 != 0) continue;
     step(std::chrono::milliseconds{1});
     wire.sent.clear();
@@ -180,6 +184,7 @@ TEST_F(EthernetReceive, NoFrameUpsetsThePortOrEscapesItsCounters) {
   EXPECT_THAT(step(), ElementsAre("tick"));
   step();
   EXPECT_EQ(count(*port, "rx_packets"), kFrames + 1);
+  EXPECT_LE(count(*port, "rx_delivered"), intact + 1);
   EXPECT_TRUE(counters_add_up(*port));
   EXPECT_EQ(mbufs_in_use(), 0);
 }

@@ -16,6 +16,8 @@ def frame(payload: bytes, to: str = LINE_A) -> bytes:
     host, port = network.split(to)
     addresses = bytes([192, 0, 2, 1, *map(int, host.split("."))])
     ip = struct.pack("!HHIBBH", 0x4500, 28 + len(payload), 0, 1, 17, 0) + addresses
+    checksum = -int.from_bytes(ip, "big") % 0xFFFF  # a one's complement sum is a remainder
+    ip = ip[:10] + checksum.to_bytes(2, "big") + ip[12:]
     udp = struct.pack("!4H", port, port, 8 + len(payload), 0)
     return bytes(12) + bytes.fromhex("8100 008d 0800") + ip + udp + payload
 
