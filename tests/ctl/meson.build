@@ -3,4 +3,5 @@ suites += {
     files('controller_test.cpp', 'printable_test.cpp', 'registry_test.cpp', 'rules_test.cpp'),
     [daemon],
   ],
+  'replay': [files('pace_test.cpp'), [penctl_feed]],
 }

@@ -1,0 +1,88 @@
+"""Runs Penstock's programs for the demo."""
+import json
+import os
+import shlex
+import socket
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+BIN = Path(os.environ.get("PENSTOCK_BIN") or Path(__file__).resolve().parents[2] / "build/bin")
+LOOPBACK = "127.0.0.1"
+PATIENCE = 30  # seconds
+
+
+class DemoError(Exception):
+    pass
+
+
+def command(program: str, *arguments: object) -> list[str]:
+    return [str(BIN / program), *map(str, arguments)]
+
+
+def run(program: str, *arguments: object, quiet: bool = True) -> str:
+    """Returns the program's output. Unless `quiet`, its warnings reach the user."""
+    done = subprocess.run(command(program, *arguments), text=True, errors="replace",
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE if quiet else None)
+    if done.returncode != 0:
+        raise DemoError(f"{program} failed. {done.stderr or ''}".strip())
+    return done.stdout
+
+
+def scan(file: Path | str, *options: object, quiet: bool = True) -> str:
+    return run("penctl", "scan", file, "--schema", "itch50", *options, quiet=quiet)
+
+
+def free_address() -> str:
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind((LOOPBACK, 0))
+        return f"{LOOPBACK}:{probe.getsockname()[1]}"
+
+
+class Appliance:
+    """A penstockd with its default configuration, and its state in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._socket = folder / "state/ctl.sock"
+        self._log = folder / "log"
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._daemon = self._start("penstockd", "--state-dir", self._socket.parent)
+
+    def _start(self, program: str, *arguments: object) -> subprocess.Popen[bytes]:
+        # In a session of its own, so that Ctrl-C reaches only the demo, which stops it in order.
+        with self._log.open("ab") as log:
+            self._processes.append(subprocess.Popen(
+                command(program, *arguments), stdout=log, stderr=log, start_new_session=True))
+        return self._processes[-1]
+
+    def close(self) -> None:
+        for process in reversed(self._processes):
+            process.terminate()
+            process.wait(PATIENCE)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def wait_until_ready(self) -> None:
+        give_up = time.monotonic() + PATIENCE
+        while self._daemon.poll() is None and time.monotonic() < give_up:
+            try:
+                self._penctl("status")
+                return
+            except DemoError:
+                time.sleep(0.05)
+        raise DemoError(f"penstockd did not start:\n{self.log()}")
+
+    def show_and_run(self, *words: str) -> None:
+        print("$ penctl", shlex.join(words))
+        self._penctl(*words)
+
+    def background(self, *words: object) -> subprocess.Popen[bytes]:
+        return self._start("penctl", *words)
+
+    def channel_stats(self) -> Any:
+        return json.loads(self._penctl("stats", "--json"))["channels"]["nasdaq"]
+
+    def _penctl(self, *words: str) -> str:
+        return run("penctl", "--socket", self._socket, *words)

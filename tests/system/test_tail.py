@@ -1,0 +1,93 @@
+"""penctl tail."""
+import json
+import signal
+import subprocess
+
+import pytest
+
+from rig import itch, mold, network, programs
+from rig.itch import adds
+from rig.waiting import PATIENCE, wait_until
+
+
+def start_tail(appliance, *options):
+    process, out, err = appliance.background("tail", "nasdaq", *options)
+    wait_until(lambda: "listening" in err.read_text() or process.poll() is not None, "listening")
+    assert process.poll() is None, err.read_text()
+    return process, out, err
+
+
+def test_it_prints_what_its_subscription_passes_up_to_the_limit(appliance):
+    feed = appliance.add_feed()
+    process, out, _ = start_tail(
+        appliance, "--filter", "shares == 2", "--follow", "order", "--include", "status",
+        "--limit", 3, "--json",
+    )
+    deletes = [itch.message("D", locate=1, order_ref=n) for n in (1, 2)]
+    closing = itch.message("S", event_code="M")
+    feed.send([itch.message("S", event_code="Q"), *adds(1, 2), *deletes, closing])
+    assert process.wait(PATIENCE) == 0
+    events = [json.loads(line) for line in out.read_text().splitlines()]
+    assert [(each["type"], each.get("order_ref"), each.get("stock")) for each in events] == [
+        ("S", None, None), ("A", 2, "AAPL"), ("D", 2, "AAPL")
+    ]
+    assert appliance.json("stream", "ls") == []
+
+
+def test_it_reports_gaps_and_new_sessions(appliance):
+    feed = appliance.add_feed()
+    process, out, err = start_tail(appliance, "--limit", 4)
+    network.send(feed.address, [mold.packet(1, adds(1, 2)), mold.packet(9, adds(9, 9))])
+    wait_until(lambda: "shares=9" in out.read_text(), "the event after the gap")
+    network.send(feed.address, [mold.packet(1, adds(1, 1), b"TOMORROW")])
+    assert process.wait(PATIENCE) == 0
+    assert "gap at number 3" in err.read_text() and "new session" in err.read_text()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_its_subscription(appliance, how):
+    appliance.add_feed()
+    process, _, _ = start_tail(appliance)
+    assert len(appliance.json("stream", "ls")) == 1
+    process.send_signal(how)
+    assert process.wait(PATIENCE) == 0
+    assert appliance.json("stream", "ls") == []
+
+
+@pytest.mark.parametrize("events", [0, 500])
+def test_a_closed_pipe_ends_its_subscription(appliance, events):
+    feed = appliance.add_feed()
+    command = programs.command("penctl", "--socket", appliance.socket, "tail", "nasdaq")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert b"listening" in process.stderr.readline()
+            feed.send(adds(1, events))
+            process.stdout.close()
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+    assert appliance.json("stream", "ls") == []
+
+
+def test_it_outlasts_a_restart_of_the_appliance(appliance):
+    feed = appliance.add_feed()
+    process, out, err = start_tail(appliance, "--limit", 1)
+    appliance.stop()
+    wait_until(lambda: "may lapse" in err.read_text(), "a warning")
+    appliance.start()
+    wait_until(lambda: "in force again" in err.read_text(), "the subscription")
+    feed.send(adds(7, 7))
+    assert process.wait(PATIENCE) == 0
+    assert "shares=7" in out.read_text()
+
+
+def test_mistakes_are_refused_before_it_listens(appliance):
+    appliance.add_feed()
+    for words, mention in [
+        (["nyse"], "nyse"),
+        (["nasdaq", "--filter", "sharez > 0"], "shares"),
+        (["nasdaq", "--address", "239.1.1.1"], "one address of this host"),
+        (["nasdaq", "--via", "nosuch"], "nosuch"),
+    ]:
+        said = appliance.refusal("tail", *words)
+        assert mention in said and "listening" not in said
