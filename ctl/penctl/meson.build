@@ -6,9 +6,12 @@ penctl_sources = files(
   'command.cpp',
   'main.cpp',
   'output.cpp',
+  'replay.cpp',
+  'scan.cpp',
   'schema.cpp',
   'stats.cpp',
   'status.cpp',
   'subscription.cpp',
+  'tail.cpp',
 )
 penctl_dependencies = [api_client, penctl_feed, terminal]

@@ -66,13 +66,14 @@ class Appliance:
 
     def wait_until_ready(self) -> None:
         give_up = time.monotonic() + PATIENCE
-        while self._daemon.poll() is None and time.monotonic() < give_up:
+        while True:
             try:
                 self._penctl("status")
                 return
-            except DemoError:
+            except DemoError as error:
+                if self._daemon.poll() is not None or time.monotonic() > give_up:
+                    raise DemoError(f"penstockd is not ready: {error}\n{self.log()}") from None
                 time.sleep(0.05)
-        raise DemoError(f"penstockd did not start:\n{self.log()}")
 
     def show_and_run(self, *words: str) -> None:
         print("$ penctl", shlex.join(words))

@@ -31,7 +31,8 @@ def choose_subscriptions(feed: Path) -> list[Subscription]:
     if busiest:
         chosen.append(Subscription(
             "symbol", "one symbol's trades, with the market's status and its own",
-            ["--filter", f"stock == {busiest[0]} && {TRADES}", "--include", "status"]))
+            ["--filter", f"stock == {busiest[0]} && {TRADES}", "--include", "status"],
+            sample='type in ("S", "Q", "H") && timestamp >= 09:30:00'))
     if adds:
         chosen.append(Subscription(
             "bids", "the bid side of the busiest books, each order followed to its end",

@@ -1,3 +1,4 @@
+# What scan, replay and tail share.
 penctl_feed = declare_dependency(
   link_with: static_library(
     'penctl_feed',
@@ -10,12 +11,9 @@ penctl_feed = declare_dependency(
       'pace.cpp',
       'player.cpp',
       'recording.cpp',
-      'replay.cpp',
-      'scan.cpp',
-      'tail.cpp',
       'udp.cpp',
     ),
-    dependencies: [api_client, capture, matcher, terminal],
+    dependencies: [capture, matcher, terminal],
   ),
-  dependencies: base,
+  dependencies: [capture, matcher],
 )
