@@ -52,7 +52,7 @@ Result<> read_device(const Value& value, Port& port) {
   TRY(value.read_text(port.device, kMaxName));
   if (std::ranges::count(port.device, ':') == 1) port.device.insert(0, "0000:");
   for (char& letter : port.device) letter = static_cast<char>(std::tolower(letter));
-  const auto fits = [](unsigned char letter, char shape) {
+  const auto fits = [](unsigned char letter, unsigned char shape) {
     return shape == '0' ? std::isxdigit(letter) != 0 : letter == shape;
   };
   if (std::ranges::equal(port.device, kShape, fits)) return {};

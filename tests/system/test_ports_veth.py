@@ -156,9 +156,9 @@ def test_large_frames_pass_when_the_mtu_allows(new_plant, driver):
     assert max(map(len, handler.datagrams)) > mtu - 100
 
 
-def test_a_port_reads_all_of_its_queues_with_one_worker(new_plant, driver):
-    plant = new_plant(queues=2)
-    plant.start(driver, port="queues = 2")
+def test_a_port_reads_all_of_its_queues_with_one_worker(plant):
+    # Not af_xdp, whose driver counts only combined queues, which veth does not have.
+    plant.start("af_packet", port="queues = 2")
     handler = plant.subscribe(DESK_GROUP)
     for n in range(1, 21):  # each comes from a new socket, so they spread over the queues
         plant.send(itch.adds(n, n))

@@ -56,12 +56,10 @@ class Machine:
         with self.entered():
             return subprocess.check_output(command.split(), text=True)
 
-    def cable(self, name: str, other: "Machine", address: str, mtu: int = 1500,
-              queues: int = 1) -> None:
+    def cable(self, name: str, other: "Machine", address: str, mtu: int = 1500) -> None:
         """Joins this machine's new interface `name` to the other's eth0, which gets `address`."""
         there = f"/proc/{os.getpid()}/fd/{other._namespace}"
-        shape = f"mtu {mtu} numrxqueues {queues} numtxqueues {queues}"
-        self.run(f"ip link add {name} {shape} type veth peer name eth0 {shape} netns {there}")
+        self.run(f"ip link add {name} mtu {mtu} type veth peer name eth0 mtu {mtu} netns {there}")
         self.run(f"ip link set {name} up")
         other.run(f"ip address add {address}/24 dev eth0")
         other.run("ip link set eth0 up")
