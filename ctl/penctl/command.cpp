@@ -7,7 +7,9 @@
 namespace penstock::penctl {
 
 Result<ctl::ApiClient> Context::api() const {
-  if (!socket.empty()) return ctl::ApiClient{socket, timeout};
+  // A script's unset variable must not lead to some other appliance.
+  if (socket == "") return fail("--socket is empty");
+  if (socket) return ctl::ApiClient{*socket, timeout};
   if (const char* named = secure_getenv("PENSTOCK_SOCKET"); named != nullptr && *named != '\0') {
     return ctl::ApiClient{named, timeout};
   }

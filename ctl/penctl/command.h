@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/clock.h"
@@ -15,7 +16,7 @@ using ctl::Usage;
 
 /// The flags that all commands share.
 struct Context {
-  std::string socket;  ///< empty unless `--socket` was given
+  std::optional<std::string> socket;
   Duration timeout{};
   bool json = false;
 

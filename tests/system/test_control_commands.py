@@ -56,6 +56,7 @@ def test_a_socket_that_never_answers_times_out(tmp_path):
 def test_a_missing_socket_is_named(tmp_path):
     finished = programs.run("penctl", "--socket", tmp_path / "none", "status")
     assert f"{tmp_path}/none: No such file" in programs.refusal_of(finished)
+    assert "empty" in programs.refusal_of(programs.run("penctl", "--socket", "", "status"))
 
 
 def test_shared_flags_stand_anywhere(appliance):

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -129,6 +130,37 @@ def test_a_changed_configuration_replaces_the_data_plane(appliance):
     appliance.config = "[dataplane]\nworkers = 2\n"
     assert len(appliance.start().json("stats")["workers"]) == 2
     assert appliance.dataplane_pid() != pid
+
+
+def test_a_data_plane_with_another_protocol_is_replaced(appliance):
+    appliance.stop()
+    script = r"""
+import fcntl, os, socket
+lock = open("dataplane.lock", "w")
+listener = socket.create_server("other.sock", family=socket.AF_UNIX)
+os.replace("other.sock", "dataplane.sock")
+fcntl.lockf(lock, fcntl.LOCK_EX)
+while True:
+    client, _ = listener.accept()
+    client.recv(12)
+    client.sendall(b"PSTK\0\x63\0\6\0\0\0\0")
+"""
+    other = subprocess.Popen([sys.executable, "-c", script], cwd=appliance.state)
+    wait_until(lambda: appliance.dataplane_pid() == other.pid, "the lock")
+    appliance.start()
+    assert other.wait(PATIENCE) == -signal.SIGTERM
+    assert "protocol version 99" in appliance.logs()
+
+
+def test_an_adopted_data_plane_that_hangs_is_waited_for(appliance):
+    pid = appliance.dataplane_pid()
+    appliance.stop(signal.SIGKILL)
+    hang(pid)
+    appliance.launch()
+    wait_until(lambda: f"unresponsive, pid {pid}" in appliance.run("status").stdout, "the verdict")
+    os.kill(pid, signal.SIGCONT)
+    wait_until(appliance.is_ready, "the data plane to answer")
+    assert appliance.dataplane_pid() == pid
 
 
 def test_a_hung_data_plane_hangs_neither_status_nor_sigterm(appliance):
