@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -15,7 +16,7 @@ namespace penstock::wire::capture {
 /// Picks one feed out of a capture that may hold several.
 ///
 /// Unless they are named, the feed's lines are the first destination met, and a second that
-/// carries the same session.
+/// carries the same session at about the same numbers, and does not contradict the first.
 class Lines {
  public:
   static constexpr std::size_t kMaxLines = 2;
@@ -39,11 +40,26 @@ class Lines {
   struct Other {
     SessionName session{};
     std::uint64_t packets = 0;
+    bool contradicted = false;
   };
+
+  /// The first event of a recent packet on the first line.
+  struct Sample {
+    Sequence number{};
+    std::size_t digest = 0;
+  };
+
+  [[nodiscard]] bool may_join(Endpoint destination, const Packet& packet) const;
+  [[nodiscard]] bool contradicts(const Packet& packet) const;
+  [[nodiscard]] bool has_vacancy() const { return !named_ && lines_.size() < kMaxLines; }
+  void remember(const Packet& packet);
+  void leave_out(Endpoint destination, const Packet& packet);
 
   std::vector<Endpoint> lines_;
   bool named_;
   SessionName session_{};
+  Sequence reached_{};
+  std::array<Sample, 1021> samples_{};  // a prime, since packets often hold equal counts
   std::map<Endpoint, Other> others_;
 };
 

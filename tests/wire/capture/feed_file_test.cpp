@@ -139,6 +139,18 @@ TEST(Lines, AreTheDestinationsThatShareTheFirstSession) {
   EXPECT_THAT(outcome.warnings, testing::ContainsRegex("111:9 +session OTHERFEED +1 packet\n"));
 }
 
+TEST(Lines, ASessionNameInCommonDoesNotMakeTwoFeedsOne) {
+  Blob different = mold(1, 1);
+  different.back() = 'x';
+  for (const Blobs& others : {Blobs{different, mold(2, 5)}, Blobs{mold(5'000'000, 5'000'001)}}) {
+    Blobs packets{ethernet(ip(mold(1, 2)))};
+    for (const Blob& other : others) packets.push_back(ethernet(ip(other, kLineB)));
+    const Outcome outcome = read(pcap(packets));
+    EXPECT_EQ(outcome.events, events(1, 2));
+    EXPECT_THAT(outcome.warnings, HasSubstr("several feeds"));
+  }
+}
+
 TEST(Lines, CanBeNamed) {
   expect_whole(read(capture_of_three_destinations(), {{kLineA.address, 9}}), events(70, 70));
   EXPECT_THAT(read(capture_of_three_destinations(), {{kLoopback, 9}}).error,
