@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3', 'werror=true'],
+  default_options: ['b_ndebug=true', 'cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3', 'werror=true'],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -90,14 +90,18 @@ void Channel::events(Sequence first, std::span<const Bytes> events, Origin origi
   if (!are_streams_named_) [[unlikely]]
     name_streams(events.front());
   rte_mbuf* buffer = origin == Origin::kDatagram ? arriving_ : nullptr;
-  for (const Bytes event : events) {
-    buffers_[selector_.burst().size()] = buffer;
-    if (selector_.add(event)) [[likely]] {
-      is_after_gap_ = false;
-      if (selector_.is_full()) finish_burst();
-    } else {
+  for (std::span<const Bytes> rest = events; !rest.empty();) {
+    rte_mbuf** buffers = buffers_.data() + selector_.burst().size();
+    const std::size_t added = selector_.add(rest);
+    std::fill_n(buffers, added, buffer);
+    is_after_gap_ = is_after_gap_ && added == 0;
+    rest = rest.subspan(added);
+    if (selector_.is_full()) {
+      finish_burst();
+    } else if (!rest.empty()) {
       counters_.malformed_events.add();
       signal_gap();
+      rest = rest.subspan(1);
     }
   }
   if (origin == Origin::kHeld) {

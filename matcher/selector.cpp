@@ -15,6 +15,23 @@ Selector::Selector(const schemas::Schema& schema, Limits limits)
       last_claimed_{limits.targets},
       scratch_{std::make_unique<Index::Scratch>()} {}
 
+std::size_t Selector::add(std::span<const Bytes> events) {
+  Event* const first = burst_.data() + size_;
+  Event* event = first;
+  for (const Bytes bytes : events.first(std::min(events.size(), kBurst - size_))) {
+    // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
+    event->layout = schema_.layout_of(bytes);
+    if (event->layout == nullptr) [[unlikely]]
+      break;
+    event->bytes = bytes;
+    ++event;
+  }
+  const std::span<Event> added{first, event};
+  unresolved_.add(lookups_.resolve(added));
+  size_ += added.size();
+  return added.size();
+}
+
 void Selector::run(const Selection& selection, Sink& sink) {
   selection_ = &selection;
   sink_ = &sink;

@@ -39,16 +39,10 @@ class Selector final : private Index::Sink {
 
   Selector(const schemas::Schema& schema, Limits limits);
 
-  /// Adds an event to the burst, which must not be full. Its bytes must last until `run`.
-  /// Returns false, and adds nothing, if the event is too short for its type.
-  [[nodiscard]] bool add(Bytes bytes) {
-    const schemas::Layout* layout = schema_.layout_of(bytes);
-    if (layout == nullptr) [[unlikely]]
-      return false;
-    schemas::Event& event = burst_[size_++] = {.bytes = bytes, .layout = layout};
-    if (!lookups_.resolve(event)) unresolved_.add();
-    return true;
-  }
+  /// Adds events until the burst is full, or the next is too short for its type, and returns how
+  /// many it took. Their bytes must last until `run`.
+  [[nodiscard]] std::size_t add(std::span<const Bytes> events);
+  [[nodiscard]] bool add(Bytes event) { return add({&event, 1}) == 1; }
 
   /// The events added since the last `run`.
   [[nodiscard]] std::span<const schemas::Event> burst() const { return {burst_.data(), size_}; }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -12,8 +11,20 @@
 
 namespace penstock::schemas {
 
+static_assert(std::endian::native == std::endian::little);
+
 /// Holds any integer field, signed or not.
 __extension__ using Int128 = __int128;
+
+/// The eight bytes at a slot's window, as they lie in memory. An event may have fewer.
+inline std::uint64_t window_of(Bytes event, std::size_t window) {
+  std::uint64_t word = 0;
+  if (event.size() >= sizeof word) [[likely]]
+    return penstock::load<std::uint64_t>(&event[window], std::endian::native);
+  for (std::size_t i = 0; i < event.size(); ++i)
+    word |= static_cast<std::uint64_t>(event[i]) << (8 * i);
+  return word;
+}
 
 /// An event's bytes where they arrived, and the layout to read them by. Owns nothing.
 struct Event {
@@ -26,22 +37,15 @@ struct Event {
 
   [[nodiscard]] bool has(FieldId field) const { return layout->has(field) || field == resolved; }
 
-  /// A field of up to eight bytes in one load: its first byte is the word's top byte, and what
-  /// follows its last is unspecified.
-  [[nodiscard]] std::uint64_t word(Slot slot) const {
-    if (bytes.size() >= 8) [[likely]] {
-      return load_big<std::uint64_t>(&bytes[slot.window]) << slot.lead_bits;
-    }
-    std::array<std::byte, 8> padded{};
-    std::ranges::copy(bytes, padded.begin());
-    return load_big<std::uint64_t>(padded.data()) << slot.lead_bits;
+  /// A field of up to eight bytes in one load, with its first byte on top and zeros after its last.
+  [[nodiscard]] std::uint64_t word(const Slot& slot) const {
+    return byte_swap(window_of(bytes, slot.window)) << slot.lead_bits & slot.mask;
   }
 
-  /// An integer field's bits, extended with zeros.
+  /// An integer field's bits, extended with zeros; or 0 if the event lacks it.
   [[nodiscard]] std::uint64_t bits(FieldId field, std::endian order) const {
-    const Slot slot = layout->slots[field];
-    const std::uint64_t as_big = word(slot) >> slot.spare_bits;
-    return order == std::endian::big ? as_big : byte_swap(as_big << slot.spare_bits);
+    const Slot& slot = layout->slots[field];
+    return order == std::endian::big ? word(slot) >> slot.spare_bits : byte_swap(word(slot));
   }
 };
 

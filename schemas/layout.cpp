@@ -26,6 +26,7 @@ void finish(Layout& layout, std::size_t field_count) {
     slot.window = static_cast<std::uint16_t>(std::min<std::size_t>(slot.offset, last_window));
     slot.lead_bits = static_cast<std::uint8_t>(8 * (slot.offset - slot.window));
     slot.spare_bits = static_cast<std::uint8_t>(8 * (kWord - slot.size));
+    slot.mask = ~std::uint64_t{0} << slot.spare_bits;
   }
 }
 

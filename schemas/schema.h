@@ -42,7 +42,8 @@ struct Slot {
   /// reads a field of any width; and the bits of that load which come before the field.
   std::uint16_t window = 0;
   std::uint8_t lead_bits = 0;
-  std::uint8_t spare_bits = 63;  ///< 64 less the field's own
+  std::uint8_t spare_bits = 0;  ///< 64 less the field's own
+  std::uint64_t mask = 0;       ///< as many ones, at the top
 };
 
 /// What an event means beyond its fields.

@@ -18,11 +18,22 @@ using ColumnId = std::uint8_t;
 /// The id of a column that every event has, for tests that are not in use.
 inline constexpr ColumnId kSpareColumn = kMaxColumns;
 
+/// Columns are read and sieved four at a time, since four keys fill a 256-bit vector.
+inline constexpr std::size_t kQuad = 4;
+struct alignas(kQuad * sizeof(Key)) Quad : std::array<Key, kQuad> {};
+
 /// The keys of a burst's events, read once for all the filters.
 struct BurstKeys {
-  std::array<std::array<Key, kBurst>, kMaxColumns + 1> of_column{};
-  /// For each event, a bit for each column that it has.
+  std::array<std::array<Quad, kBurst>, (kMaxColumns + 1) / kQuad> quads{};
+  /// For each event, a bit for each column that it has. The keys of the others are unspecified.
   std::array<std::uint64_t, kBurst> present{};
+
+  Key& at(std::size_t column, std::size_t event) {
+    return quads[column / kQuad][event][column % kQuad];
+  }
+  [[nodiscard]] Key at(std::size_t column, std::size_t event) const {
+    return quads[column / kQuad][event][column % kQuad];
+  }
 };
 
 /// Who an event goes to: a stream in a worker, or a count in `scan`. Small and dense.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "matcher/index/trie.h"
@@ -30,66 +31,66 @@ std::vector<Entry> entries_for(Audience audience, std::span<const Index::Item> i
   return entries;
 }
 
-Visit* visit_branches(const TrieNode& start, const BurstKeys& keys, std::uint32_t event,
-                      Visit* next);
+using Entries = std::array<std::vector<Entry>, kAudiences>;
+
+/// The most used first, so that they share a quad. The one that the trie hashes needs no sieve.
+std::vector<Column> choose_columns(const Entries& entries) {
+  std::map<Column, std::size_t> uses;
+  for (const Entry& entry : entries | std::views::join) {
+    for (const Condition& condition : entry.term->conditions) ++uses[condition.column];
+  }
+  std::vector<Column> columns;
+  for (const auto& [column, count] : uses) columns.push_back(column);
+  std::ranges::stable_sort(columns, std::greater{}, [&](Column column) { return uses[column]; });
+  columns.resize(std::min(columns.size(), kMaxColumns));
+  if (const std::optional<ColumnId> top = top_column(entries.front(), columns)) {
+    std::rotate(columns.begin() + *top, columns.begin() + *top + 1, columns.end());
+  }
+  return columns;
+}
+
+Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next);
 
 /// Appends the leaves that an event reaches from a node, and starts to load them.
 inline Visit* visit(const TrieNode& node, const BurstKeys& keys, std::uint32_t event, Visit* next) {
-  if (node.leaf) {
-    node.leaf->prefetch();
-    *next++ = {.leaf = node.leaf.get(), .event = event};
-    return next;
-  }
-  return node.branch ? visit_branches(node, keys, event, next) : next;
+  if (!node.is_leaf())
+    return node.is_empty() ? next : visit_below(node.branch(), keys, event, next);
+  const Leaf& leaf = node.leaf();
+  leaf.prefetch();
+  *next = {.leaf = &leaf, .event = event};
+  return next + 1;
 }
 
-Visit* visit_branches(const TrieNode& start, const BurstKeys& keys, std::uint32_t event,
-                      Visit* next) {
-  const Branch& branch = *start.branch;
-  if ((keys.present[event] >> branch.column & 1) != 0) {
-    const auto child = branch.children.find(keys.of_column[branch.column][event]);
-    if (child != branch.children.end()) next = visit(child->second, keys, event, next);
+[[gnu::always_inline]] inline Visit* visit(const Branch& branch, const BurstKeys& keys,
+                                           std::uint32_t event, Visit* next) {
+  if ((keys.present[event] >> branch.column() & 1) != 0) {
+    next = visit(branch.child(keys.at(branch.column(), event)), keys, event, next);
   }
-  return visit(branch.rest, keys, event, next);
+  return visit(branch.rest(), keys, event, next);
+}
+
+/// The recursion is kept out of line, so that the top of the trie can be inlined.
+Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next) {
+  return visit(branch, keys, event, next);
 }
 
 }  // namespace
 
 Index::Index(const schemas::Schema& schema, std::vector<Item> items)
-    : schema_{schema}, items_{std::move(items)} {
-  for (std::size_t audience = 0; audience < kAudiences; ++audience) {
-    entries_.at(audience) = entries_for(static_cast<Audience>(audience), items_);
-  }
-  choose_columns();
+    : schema_{schema},
+      items_{std::move(items)},
+      entries_{entries_for(Audience::kEveryEvent, items_),
+               entries_for(Audience::kResolvedStatus, items_),
+               entries_for(Audience::kUnresolvedStatus, items_)},
+      reader_{schema, choose_columns(entries_)} {
   for (const std::vector<Entry>& entries : entries_)
-    roots_.push_back(build_trie(entries, columns_));
+    roots_.push_back(build_trie(entries, reader_.columns()));
 }
 
 Index::~Index() = default;
 
-void Index::choose_columns() {
-  std::map<Column, std::size_t> uses;
-  for (const std::vector<Entry>& entries : entries_) {
-    for (const Entry& entry : entries) {
-      for (const Condition& condition : entry.term->conditions) ++uses[condition.column];
-    }
-  }
-  for (const auto& [column, count] : uses) columns_.push_back(column);
-  std::ranges::stable_sort(columns_, std::greater{}, [&](Column column) { return uses[column]; });
-  columns_.resize(std::min(columns_.size(), kMaxColumns));
-
-  columns_of_layout_.assign(schema_.layouts.size(), std::uint64_t{1} << kSpareColumn);
-  for (std::size_t id = 0; id < columns_.size(); ++id) {
-    const std::uint64_t bit = std::uint64_t{1} << id;
-    if (schema_.lookup && columns_[id].field == schema_.lookup->field) looked_up_column_ = bit;
-    for (const schemas::Layout& layout : schema_.layouts) {
-      if (layout.has(columns_[id].field)) columns_of_layout_[layout.index] |= bit;
-    }
-  }
-}
-
 void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) const {
-  read_burst(events, scratch.keys);
+  reader_.read(events, scratch.keys);
   std::span<Visit> visits = find_leaves(events, scratch);
   while (!visits.empty()) {
     const std::size_t count = sieve(visits, scratch.keys, scratch.candidates);
@@ -108,23 +109,19 @@ void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) c
   }
 }
 
-void Index::read_burst(std::span<const Event> events, BurstKeys& keys) const {
-  for (std::size_t id = 0; id < columns_.size(); ++id) {
-    read_keys(schema_, columns_[id], events, keys.of_column[id].data());
-  }
-  std::ranges::transform(events, keys.present.begin(), [&](const Event& event) {
-    return columns_of_layout_[event.layout->index] |
-           (event.resolved != schemas::kNoField ? looked_up_column_ : 0);
-  });
-}
-
 std::span<Visit> Index::find_leaves(std::span<const Event> events, Scratch& scratch) const {
   const auto root = [&](Audience audience) -> const TrieNode& {
     return roots_[static_cast<std::size_t>(audience)];
   };
+  const TrieNode& start = root(Audience::kEveryEvent);
+  const Branch* top = start.is_leaf() || start.is_empty() ? nullptr : &start.branch();
+  for (std::size_t i = 0; top != nullptr && i < events.size(); ++i) {
+    top->prefetch(scratch.keys.at(top->column(), i));
+  }
   Visit* next = scratch.visits.data();
   for (std::uint32_t i = 0; i < events.size(); ++i) {
-    next = visit(root(Audience::kEveryEvent), scratch.keys, i, next);
+    next =
+        top != nullptr ? visit(*top, scratch.keys, i, next) : visit(start, scratch.keys, i, next);
     if (events[i].layout->role == schemas::Role::kStatus) [[unlikely]] {
       const bool is_resolved = events[i].resolved != schemas::kNoField;
       next = visit(root(is_resolved ? Audience::kResolvedStatus : Audience::kUnresolvedStatus),
@@ -136,9 +133,8 @@ std::span<Visit> Index::find_leaves(std::span<const Event> events, Scratch& scra
 
 bool Index::passes_in_full(const Entry& entry, const Event& event) const {
   const auto condition_holds = [&](const Condition& condition) {
-    Key key = 0;
-    read_keys(schema_, condition.column, {&event, 1}, &key);
-    return event.has(condition.column.field) && condition.keys.contains(key);
+    return event.has(condition.column.field) &&
+           condition.keys.contains(key_of(schema_, condition.column, event));
   };
   const auto residual_holds = [&](Residual residual) {
     const Truth truth = evaluate(*entry.filter, residual.node, event, entry.sight);

@@ -7,12 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "matcher/index/key_reader.h"
 #include "matcher/index/sieve.h"
 #include "matcher/rule.h"
 
 namespace penstock::matcher {
 
-struct TrieNode;
+class TrieNode;
 
 /// Finds the rules that each event of a burst passes, at a cost that follows the rules which could
 /// match it rather than all of them. Immutable, so any number of threads can use it.
@@ -40,7 +41,7 @@ class Index {
     BurstKeys keys;
     std::array<Visit, kBurst * kMaxVisitsOfEvent> visits;
     std::array<Candidates, 2 * kBurst> candidates;
-    std::array<Match, 2 * kBurst * Strip::kRows> matches;
+    std::array<Match, 2 * kBurst * Block::kRows> matches;
   };
 
   /// Builds in parallel, on TBB.
@@ -51,18 +52,14 @@ class Index {
   void match(std::span<const schemas::Event> events, Scratch& scratch, Sink& sink) const;
 
  private:
-  void choose_columns();
-  void read_burst(std::span<const schemas::Event> events, BurstKeys& keys) const;
   std::span<Visit> find_leaves(std::span<const schemas::Event> events, Scratch& scratch) const;
   [[nodiscard]] bool passes_in_full(const Entry& entry, const schemas::Event& event) const;
 
   const schemas::Schema& schema_;
   std::vector<Item> items_;
   std::array<std::vector<Entry>, kAudiences> entries_;
-  std::vector<Column> columns_;
-  std::vector<std::uint64_t> columns_of_layout_;
-  std::uint64_t looked_up_column_ = 0;  ///< its bit, if it is a column
-  std::vector<TrieNode> roots_;         ///< one for each audience
+  KeyReader reader_;
+  std::vector<TrieNode> roots_;  ///< one for each audience
 };
 
 }  // namespace penstock::matcher

@@ -1,29 +1,11 @@
 #include "matcher/index/key.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace penstock::matcher {
 namespace {
 
-using schemas::Event;
 using schemas::Field;
-using schemas::Slot;
-
-// Added to a signed value, so that the negative ones sort first.
-constexpr Key kSignBit = Key{1} << 63;
-
-/// Clears the trailing spaces and NULs of eight characters, the first of which is the top byte.
-Key without_padding(Key text) {
-  const Key letters = text & ~Key{0x2020'2020'2020'2020};
-  const int padding = std::countr_zero(letters | kSignBit) & ~7;
-  return letters == 0 ? 0 : text >> padding << padding;
-}
-
-std::int64_t signed_value(const Event& event, schemas::FieldId field, std::endian order) {
-  const unsigned spare = event.layout->slots[field].spare_bits;
-  return static_cast<std::int64_t>(event.bits(field, order) << spare) >> spare;
-}
 
 /// Where a constant falls among keys: on `floor`, or between it and the next.
 struct Place {
@@ -40,7 +22,7 @@ std::optional<Place> place_of(const Field& field, const Node& constant) {
   if (!units) return std::nullopt;
   const Int128 beyond = Int128{kMaxKey} * 2;
   return Place{std::clamp(units->floor(), -beyond, beyond) +
-                   (field.kind == Field::Kind::kSigned ? kSignBit : 0),
+                   (field.kind == Field::Kind::kSigned ? kSignedZero : 0),
                units->is_whole()};
 }
 
@@ -52,37 +34,12 @@ Key key_of_text(std::string_view text) {
   return load_big<Key>(padded.data());
 }
 
-void read_keys(const schemas::Schema& schema, Column column, std::span<const Event> events,
-               Key* keys) {
-  // Each kind of field has a loop of its own, with no test of the kind inside it.
-  const auto fill = [&](auto key_of) { std::ranges::transform(events, keys, key_of); };
-  const schemas::FieldId id = column.field;
-  const Field& field = schema.fields[id];
-  const std::endian order = schema.byte_order;
-
-  if (schema.lookup && id == schema.lookup->field) {
-    fill([](const Event& event) {
-      return without_padding(load_big<Key>(event.resolved_text.data()));
-    });
-  } else if (field.kind == Field::Kind::kText) {
-    fill([=](const Event& event) {
-      const Slot slot = event.layout->slots[id];
-      return without_padding(event.word(slot) >> slot.spare_bits << slot.spare_bits);
-    });
-  } else if (field.kind == Field::Kind::kSigned) {
-    const std::int64_t day = column.time_of_day ? ticks_in_a_day(field) : 0;
-    fill([=](const Event& event) {
-      const std::int64_t value = signed_value(event, id, order);
-      return static_cast<Key>(day == 0 ? value : (value % day + day) % day) + kSignBit;
-    });
-  } else if (column.time_of_day) {
-    const auto day = static_cast<Key>(ticks_in_a_day(field));
-    fill([=](const Event& event) { return event.bits(id, order) % day; });
-  } else if (order == std::endian::big) {
-    fill([=](const Event& event) { return event.bits(id, std::endian::big); });
-  } else {
-    fill([=](const Event& event) { return event.bits(id, std::endian::little); });
-  }
+Key key_of(const schemas::Schema& schema, Column column, const schemas::Event& event) {
+  const Field& field = schema.fields[column.field];
+  if (field.kind == Field::Kind::kText) return key_of_text(schemas::text_of(event, column.field));
+  Int128 value = schemas::integer_of(schema, event, column.field);
+  if (column.time_of_day) value = time_of_day(field, value);
+  return static_cast<Key>(value) + (field.kind == Field::Kind::kSigned ? kSignedZero : 0);
 }
 
 KeySet::KeySet(std::vector<Interval> intervals) : intervals_{std::move(intervals)} {

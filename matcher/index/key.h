@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <limits>
@@ -25,9 +26,11 @@ struct Column {
   friend auto operator<=>(Column, Column) = default;
 };
 
-/// Writes each event's key to `keys`. An event that lacks the field gets an unspecified one.
-void read_keys(const schemas::Schema& schema, Column column, std::span<const schemas::Event> events,
-               Key* keys);
+/// Added to a signed value, so that the negative ones sort first.
+inline constexpr Key kSignedZero = Key{1} << 63;
+
+/// The key of a column that the event has, in the plain and slow way.
+Key key_of(const schemas::Schema& schema, Column column, const schemas::Event& event);
 
 /// The keys from `low` to `high`, both included.
 struct Interval {
@@ -60,6 +63,12 @@ class KeySet {
  private:
   std::vector<Interval> intervals_;
 };
+
+/// All ones in the trailing spaces and NULs of eight characters, the first being the top byte.
+inline Key padding_of(Key text) {
+  const Key letters = text & ~Key{0x2020'2020'2020'2020};
+  return letters == 0 ? kMaxKey : (Key{1} << (std::countr_zero(letters) & ~7)) - 1;
+}
 
 /// The key of up to eight characters that have no trailing padding.
 Key key_of_text(std::string_view text);

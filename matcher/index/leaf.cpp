@@ -3,16 +3,12 @@
 #include <bit>
 #include <bitset>
 #include <new>
-#include <numeric>
-#include <optional>
 #include <vector>
 
 namespace penstock::matcher {
 namespace {
 
 using Entries = std::span<const Entry* const>;
-
-constexpr std::size_t kCodes = 256;
 
 /// A run of values that may wrap around from the largest to zero.
 struct Arc {
@@ -65,26 +61,30 @@ Row make_row(const Entry& entry, std::span<const Column> columns, std::uint64_t 
   return row;
 }
 
-/// The columns that the most entries test.
-std::vector<ColumnId> sieve_columns(Entries entries, std::span<const Column> columns,
-                                    std::uint64_t settled) {
-  std::array<std::size_t, kMaxColumns + 1> uses{};
+/// The quad whose columns the entries test most often.
+std::size_t busiest_quad(Entries entries, std::span<const Column> columns, std::uint64_t settled) {
+  std::array<std::size_t, (kMaxColumns + 1) / kQuad> uses{};
   for (const Entry* entry : entries) {
     for (const Condition& condition : entry->term->conditions) {
-      ++uses.at(id_of(condition.column, columns));
+      const ColumnId id = id_of(condition.column, columns);
+      if (id < columns.size() && !is_settled(id, settled)) ++uses.at(id / kQuad);
     }
   }
-  std::vector<ColumnId> chosen(columns.size());
-  std::iota(chosen.begin(), chosen.end(), 0);
-  std::erase_if(chosen, [&](ColumnId id) { return uses.at(id) == 0 || is_settled(id, settled); });
-  std::ranges::stable_sort(chosen, std::greater{}, [&](ColumnId id) { return uses.at(id); });
-  chosen.resize(std::min(chosen.size(), Leaf::kMaxSieveColumns));
-  return chosen;
+  return static_cast<std::size_t>(std::ranges::max_element(uses) - uses.begin());
 }
+
+struct Scale {
+  Key base = 0;
+  std::uint8_t shift = 0;
+
+  [[nodiscard]] Key code(Key key) const {
+    return std::min((std::max(key, base) - base) >> shift, kMaxCode);
+  }
+};
 
 /// Spreads the codes from `low` to `high`, and keeps a code free on each side for the keys beyond.
 Scale scale_between(Key low, Key high) {
-  const auto shift = static_cast<unsigned>(std::bit_width((high - low) / (kCodes - 2)));
+  const auto shift = static_cast<std::uint8_t>(std::bit_width((high - low) / (kMaxCode - 1)));
   return {.base = low - std::min(low, Key{1} << shift), .shift = shift};
 }
 
@@ -107,7 +107,7 @@ Scale choose_scale(Entries entries, Column column) {
   std::size_t best_codes = 0;
   for (const std::size_t outliers : {std::size_t{0}, bounds.size() / 16, bounds.size() / 4}) {
     const Scale scale = scale_between(bounds[outliers], bounds[bounds.size() - 1 - outliers]);
-    std::bitset<kCodes> codes;
+    std::bitset<kMaxCode + 1> codes;
     for (const Key bound : bounds) codes.set(scale.code(bound));
     if (codes.count() > best_codes * 2) {
       best = scale;
@@ -119,38 +119,37 @@ Scale choose_scale(Entries entries, Column column) {
 
 }  // namespace
 
-void Leaf::Free::operator()(Leaf* leaf) const {
-  ::operator delete (leaf, std::align_val_t{kCacheLine});
+void Leaf::Free::operator()(const Leaf* leaf) const {
+  leaf->~Leaf();
+  ::operator delete (const_cast<Leaf*>(leaf), std::align_val_t{kCacheLine});
 }
 
 Leaf::Owner Leaf::build(Entries entries, std::span<const Column> columns, std::uint64_t settled) {
-  const std::vector<ColumnId> sieved = sieve_columns(entries, columns, settled);
-  Leaf header;
-  header.row_count_ = static_cast<std::uint32_t>(entries.size());
-  header.column_count_ = static_cast<std::uint8_t>(sieved.size());
-  const std::size_t lines = 1 + header.strip_count() + entries.size();
-  Owner leaf{new (::operator new (lines* kCacheLine, std::align_val_t{kCacheLine})) Leaf{header}};
+  const std::size_t block_count = (entries.size() + Block::kRows - 1) / Block::kRows;
+  void* memory =
+      ::operator new (sizeof(Leaf) + block_count * sizeof(Block), std::align_val_t{kCacheLine});
+  Owner leaf{new (memory) Leaf};
+  auto* blocks = reinterpret_cast<Block*>(leaf.get() + 1);
+  std::uninitialized_default_construct_n(blocks, block_count);
 
-  auto* strips = reinterpret_cast<Strip*>(leaf.get() + 1);
-  auto* rows =
-      reinterpret_cast<Row*>(std::uninitialized_default_construct_n(strips, header.strip_count()));
-  for (std::size_t row = 0; row < entries.size(); ++row) {
-    new (rows + row) Row{make_row(*entries[row], columns, settled)};
-  }
-  for (std::size_t i = 0; i < sieved.size(); ++i) {
-    const Column column = columns[sieved[i]];
+  leaf->rows_.reserve(entries.size());
+  for (const Entry* entry : entries) leaf->rows_.push_back(make_row(*entry, columns, settled));
+
+  leaf->quad_ = static_cast<std::uint32_t>(busiest_quad(entries, columns, settled));
+  for (std::size_t i = 0; i < kQuad; ++i) {
+    const std::size_t id = leaf->quad_ * kQuad + i;
+    const Column column = id < columns.size() ? columns[id] : Column{};
     const Scale scale = choose_scale(entries, column);
-    leaf->columns_.at(i) = sieved[i];
     leaf->bases_.at(i) = scale.base;
-    leaf->shifts_.at(i) = static_cast<std::uint8_t>(scale.shift);
-    const auto round = [&](Key key) -> Key { return scale.code(key); };
+    leaf->shifts_.at(i) = scale.shift;
+    const auto round = [&](Key key) { return scale.code(key); };
     for (std::size_t row = 0; row < entries.size(); ++row) {
       const Condition* condition = entries[row]->term->find(column);
-      const Arc arc = condition != nullptr ? shortest_arc(condition->keys, round, kCodes - 1)
-                                           : Arc{0, kCodes - 1};
-      Strip& strip = strips[row / Strip::kRows * sieved.size() + i];
-      strip.low.at(row % Strip::kRows) = static_cast<std::uint8_t>(arc.low);
-      strip.width.at(row % Strip::kRows) = static_cast<std::uint8_t>(arc.width);
+      const Arc arc =
+          condition != nullptr ? shortest_arc(condition->keys, round, kMaxCode) : Arc{0, kMaxCode};
+      Block::Bounds& bounds = blocks[row / Block::kRows].columns.at(i);
+      bounds.low.at(row % Block::kRows) = static_cast<std::uint8_t>(arc.low);
+      bounds.width.at(row % Block::kRows) = static_cast<std::uint8_t>(arc.width);
     }
   }
   return leaf;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "base/bytes.h"
 #include "matcher/index/burst.h"
@@ -35,43 +36,41 @@ struct alignas(kCacheLine) Row {
 
   [[nodiscard]] bool admits(const BurstKeys& keys, std::size_t event) const {
     std::uint64_t passes = 1;  // no branches: which bound fails cannot be predicted
+#pragma GCC unroll 3
     for (std::size_t i = 0; i < kBounds; ++i) {
       passes &= keys.present[event] >> column[i];
-      passes &= static_cast<std::uint64_t>(keys.of_column[column[i]][event] - low[i] <= width[i]);
+      passes &= static_cast<std::uint64_t>(keys.at(column[i], event) - low[i] <= width[i]);
     }
     return passes != 0;
   }
 };
 
-/// Rounds a column's keys to one byte, keeping their order.
-struct Scale {
-  Key base = 0;
-  unsigned shift = 0;
+/// A key's code is `(key - base) >> shift`, kept within a byte. That rounds it, and keeps its
+/// order.
+inline constexpr Key kMaxCode = 255;
 
-  [[nodiscard]] std::uint8_t code(Key key) const {
-    return static_cast<std::uint8_t>(std::min<Key>((std::max(key, base) - base) >> shift, 255));
-  }
-};
-
-/// One column's bounds for 32 rows, rounded outwards. A code passes if `code - low <= width`.
-struct alignas(kCacheLine) Strip {
+/// The bounds of 32 rows on one quad of columns, rounded outwards. A code passes if `code - low <=
+/// width`.
+struct alignas(kCacheLine) Block {
   static constexpr std::size_t kRows = 32;
 
-  std::array<std::uint8_t, kRows> low{};
-  std::array<std::uint8_t, kRows> width{};
+  struct Bounds {
+    std::array<std::uint8_t, kRows> low{};
+    std::array<std::uint8_t, kRows> width{};
+  };
+
+  std::array<Bounds, kQuad> columns;
 };
 
 /// The end of a path through the trie: entries that are tested side by side.
 ///
-/// Its strips are a sieve. One vector instruction tests a bound of 32 rows, whatever the field's
-/// width, and only the few rows that get through are read. In memory the strips follow this
-/// header, column by column for each block of 32 rows, and the rows follow them.
+/// Its blocks, which follow it in memory, are a sieve. One vector instruction tests a bound of 32
+/// rows, whatever the field's width, and only the few rows that get through are read. The rows lie
+/// elsewhere, so that all the sieves together stay small enough for the cache.
 class alignas(kCacheLine) Leaf {
  public:
-  static constexpr std::size_t kMaxSieveColumns = 5;
-
   struct Free {
-    void operator()(Leaf* leaf) const;
+    void operator()(const Leaf* leaf) const;
   };
   using Owner = std::unique_ptr<Leaf, Free>;
 
@@ -80,30 +79,23 @@ class alignas(kCacheLine) Leaf {
   static Owner build(std::span<const Entry* const> entries, std::span<const Column> columns,
                      std::uint64_t settled);
 
-  [[nodiscard]] std::size_t row_count() const { return row_count_; }
-  [[nodiscard]] std::size_t column_count() const { return column_count_; }
-  [[nodiscard]] ColumnId column(std::size_t i) const { return columns_[i]; }
-  [[nodiscard]] Scale scale(std::size_t i) const { return {bases_[i], shifts_[i]}; }
-  [[nodiscard]] const Strip* strips() const { return reinterpret_cast<const Strip*>(this + 1); }
-  [[nodiscard]] const Row* rows() const {
-    return reinterpret_cast<const Row*>(strips() + strip_count());
-  }
+  [[nodiscard]] std::size_t quad() const { return quad_; }
+  [[nodiscard]] const Quad& bases() const { return bases_; }
+  [[nodiscard]] const std::array<std::uint8_t, kQuad>& shifts() const { return shifts_; }
+  [[nodiscard]] const Block* blocks() const { return reinterpret_cast<const Block*>(this + 1); }
+  [[nodiscard]] std::span<const Row> rows() const { return rows_; }
 
-  /// Starts to load what a typical leaf's sieve reads, without touching the leaf.
+  /// Starts to load the leaf and its first block, without touching them.
   void prefetch() const {
-    for (std::size_t line = 0; line < 5; ++line) __builtin_prefetch(this + line);
+#pragma GCC unroll 5
+    for (std::size_t line = 0; line <= kQuad; ++line) __builtin_prefetch(this + line);
   }
 
  private:
-  [[nodiscard]] std::size_t strip_count() const {
-    return (row_count_ + Strip::kRows - 1) / Strip::kRows * column_count_;
-  }
-
-  std::array<Key, kMaxSieveColumns> bases_{};
-  std::array<std::uint8_t, kMaxSieveColumns> shifts_{};
-  std::array<ColumnId, kMaxSieveColumns> columns_{};
-  std::uint8_t column_count_ = 0;
-  std::uint32_t row_count_ = 0;
+  Quad bases_{};
+  std::array<std::uint8_t, kQuad> shifts_{};
+  std::uint32_t quad_ = 0;
+  std::vector<Row> rows_;
 };
 
 static_assert(sizeof(Row) == kCacheLine && sizeof(Leaf) == kCacheLine);

@@ -12,7 +12,7 @@ namespace penstock::matcher {
 struct Visit {
   const Leaf* leaf = nullptr;
   std::uint32_t event = 0;
-  std::uint32_t next_row = 0;  ///< where the sieve goes on from
+  std::uint32_t next_block = 0;  ///< where the sieve goes on from
 };
 
 /// Rows that an event may pass: a bit for each of the 32 from `rows`.

@@ -1,10 +1,10 @@
 #include "matcher/index/trie.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 
-#include <optional>
-#include <vector>
+#include <bit>
 
 namespace penstock::matcher {
 namespace {
@@ -53,7 +53,7 @@ void for_each_key(const KeySet& keys, Visit visit) {
 
 /// The rows that an event would still meet, if it is as likely to have one listed key as another.
 std::size_t rows_after_branching(const Group& group, Column column) {
-  absl::flat_hash_set<Key, Branch::Hash> distinct;
+  absl::flat_hash_set<Key> distinct;
   std::size_t listed = 0;
   std::size_t rest = 0;
   for (std::size_t i = 0; i < group.entries.size(); ++i) {
@@ -75,12 +75,11 @@ class TrieBuilder {
   [[nodiscard]] TrieNode node(const Group& group, Path path) const {
     if (group.entries.empty()) return {};
     if (const std::optional<ColumnId> column = best_column(group, path)) {
-      return {.branch = branch(group, path, *column)};
+      return TrieNode{branch(group, path, *column)};
     }
-    return {.leaf = Leaf::build(group.entries, columns_, path.settled)};
+    return TrieNode{Leaf::build(group.entries, columns_, path.settled)};
   }
 
- private:
   [[nodiscard]] std::optional<ColumnId> best_column(const Group& group, Path path) const {
     const std::size_t saving = path.settled == 0 ? kLeastSavingAtTop : kLeastSavingBelow;
     if (path.depth == kMaxTrieDepth || group.entries.size() <= saving) return std::nullopt;
@@ -96,8 +95,9 @@ class TrieBuilder {
     return best;
   }
 
+ private:
   [[nodiscard]] std::unique_ptr<Branch> branch(const Group& group, Path path, ColumnId id) const {
-    absl::flat_hash_map<Key, Group, Branch::Hash> groups;
+    absl::flat_hash_map<Key, Group> groups;
     Group rest;
     for (std::size_t i = 0; i < group.entries.size(); ++i) {
       if (const KeySet* keys = listed_keys(group, i, columns_[id])) {
@@ -108,26 +108,51 @@ class TrieBuilder {
       }
     }
 
-    auto result = std::make_unique<Branch>();
-    result->column = id;
-    result->children.reserve(groups.size());
-    std::vector<std::pair<TrieNode*, const Group*>> work;
-    for (const auto& [key, members] : groups) work.emplace_back(&result->children[key], &members);
+    std::vector<Branch::Child> children;
+    children.reserve(groups.size());
+    for (const auto& [key, members] : groups) children.push_back({.key = key});
     const Path below{path.settled | std::uint64_t{1} << id, path.depth + 1};
-    tbb::parallel_for_each(work, [&](auto each) { *each.first = node(*each.second, below); });
-    result->rest = node(rest, {path.settled, path.depth + 1});
-    return result;
+    tbb::parallel_for(std::size_t{0}, children.size(), [&](std::size_t i) {
+      children[i].node = node(groups.at(children[i].key), below);
+    });
+    return std::make_unique<Branch>(id, std::move(children),
+                                    node(rest, {path.settled, path.depth + 1}));
   }
 
   std::span<const Column> columns_;
 };
 
-}  // namespace
-
-TrieNode build_trie(std::span<const Entry> entries, std::span<const Column> columns) {
+Group group_of(std::span<const Entry> entries) {
   Group all;
   for (const Entry& entry : entries) all.add(&entry, 1);
-  return TrieBuilder{columns}.node(all, {});
+  return all;
+}
+
+}  // namespace
+
+TrieNode::~TrieNode() {
+  if (is_leaf()) {
+    Leaf::Free{}(&leaf());
+  } else if (!is_empty()) {
+    delete &branch();
+  }
+}
+
+Branch::Branch(ColumnId column, std::vector<Child> children, TrieNode rest)
+    : column_{column},
+      table_(std::bit_ceil(2 * children.size() + 2)),
+      hash_shift_{static_cast<unsigned>(std::countl_zero(table_.size() - 1))},
+      rest_{std::move(rest)} {
+  for (Child& child : children) table_[place_of(child.key)] = std::move(child);
+}
+
+std::optional<ColumnId> top_column(std::span<const Entry> entries,
+                                   std::span<const Column> columns) {
+  return TrieBuilder{columns}.best_column(group_of(entries), {});
+}
+
+TrieNode build_trie(std::span<const Entry> entries, std::span<const Column> columns) {
+  return TrieBuilder{columns}.node(group_of(entries), {});
 }
 
 }  // namespace penstock::matcher

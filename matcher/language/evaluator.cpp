@@ -80,8 +80,7 @@ class Evaluator {
     const schemas::Field& about = schema_.fields[node.field];
     const Int128 value = schemas::integer_of(schema_, event_, node.field);
     if (node.op == Operator::kField) return decimal(value, about.decimals);
-    const Int128 day = ticks_in_a_day(about);
-    return Number{(value % day + day) % day};
+    return Number{time_of_day(about, value)};
   }
 
   [[nodiscard]] bool is_known(schemas::FieldId field) const {

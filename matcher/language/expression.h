@@ -70,9 +70,12 @@ struct Filter {
   NodeId root = 0;
 };
 
-/// How many of a time field's units make 24 hours.
-inline std::int64_t ticks_in_a_day(const schemas::Field& field) {
-  return std::chrono::days{1} / field.tick;
+/// A time field's value modulo 24 hours.
+template <typename Integer>
+Integer time_of_day(const schemas::Field& field, Integer value) {
+  const auto day = static_cast<Integer>(std::chrono::days{1} / field.tick);
+  const Integer rest = value % day;
+  return rest < Integer{0} ? rest + day : rest;
 }
 
 }  // namespace penstock::matcher
