@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
 #include "nic/network.h"
@@ -58,11 +59,31 @@ std::vector<std::string> eal_arguments(const config::Config& config) {
   return arguments;
 }
 
-// DPDK makes a folder in /run or /tmp even when it has nothing to put there.
-void remove_runtime_folder() {
-  const std::filesystem::path folder = rte_eal_get_runtime_dir();
-  if (rmdir(folder.c_str()) == 0) rmdir(folder.parent_path().c_str());
-}
+/// DPDK makes a folder in /run or /tmp even with nothing to put there, and a user who leaves one
+/// in /tmp locks all others out of it. This points it to a private one while it starts.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    if (std::getenv(kVariable) != nullptr) return;  // a service manager has provided one
+    std::string path = std::filesystem::temp_directory_path(ignored_) / "penstock-XXXXXX";
+    if (ignored_ || mkdtemp(path.data()) == nullptr) return;
+    setenv(kVariable, path.c_str(), 1);
+    path_ = path;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    if (path_.empty()) return;
+    unsetenv(kVariable);
+    std::filesystem::remove_all(path_, ignored_);
+  }
+
+ private:
+  static constexpr const char* kVariable = "RUNTIME_DIRECTORY";
+
+  std::error_code ignored_;
+  std::filesystem::path path_;
+};
 
 Result<> start_eal(const config::Config& config) {
   std::vector<std::string> arguments = eal_arguments(config);
@@ -71,13 +92,12 @@ Result<> start_eal(const config::Config& config) {
                          [](std::string& each) { return each.data(); });
 
   const BorrowedThread borrowed;
-  const int status = rte_eal_init(static_cast<int>(arguments.size()), pointers.data());
-  const int error = rte_errno;
-  remove_runtime_folder();
-  if (status >= 0) return {};
-  if (!config.dataplane.hugepages) return fail("cannot start DPDK: {}", rte_strerror(error));
-  return fail("cannot start DPDK: {}; this configuration needs {} MiB of free hugepages",
-              rte_strerror(error), memory_for(config) >> 20);
+  const ScratchFolder scratch;
+  if (rte_eal_init(static_cast<int>(arguments.size()), pointers.data()) >= 0) return {};
+  const char* cause = rte_strerror(rte_errno);
+  if (!config.dataplane.hugepages) return fail("cannot start DPDK: {}", cause);
+  return fail("cannot start DPDK: {}; this configuration needs {} MiB of free hugepages", cause,
+              memory_for(config) >> 20);
 }
 
 }  // namespace

@@ -21,12 +21,13 @@ Frame make_udp_frame(Endpoint source, Endpoint destination, Bytes payload, std::
 }
 
 std::optional<UdpMessage> parse_udp_frame(Bytes frame) {
-  const Parsed packet = parse_frame(frame);
-  if (!packet || packet->protocol != Protocol::kUdp || check_udp(*packet) != UdpChecksum::kGood) {
+  Packet packet;
+  if (parse_frame(frame, packet) || packet.protocol != Protocol::kUdp ||
+      check_udp(packet) != UdpChecksum::kGood) {
     return std::nullopt;
   }
-  const Bytes payload = packet->udp_payload();
-  return UdpMessage{packet->source, packet->destination, {payload.begin(), payload.end()}};
+  const Bytes payload = packet.udp_payload();
+  return UdpMessage{packet.source, packet.destination, {payload.begin(), payload.end()}};
 }
 
 Frame copy_of(const rte_mbuf* packet) {

@@ -4,6 +4,7 @@
 #include <rte_dev.h>
 #include <rte_eth_ring.h>
 #include <rte_ethdev.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -43,15 +44,23 @@ Probed probe_pci(const config::Port& settings) {
   return std::make_unique<DpdkDevice>(id);
 }
 
+bool may_lock(std::size_t size) {
+  void* pages = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+  return pages != MAP_FAILED && munmap(pages, size) == 0;
+}
+
 Probed probe_af_packet(const config::Port& settings, rte_mempool* pool) {
   constexpr unsigned kBlock = 256 << 10;
   TRY_ASSIGN(KernelTap tap, KernelTap::open(settings));
   // The driver copies a whole slot into one mbuf, unchecked.
   const unsigned slot = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
   const unsigned in_block = kBlock / slot;
+  // It locks both rings of each queue in memory. Under a limit, we leave most for other ports.
+  std::size_t blocks = kDescriptors / in_block;
+  while (blocks > 1 && !may_lock(4 * (2 * blocks * kBlock * settings.queues))) blocks /= 2;
   const std::string arguments =
       fmt::format("iface={},qpairs={},blocksz={},framesz={},framecnt={}", settings.interface,
-                  settings.queues, kBlock, slot, kDescriptors / in_block * in_block);
+                  settings.queues, kBlock, slot, blocks * in_block);
   return probe_virtual(settings, arguments, std::move(tap));
 }
 

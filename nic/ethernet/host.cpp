@@ -22,8 +22,9 @@ void Host::answer(Instant now) {
   Batch<kBurst> frames;
   frames.fill([&](auto free) { return link_.control.pop(free); });
   for (const rte_mbuf* frame : frames.packets()) {
-    const Parsed packet = parse_frame(segment_bytes(frame));
-    tally_.add(packet ? hear(*packet, now) : packet.error());
+    Packet packet;
+    const Fault fault = parse_frame(segment_bytes(frame), packet);
+    tally_.add(fault ? *fault : hear(packet, now));
   }
   transmitter_.flush();
 }

@@ -46,7 +46,8 @@ void Receiver::read_device() {
   } while (from_device_.empty() && next_queue_ != first);
 }
 
-void Receiver::sort_frames() {
+// Flattened, so that a frame's fields go from its headers to its datagram without a stop in memory.
+[[gnu::flatten]] void Receiver::sort_frames() {
   tally_.add(Count::kReceived, from_device_.size());
   for (const rte_mbuf* frame : from_device_.packets()) rte_prefetch0(segment_bytes(frame).data());
   const SharedDirectory::View directory{link_.directory, worker_};
@@ -54,15 +55,14 @@ void Receiver::sort_frames() {
   hand_over();
 }
 
-inline Parsed Receiver::parse(rte_mbuf* frame) const {
-  if (rte_pktmbuf_linearize(frame) != 0) return tl::unexpected{Count::kTooLongToReceive};
-  Parsed packet = parse_frame(segment_bytes(frame));
-  if (!packet) return packet;
+inline Fault Receiver::parse(rte_mbuf* frame, Packet& packet) const {
+  if (rte_pktmbuf_linearize(frame) != 0) return Count::kTooLongToReceive;
+  if (const Fault fault = parse_frame(segment_bytes(frame), packet)) return fault;
   // Some NICs take the tag off although nobody asked.
   const bool stripped = (frame->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED) != 0;
-  const std::uint16_t vlan = stripped ? frame->vlan_tci & kVlanIdMask : packet->vlan;
-  if (vlan != link_.station.vlan) return tl::unexpected{Count::kOtherVlan};
-  return packet;
+  const std::uint16_t vlan = stripped ? frame->vlan_tci & kVlanIdMask : packet.vlan;
+  if (vlan != link_.station.vlan) return Count::kOtherVlan;
+  return {};
 }
 
 inline bool Receiver::is_intact(const Packet& packet, const rte_mbuf* frame) const {
@@ -75,21 +75,22 @@ inline bool Receiver::is_intact(const Packet& packet, const rte_mbuf* frame) con
 
 inline void Receiver::sort_frame(std::size_t index, const Directory& directory) {
   rte_mbuf* frame = from_device_.packets()[index];
-  const Parsed packet = parse(frame);
-  if (!packet) return tally_.add(packet.error());
-  if (packet->protocol != Protocol::kUdp) return pass_control(from_device_.take(index));
-  const Directory::Listening* listener = directory.listener_of(packet->destination);
+  Packet packet;
+  if (const Fault fault = parse(frame, packet)) return tally_.add(*fault);
+  if (packet.protocol != Protocol::kUdp) return pass_control(from_device_.take(index));
+  const Directory::Listening* listener = directory.listener_of(packet.destination);
   if (listener == nullptr) return tally_.add(Count::kNoListener);
-  if (!is_intact(*packet, frame)) return tally_.add(Count::kBadChecksum);
+  if (!is_intact(packet, frame)) return tally_.add(Count::kBadChecksum);
 
+  const Datagram datagram{frame, packet.udp_payload(), packet.source, listener->address};
   if (listener->worker == worker_) {
-    datagrams_[count_++] = {frame, packet->udp_payload(), packet->source, listener->address};
+    datagrams_[count_++] = datagram;
     return;
   }
   if (listener->worker != run_worker_) hand_over();
   run_worker_ = listener->worker;
-  run_[run_length_++] = {from_device_.take(index).release(), packet->udp_payload(), packet->source,
-                         listener->address};
+  run_[run_length_] = datagram;
+  run_[run_length_++].buffer = from_device_.take(index).release();
 }
 
 void Receiver::pass_control(Mbuf frame) {

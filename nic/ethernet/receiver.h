@@ -24,7 +24,7 @@ class Receiver {
   void read_device();
   void sort_frames();
   void sort_frame(std::size_t index, const Directory& directory);
-  [[nodiscard]] Parsed parse(rte_mbuf* frame) const;
+  [[nodiscard]] Fault parse(rte_mbuf* frame, Packet& packet) const;
   [[nodiscard]] bool is_intact(const Packet& packet, const rte_mbuf* frame) const;
   void pass_control(Mbuf frame);
   void hand_over();

@@ -1,7 +1,5 @@
 #include "nic/ip/checksum.h"
 
-#include <rte_ip.h>
-
 // The choice between clones is made before ThreadSanitizer has started, which it cannot survive.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #define WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
@@ -11,19 +9,22 @@
 
 namespace penstock::nic {
 
-// DPDK's own loop takes two bytes a step, so it gets only the tail.
-WIDEST_VECTORS std::uint16_t sum_of(Bytes bytes) {
-  using Lanes = std::uint32_t __attribute__((vector_size(32)));
-  Lanes sums{};
-  for (; bytes.size() >= sizeof(Lanes); bytes = bytes.subspan(sizeof(Lanes))) {
-    Lanes words;
-    std::memcpy(&words, bytes.data(), sizeof words);
-    sums += (words & 0xFFFF) + (words >> 16);
+// The 32,768 words of a datagram cannot overflow 32 bits, in a lane or in their total.
+WIDEST_VECTORS std::uint32_t sum_of_blocks(Bytes blocks) {
+  using Lanes = std::uint32_t __attribute__((vector_size(kChecksumBlock / 2)));
+  Lanes wholes{};
+  Lanes highs{};
+  for (std::size_t at = 0; at < blocks.size(); at += kChecksumBlock) {
+    Lanes first;
+    Lanes second;
+    std::memcpy(&first, &blocks[at], sizeof first);
+    std::memcpy(&second, &blocks[at + sizeof first], sizeof second);
+    wholes += first + second;
+    highs += (first >> 16) + (second >> 16);
   }
-  // 32,768 words of 16 bits cannot overflow 32.
-  std::uint32_t sum = rte_raw_cksum(bytes.data(), bytes.size());
-  for (unsigned lane = 0; lane < sizeof(Lanes) / sizeof sum; ++lane) sum += sums[lane];
-  return fold(sum);
+  // However often the wholes wrapped, taking the high words out leaves the sum of the low ones.
+  const Lanes sums = wholes - (highs << 16) + highs;
+  return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
 }
 
 }  // namespace penstock::nic

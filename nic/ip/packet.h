@@ -5,7 +5,7 @@
 #include <rte_udp.h>
 
 #include <cstdint>
-#include <tl/expected.hpp>
+#include <optional>
 
 #include "nic/ip/checksum.h"
 #include "nic/ip/station.h"
@@ -44,65 +44,63 @@ inline std::uint32_t pseudo_header_sum(Ipv4 source, Ipv4 destination, std::uint1
          rte_cpu_to_be_16(IPPROTO_UDP) + rte_cpu_to_be_16(udp_length);
 }
 
-/// A packet, or the reason to drop the frame.
-using Parsed = tl::expected<Packet, Count>;
+/// The reason to drop a frame, if there is one.
+using Fault = std::optional<Count>;
 
-inline Parsed parse_udp(Packet packet) {
-  if (packet.body.size() < sizeof(rte_udp_hdr)) return tl::unexpected{Count::kMalformed};
+inline Fault parse_udp(Packet& packet) {
+  if (packet.body.size() < sizeof(rte_udp_hdr)) return Count::kMalformed;
   const auto udp = header_at<rte_udp_hdr>(packet.body);
   const std::size_t length = rte_be_to_cpu_16(udp.dgram_len);
-  if (length < sizeof udp || length > packet.body.size()) return tl::unexpected{Count::kMalformed};
+  if (length < sizeof udp || length > packet.body.size()) return Count::kMalformed;
   packet.source.port = rte_be_to_cpu_16(udp.src_port);
   packet.destination.port = rte_be_to_cpu_16(udp.dst_port);
   packet.body = packet.body.first(length);
-  return packet;
+  return {};
 }
 
-inline Parsed parse_ipv4_packet(Packet packet) {
-  if (packet.body.size() < sizeof(rte_ipv4_hdr)) return tl::unexpected{Count::kMalformed};
+inline Fault parse_ip(Packet& packet) {
+  if (packet.body.size() < sizeof(rte_ipv4_hdr)) return Count::kMalformed;
   const auto ip = header_at<rte_ipv4_hdr>(packet.body);
   const std::size_t header_size = rte_ipv4_hdr_len(&ip);
   const std::size_t length = rte_be_to_cpu_16(ip.total_length);
   if (ip.version_ihl >> 4 != 4 || header_size < sizeof ip || length < header_size ||
       length > packet.body.size()) {
-    return tl::unexpected{Count::kMalformed};
+    return Count::kMalformed;
   }
-  const std::uint16_t sum = header_size == sizeof ip ? rte_raw_cksum(&ip, sizeof ip)
-                                                     : sum_of(packet.body.first(header_size));
-  if (sum != kIntact) return tl::unexpected{Count::kBadChecksum};
+  if (sum_of(packet.body.first(header_size)) != kIntact) return Count::kBadChecksum;
   if ((ip.fragment_offset & RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)) != 0) {
-    return tl::unexpected{Count::kFragment};
+    return Count::kFragment;
   }
   packet.source.address = {rte_be_to_cpu_32(ip.src_addr)};
   packet.destination.address = {rte_be_to_cpu_32(ip.dst_addr)};
   packet.body = packet.body.subspan(header_size, length - header_size);
   switch (ip.next_proto_id) {
     case IPPROTO_UDP: return parse_udp(packet);
-    case IPPROTO_IGMP: packet.protocol = Protocol::kIgmp; return packet;
-    case IPPROTO_ICMP: packet.protocol = Protocol::kIcmp; return packet;
-    default: return tl::unexpected{Count::kOtherProtocol};
+    case IPPROTO_IGMP: packet.protocol = Protocol::kIgmp; return {};
+    case IPPROTO_ICMP: packet.protocol = Protocol::kIcmp; return {};
+    default: return Count::kOtherProtocol;
   }
 }
 
+/// Fills in a new `packet`.
 /// Leaves the UDP checksum for later, so that a packet nobody wants is not read to its end.
-inline Parsed parse_frame(Bytes frame) {
+inline Fault parse_frame(Bytes frame, Packet& packet) {
   // Long enough for a tag too: nothing that we accept is shorter.
-  if (frame.size() < sizeof(rte_ether_hdr) + sizeof(rte_vlan_hdr)) {
-    return tl::unexpected{Count::kMalformed};
-  }
-  const auto link = header_at<rte_ether_hdr>(frame);
-  Packet packet{.sender = Mac::load(&link.src_addr), .body = frame.subspan(sizeof link)};
-  rte_be16_t type = link.ether_type;
+  if (frame.size() < sizeof(rte_ether_hdr) + sizeof(rte_vlan_hdr)) return Count::kMalformed;
+  // Read in place: a copy of 14 bytes is two overlapping stores, and a load from them stalls.
+  packet.sender = Mac::load(&frame[offsetof(rte_ether_hdr, src_addr)]);
+  packet.body = frame.subspan(sizeof(rte_ether_hdr));
+  auto type = load<rte_be16_t>(&frame[offsetof(rte_ether_hdr, ether_type)], std::endian::native);
   if (type == RTE_BE16(RTE_ETHER_TYPE_VLAN)) {
     const auto tag = header_at<rte_vlan_hdr>(packet.body);
     packet.vlan = rte_be_to_cpu_16(tag.vlan_tci) & kVlanIdMask;
     packet.body = packet.body.subspan(sizeof tag);
     type = tag.eth_proto;
   }
-  if (type == RTE_BE16(RTE_ETHER_TYPE_IPV4)) return parse_ipv4_packet(packet);
-  if (type != RTE_BE16(RTE_ETHER_TYPE_ARP)) return tl::unexpected{Count::kOtherProtocol};
+  if (type == RTE_BE16(RTE_ETHER_TYPE_IPV4)) return parse_ip(packet);
+  if (type != RTE_BE16(RTE_ETHER_TYPE_ARP)) return Count::kOtherProtocol;
   packet.protocol = Protocol::kArp;
-  return packet;
+  return {};
 }
 
 enum class UdpChecksum {
