@@ -135,7 +135,10 @@ def test_unicast_finds_its_way_in_and_out_by_arp(plant, driver):
     plant.start(driver, host=FEED_PORT)
     handler = plant.subscribe(DESK)
     plant.feed.subscribe("dead", "10.2.0.77:30001", "--via", "desks")
-    plant.send(itch.adds(1, 500))
+    # One first: the exchange's kernel lets later packets overtake those that waited for ARP.
+    plant.send(itch.adds(1, 1))
+    handler.wait_for(1)
+    plant.send(itch.adds(2, 500))
     assert handler.wait_for(500) == itch.adds(1, 500)
     wait_until(lambda: plant.counters("desks")["tx_dropped_unreachable"], "ARP to give up")
 
