@@ -22,11 +22,13 @@ std::size_t LookupTable::resolve(std::span<schemas::Event> events) {
     // The key is only an index, so its byte order does not matter; big-endian keeps ITCH's dense.
     const std::size_t key = event.bits(by, std::endian::big);
     const schemas::Slot& slot = event.layout->slots[field];
-    std::uint64_t value = values[key];
+    std::uint64_t value = 0;
     if (slot.size != 0) {
       value = values[key] = event.word(slot);
       is_known[key] = key != 0;
-    } else if (!is_known[key]) {
+    } else if (is_known[key]) {
+      value = values[key];
+    } else {
       event.resolved = schemas::kNoField;
       unresolved += key != 0 ? 1 : 0;
       continue;

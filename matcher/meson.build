@@ -18,6 +18,8 @@ matcher = declare_dependency(
       'rule.cpp',
       'selector.cpp',
     ),
+    # GCC 12 otherwise packs neighbouring stores into vectors, which costs more than it saves.
+    cpp_args: '-fno-tree-slp-vectorize',
     dependencies: [
       schemas,
       dependency('absl_flat_hash_map', include_type: 'system'),

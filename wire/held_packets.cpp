@@ -20,7 +20,7 @@ bool HeldPackets::hold(const Packet& packet, Bytes datagram, Instant now) {
   if (next_ + size > (wrap_at_ == 0 ? ring_.size() : oldest_)) return false;
 
   new (&ring_[next_]) Header{.arrival = now, .size = static_cast<std::uint32_t>(datagram.size())};
-  std::ranges::copy(datagram, &ring_[next_] + sizeof(Header));
+  std::memcpy(&ring_[next_] + sizeof(Header), datagram.data(), datagram.size());
   heap_[count_++] = {.first = packet.first,
                      .rank = packet.ends_session ? 1U : 0U,
                      .offset = static_cast<std::uint32_t>(next_)};

@@ -9,7 +9,7 @@
 namespace penstock::matcher {
 
 /// Events are matched this many at a time, so that their cache misses overlap.
-inline constexpr std::size_t kBurst = 64;
+inline constexpr std::size_t kBurst = 256;
 
 /// An index reads at most this many columns ahead. It tests any others one event at a time.
 inline constexpr std::size_t kMaxColumns = 63;

@@ -12,6 +12,7 @@ namespace penstock::matcher {
 namespace {
 
 using schemas::Event;
+using Candidate = Index::Scratch::Candidate;
 
 static_assert(Index::Scratch::kMaxVisitsOfEvent >= 2 << kMaxTrieDepth, "an event walks two tries");
 
@@ -51,13 +52,11 @@ std::vector<Column> choose_columns(const Entries& entries) {
 
 Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next);
 
-/// Appends the leaves that an event reaches from a node, and starts to load them.
+/// Appends the leaves that an event reaches from a node.
 inline Visit* visit(const TrieNode& node, const BurstKeys& keys, std::uint32_t event, Visit* next) {
   if (!node.is_leaf())
     return node.is_empty() ? next : visit_below(node.branch(), keys, event, next);
-  const Leaf& leaf = node.leaf();
-  leaf.prefetch();
-  *next = {.leaf = &leaf, .event = event};
+  *next = {.leaf = &node.leaf(), .event = event};
   return next + 1;
 }
 
@@ -72,6 +71,19 @@ inline Visit* visit(const TrieNode& node, const BurstKeys& keys, std::uint32_t e
 /// The recursion is kept out of line, so that the top of the trie can be inlined.
 Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next) {
   return visit(branch, keys, event, next);
+}
+
+/// Lists the rows that got through the sieve, and starts to load them all before any is read.
+std::span<const Candidate> fetch_rows(std::span<const Sieved> sieved, Candidate* candidates) {
+  Candidate* next = candidates;
+  for (auto [rows, mask, event] : sieved) {
+    do {
+      const Row* row = rows + std::countr_zero(mask);
+      __builtin_prefetch(row);
+      *next++ = {row, event};
+    } while ((mask &= mask - 1) != 0);
+  }
+  return {candidates, next};
 }
 
 }  // namespace
@@ -93,17 +105,15 @@ void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) c
   reader_.read(events, scratch.keys);
   std::span<Visit> visits = find_leaves(events, scratch);
   while (!visits.empty()) {
-    const std::size_t count = sieve(visits, scratch.keys, scratch.candidates);
+    const auto sieved =
+        std::span{scratch.sieved}.first(sieve(visits, scratch.keys, scratch.sieved));
     Match* next = scratch.matches.data();
-    for (auto [rows, mask, event] : std::span{scratch.candidates}.first(count)) {
-      for (; mask != 0; mask &= mask - 1) {
-        const Row& row = rows[std::countr_zero(mask)];
-        bool passes = row.admits(scratch.keys, event);
-        if (row.unfinished != nullptr)
-          passes = passes && passes_in_full(*row.unfinished, events[event]);
-        *next = {event, row.target};
-        next += passes ? 1 : 0;
-      }
+    for (const auto [row, event] : fetch_rows(sieved, scratch.candidates.data())) {
+      bool passes = row->admits(scratch.keys, event);
+      if (row->unfinished != nullptr)
+        passes = passes && passes_in_full(*row->unfinished, events[event]);
+      *next = {event, row->target};
+      next += passes ? 1 : 0;
     }
     sink.found({scratch.matches.data(), next});
   }

@@ -37,11 +37,18 @@ class Index {
   /// One thread's working memory.
   struct Scratch {
     static constexpr std::size_t kMaxVisitsOfEvent = 32;
+    static constexpr std::size_t kMaxSieved = kBurst;
+
+    struct Candidate {
+      const Row* row = nullptr;
+      std::uint32_t event = 0;
+    };
 
     BurstKeys keys;
     std::array<Visit, kBurst * kMaxVisitsOfEvent> visits;
-    std::array<Candidates, 2 * kBurst> candidates;
-    std::array<Match, 2 * kBurst * Block::kRows> matches;
+    std::array<Sieved, kMaxSieved> sieved;
+    std::array<Candidate, kMaxSieved * Block::kRows> candidates;
+    std::array<Match, kMaxSieved * Block::kRows> matches;
   };
 
   /// Builds in parallel, on TBB.

@@ -1,7 +1,5 @@
 #include "matcher/index/sieve.h"
 
-#include <bit>
-
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "matcher/index/sieve.cpp"
@@ -12,6 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace penstock::matcher::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::ptrdiff_t kLeavesAhead = 24;
 
 /// A bit for each row of a block whose rounded bounds all admit the codes.
 HWY_INLINE std::uint32_t sieve_block(const Block& block, const Quad& codes) {
@@ -57,10 +57,14 @@ HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
   return codes;
 }
 
-std::size_t sieve_visits(std::span<Visit>& visits, const BurstKeys& keys,
-                         std::span<Candidates> found) {
-  Candidates* next = found.data();
+std::size_t sieve_visits(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found) {
+  Sieved* next = found.data();
+  // Loads are started between the sieving, which hides them; all at once they would queue.
+  const Visit* ahead = visits.data();
   for (Visit& visit : visits) {
+    for (; ahead - &visit < kLeavesAhead && ahead != std::to_address(visits.end()); ++ahead) {
+      ahead->leaf->prefetch();
+    }
     const Quad codes = codes_of(visit, keys);
     const std::uint32_t event = visit.event;
     const Block* block = visit.leaf->blocks() + visit.next_block;
@@ -92,12 +96,8 @@ namespace penstock::matcher {
 
 HWY_EXPORT(sieve_visits);
 
-std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Candidates> found) {
-  const std::size_t count = HWY_DYNAMIC_DISPATCH(sieve_visits)(visits, keys, found);
-  for (const Candidates& each : found.first(count)) {
-    __builtin_prefetch(each.rows + std::countr_zero(each.mask));
-  }
-  return count;
+std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found) {
+  return HWY_DYNAMIC_DISPATCH(sieve_visits)(visits, keys, found);
 }
 
 }  // namespace penstock::matcher

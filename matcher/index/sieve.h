@@ -16,7 +16,7 @@ struct Visit {
 };
 
 /// Rows that an event may pass: a bit for each of the 32 from `rows`.
-struct Candidates {
+struct Sieved {
   const Row* rows = nullptr;
   std::uint32_t mask = 0;
   std::uint32_t event = 0;
@@ -24,7 +24,7 @@ struct Candidates {
 
 /// Passes visits through their leaves' sieves, in order, with the widest vectors that this
 /// processor has. Stops when `found` is full, leaving the rest in `visits`. Returns how many it
-/// found, and has started to load their rows.
-std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Candidates> found);
+/// found.
+std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found);
 
 }  // namespace penstock::matcher

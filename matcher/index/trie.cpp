@@ -141,9 +141,10 @@ TrieNode::~TrieNode() {
 Branch::Branch(ColumnId column, std::vector<Child> children, TrieNode rest)
     : column_{column},
       table_(std::bit_ceil(2 * children.size() + 2)),
-      hash_shift_{static_cast<unsigned>(std::countl_zero(table_.size() - 1))},
+      last_place_{table_.size() - 1},
+      hash_shift_{static_cast<unsigned>(std::countl_zero(last_place_))},
       rest_{std::move(rest)} {
-  for (Child& child : children) table_[place_of(child.key)] = std::move(child);
+  for (Child& child : children) table_[place_of(child.key, home_of(child.key))] = std::move(child);
 }
 
 std::optional<ColumnId> top_column(std::span<const Entry> entries,

@@ -62,22 +62,28 @@ class Branch {
 
   void prefetch(Key key) const { __builtin_prefetch(&table_[home_of(key)]); }
   /// An empty node if no entry lists the key.
-  [[nodiscard]] const TrieNode& child(Key key) const { return table_[place_of(key)].node; }
+  [[nodiscard]] const TrieNode& child(Key key) const {
+    // The first step is taken without a branch, as a quarter of all keys need it.
+    const std::size_t home = home_of(key);
+    return table_[place_of(key, home + (table_[home].key != key ? 1 : 0))].node;
+  }
 
  private:
   [[nodiscard]] std::size_t home_of(Key key) const {
     return (key ^ key >> 32) * 0x9E37'79B9'7F4A'7C15U >> hash_shift_;
   }
 
-  [[nodiscard]] std::size_t place_of(Key key) const {
-    std::size_t at = home_of(key);
-    while (table_[at].key != key && !table_[at].node.is_empty())
-      at = (at + 1) & (table_.size() - 1);
-    return at;
+  [[nodiscard]] std::size_t place_of(Key key, std::size_t from) const {
+    for (std::size_t at = from;; ++at) {
+      at &= last_place_;
+      if (table_[at].key == key || table_[at].node.is_empty()) [[likely]]
+        return at;
+    }
   }
 
   ColumnId column_;
   std::vector<Child> table_;  ///< at most half full
+  std::size_t last_place_;
   unsigned hash_shift_;
   TrieNode rest_;
 };
