@@ -2,6 +2,7 @@ matcher = declare_dependency(
   link_with: static_library(
     'matcher',
     files(
+      'event_reader.cpp',
       'followed_orders.cpp',
       'index/index.cpp',
       'index/key.cpp',
@@ -14,7 +15,6 @@ matcher = declare_dependency(
       'language/number.cpp',
       'language/parser.cpp',
       'language/typing.cpp',
-      'lookup_table.cpp',
       'rule.cpp',
       'selector.cpp',
     ),
@@ -27,5 +27,5 @@ matcher = declare_dependency(
       dependency('tbb'),
     ],
   ),
-  dependencies: schemas,
+  dependencies: [schemas, dependency('absl_function_ref', include_type: 'system')],
 )

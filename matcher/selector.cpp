@@ -10,26 +10,17 @@ using schemas::Role;
 Selector::Selector(const schemas::Schema& schema, Limits limits)
     : schema_{schema},
       cycle_{schema.life_cycle.value_or(schemas::LifeCycle{})},
-      lookups_{schema},
+      reader_{schema},
       orders_{limits.followed_orders},
       last_claimed_{limits.targets},
       scratch_{std::make_unique<Index::Scratch>()} {}
 
 std::size_t Selector::add(std::span<const Bytes> events) {
-  Event* const first = burst_.data() + size_;
-  Event* event = first;
-  for (const Bytes bytes : events.first(std::min(events.size(), kBurst - size_))) {
-    // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
-    event->layout = schema_.layout_of(bytes);
-    if (event->layout == nullptr) [[unlikely]]
-      break;
-    event->bytes = bytes;
-    ++event;
-  }
-  const std::span<Event> added{first, event};
-  unresolved_.add(lookups_.resolve(added));
-  size_ += added.size();
-  return added.size();
+  const auto [read, unresolved] =
+      reader_.read(events.first(std::min(events.size(), kBurst - size_)), burst_.data() + size_);
+  unresolved_.add(unresolved);
+  size_ += read;
+  return read;
 }
 
 void Selector::run(const Selection& selection, Sink& sink) {
@@ -49,7 +40,7 @@ void Selector::run(const Selection& selection, Sink& sink) {
 }
 
 void Selector::forget() {
-  lookups_.clear();
+  reader_.forget();
   orders_.clear();
   followed_count_.set(0);
 }
@@ -62,7 +53,7 @@ void Selector::found(std::span<const Match> matches) {
   }
 }
 
-bool Selector::claim(Match match) {
+inline bool Selector::claim(Match match) {
   const std::uint64_t event = burst_start_ + match.event;
   return std::exchange(last_claimed_[match.target], event) != event;
 }
@@ -84,7 +75,7 @@ bool Selector::admit_follower(Match match) {
   return false;
 }
 
-void Selector::follow_up_to(std::size_t end) {
+inline void Selector::follow_up_to(std::size_t end) {
   while (followed_end_ < end) follow(static_cast<std::uint32_t>(followed_end_++));
 }
 
@@ -114,7 +105,7 @@ void Selector::follow(std::uint32_t position) {
   });
 }
 
-void Selector::emit(Match match) {
+inline void Selector::emit(Match match) {
   pending_[pending_count_++] = match;
   if (pending_count_ == pending_.size()) flush();
 }

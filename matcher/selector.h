@@ -8,8 +8,8 @@
 
 #include "base/counter.h"
 #include "base/zeroed_array.h"
+#include "matcher/event_reader.h"
 #include "matcher/followed_orders.h"
-#include "matcher/lookup_table.h"
 #include "matcher/selection.h"
 
 namespace penstock::matcher {
@@ -70,7 +70,7 @@ class Selector final : private Index::Sink {
 
   const schemas::Schema& schema_;
   const schemas::LifeCycle cycle_;
-  LookupTable lookups_;
+  EventReader reader_;
   FollowedOrders orders_;
   /// For each target, the last event that it got, counted from 1 over all bursts.
   ZeroedArray<std::uint64_t> last_claimed_;

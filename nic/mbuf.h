@@ -27,7 +27,7 @@ inline MutableBytes segment_bytes(const rte_mbuf* segment) {
 /// Copies `bytes` to the end of a packet. False if its last segment has no room for them.
 inline bool append(rte_mbuf* packet, Bytes bytes) {
   char* end = bytes.size() <= UINT16_MAX ? rte_pktmbuf_append(packet, bytes.size()) : nullptr;
-  if (end != nullptr) std::ranges::copy(bytes, reinterpret_cast<std::byte*>(end));
+  if (end != nullptr) std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(end));
   return end != nullptr;
 }
 

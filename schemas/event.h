@@ -31,7 +31,7 @@ struct Event {
   Bytes bytes;
   const Layout* layout = nullptr;
   /// The field that the schema's lookup is for, if the event carries it or it was found; and its
-  /// characters, padded with NULs.
+  /// characters, padded with NULs, or else just NULs.
   FieldId resolved = kNoField;
   std::array<std::byte, 8> resolved_text{};
 

@@ -30,9 +30,10 @@ Result<Lookup> read_lookup(const Schema& schema, const Annotation& annotation, i
   const Field& value = schema.fields[lookup.field];
   const Field& key = schema.fields[lookup.by];
   if (value.kind != Field::Kind::kText || value.size > 8 || key.kind != Field::Kind::kUnsigned ||
-      key.size > 2) {
-    return source.mistake(annotation.range,
-                          "a lookup finds up to 8 characters by an unsigned key of up to 16 bits");
+      key.size > 2 || !schema.layouts[schema.branch_count].has(lookup.by)) {
+    return source.mistake(
+        annotation.range,
+        "a lookup finds up to 8 characters by a common, unsigned field of up to 16 bits");
   }
   return lookup;
 }

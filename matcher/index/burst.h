@@ -22,18 +22,11 @@ inline constexpr ColumnId kSpareColumn = kMaxColumns;
 inline constexpr std::size_t kQuad = 4;
 struct alignas(kQuad * sizeof(Key)) Quad : std::array<Key, kQuad> {};
 
-/// The keys of a burst's events, read once for all the filters.
+/// The keys of a burst's events, read once for all the filters. A missing field's is 0.
 struct BurstKeys {
-  std::array<std::array<Quad, kBurst>, (kMaxColumns + 1) / kQuad> quads{};
-  /// For each event, a bit for each column that it has. The keys of the others are unspecified.
-  std::array<std::uint64_t, kBurst> present{};
-
-  Key& at(std::size_t column, std::size_t event) {
-    return quads[column / kQuad][event][column % kQuad];
-  }
-  [[nodiscard]] Key at(std::size_t column, std::size_t event) const {
-    return quads[column / kQuad][event][column % kQuad];
-  }
+  /// Each row ends in a spare cache line, so that one column's keys spread over the cache's sets.
+  alignas(kCacheLine)
+      std::array<std::array<Key, kMaxColumns + 1 + kCacheLine / sizeof(Key)>, kBurst> of_event{};
 };
 
 /// Who an event goes to: a stream in a worker, or a count in `scan`. Small and dense.

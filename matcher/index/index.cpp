@@ -17,7 +17,7 @@ using Candidate = Index::Scratch::Candidate;
 static_assert(Index::Scratch::kMaxVisitsOfEvent >= 2 << kMaxTrieDepth, "an event walks two tries");
 
 std::vector<Entry> entries_for(Audience audience, std::span<const Index::Item> items) {
-  const bool is_status = audience != Audience::kEveryEvent;
+  const bool for_status = audience != Audience::kEveryEvent;
   std::vector<Entry> entries;
   std::set<TargetId> unconditional;  // needed once, however many of a target's rules say so
   for (const auto& [rule, target] : items) {
@@ -26,7 +26,7 @@ std::vector<Entry> entries_for(Audience audience, std::span<const Index::Item> i
       entries.push_back({.term = &term,
                          .filter = &rule->filter,
                          .target = target,
-                         .sight = is_status ? Sight::kIdentity : Sight::kAll});
+                         .sight = for_status ? Sight::kIdentity : Sight::kAll});
     }
   }
   return entries;
@@ -50,41 +50,61 @@ std::vector<Column> choose_columns(const Entries& entries) {
   return columns;
 }
 
-Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next);
+/// Lists the leaves that each event of a burst reaches.
+struct Walk {
+  std::span<const Event> events;
+  const BurstKeys& keys;
+  const KeyReader& reader;
 
-/// Appends the leaves that an event reaches from a node.
-inline Visit* visit(const TrieNode& node, const BurstKeys& keys, std::uint32_t event, Visit* next) {
-  if (!node.is_leaf())
-    return node.is_empty() ? next : visit_below(node.branch(), keys, event, next);
-  *next = {.leaf = &node.leaf(), .event = event};
-  return next + 1;
-}
-
-[[gnu::always_inline]] inline Visit* visit(const Branch& branch, const BurstKeys& keys,
-                                           std::uint32_t event, Visit* next) {
-  if ((keys.present[event] >> branch.column() & 1) != 0) {
-    next = visit(branch.child(keys.at(branch.column(), event)), keys, event, next);
+  [[gnu::always_inline]] Visit* from(const TrieNode& node, std::size_t event, Visit* next) const {
+    if (node.is_leaf()) [[likely]] {
+      *next = {&node.leaf(), event};
+      return next + 1;
+    }
+    return node.is_empty() ? next : through(node.branch(), event, next);
   }
-  return visit(branch.rest(), keys, event, next);
-}
 
-/// The recursion is kept out of line, so that the top of the trie can be inlined.
-Visit* visit_below(const Branch& branch, const BurstKeys& keys, std::uint32_t event, Visit* next) {
-  return visit(branch, keys, event, next);
-}
+  [[gnu::always_inline]] Visit* to_child(ColumnId column, Branch::Children children,
+                                         std::size_t event, Visit* next) const {
+    const Key key = keys.of_event[event][column];
+    if (key == 0 && (reader.present(events[event]) >> column & 1) == 0) return next;
+    return from(children.find(key), event, next);
+  }
+
+  [[gnu::noinline]] Visit* through(const Branch& branch, std::size_t event, Visit* next) const {
+    return from(branch.rest(), event, to_child(branch.column(), branch.children(), event, next));
+  }
+
+  /// The usual case, with the top of the trie held in registers.
+  Visit* all_through(const Branch& top, Visit* next) const {
+    const ColumnId column = top.column();
+    const Branch::Children children = top.children();
+    const bool has_rest = !top.rest().is_empty();
+    for (std::size_t event = 0, count = events.size(); event < count; ++event) {
+      next = to_child(column, children, event, next);
+      if (has_rest) next = from(top.rest(), event, next);
+    }
+    return next;
+  }
+};
 
 /// Lists the rows that got through the sieve, and starts to load them all before any is read.
 std::span<const Candidate> fetch_rows(std::span<const Sieved> sieved, Candidate* candidates) {
   Candidate* next = candidates;
-  for (auto [rows, mask, event] : sieved) {
+  for (auto [visit, block, mask] : sieved) {
+    const std::span<const Row> rows = visit->leaf->rows().subspan(block * Block::kRows);
     do {
-      const Row* row = rows + std::countr_zero(mask);
-      __builtin_prefetch(row);
-      *next++ = {row, event};
+      const auto row = static_cast<std::size_t>(std::countr_zero(mask));
+      if (row >= rows.size()) [[unlikely]]
+        break;
+      __builtin_prefetch(&rows[row]);
+      *next++ = {&rows[row], visit->event};
     } while ((mask &= mask - 1) != 0);
   }
   return {candidates, next};
 }
+
+bool is_status(const Event& event) { return event.layout->role == schemas::Role::kStatus; }
 
 }  // namespace
 
@@ -103,39 +123,37 @@ Index::~Index() = default;
 
 void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) const {
   reader_.read(events, scratch.keys);
-  std::span<Visit> visits = find_leaves(events, scratch);
-  while (!visits.empty()) {
-    const auto sieved =
-        std::span{scratch.sieved}.first(sieve(visits, scratch.keys, scratch.sieved));
+  const auto check = [&](std::span<const Sieved> sieved) {
     Match* next = scratch.matches.data();
     for (const auto [row, event] : fetch_rows(sieved, scratch.candidates.data())) {
-      bool passes = row->admits(scratch.keys, event);
+      bool passes =
+          row->admits(scratch.keys.of_event[event].data(), reader_.present(events[event]));
       if (row->unfinished != nullptr)
         passes = passes && passes_in_full(*row->unfinished, events[event]);
-      *next = {event, row->target};
+      *next = {static_cast<std::uint32_t>(event), row->target};
       next += passes ? 1 : 0;
     }
     sink.found({scratch.matches.data(), next});
-  }
+  };
+  sieve(find_leaves(events, scratch), scratch.keys, scratch.sieved, check);
 }
 
 std::span<Visit> Index::find_leaves(std::span<const Event> events, Scratch& scratch) const {
-  const auto root = [&](Audience audience) -> const TrieNode& {
-    return roots_[static_cast<std::size_t>(audience)];
-  };
-  const TrieNode& start = root(Audience::kEveryEvent);
-  const Branch* top = start.is_leaf() || start.is_empty() ? nullptr : &start.branch();
-  for (std::size_t i = 0; top != nullptr && i < events.size(); ++i) {
-    top->prefetch(scratch.keys.at(top->column(), i));
-  }
+  const TrieNode& every_event = roots_[static_cast<std::size_t>(Audience::kEveryEvent)];
+  const TrieNode& resolved = roots_[static_cast<std::size_t>(Audience::kResolvedStatus)];
+  const TrieNode& unresolved = roots_[static_cast<std::size_t>(Audience::kUnresolvedStatus)];
+  const Walk walk{events, scratch.keys, reader_};
   Visit* next = scratch.visits.data();
-  for (std::uint32_t i = 0; i < events.size(); ++i) {
-    next =
-        top != nullptr ? visit(*top, scratch.keys, i, next) : visit(start, scratch.keys, i, next);
-    if (events[i].layout->role == schemas::Role::kStatus) [[unlikely]] {
-      const bool is_resolved = events[i].resolved != schemas::kNoField;
-      next = visit(root(is_resolved ? Audience::kResolvedStatus : Audience::kUnresolvedStatus),
-                   scratch.keys, i, next);
+
+  const bool wants_status = !resolved.is_empty() || !unresolved.is_empty();
+  if (!every_event.is_leaf() && !every_event.is_empty() &&
+      !(wants_status && std::ranges::any_of(events, is_status))) {
+    return {next, walk.all_through(every_event.branch(), next)};
+  }
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    next = walk.from(every_event, i, next);
+    if (is_status(events[i])) {
+      next = walk.from(events[i].resolved != schemas::kNoField ? resolved : unresolved, i, next);
     }
   }
   return {scratch.visits.data(), next};

@@ -41,11 +41,11 @@ class Index {
 
     struct Candidate {
       const Row* row = nullptr;
-      std::uint32_t event = 0;
+      std::size_t event = 0;
     };
 
     BurstKeys keys;
-    std::array<Visit, kBurst * kMaxVisitsOfEvent> visits;
+    std::array<Visit, kBurst * kMaxVisitsOfEvent + kVisitsAhead> visits;
     std::array<Sieved, kMaxSieved> sieved;
     std::array<Candidate, kMaxSieved * Block::kRows> candidates;
     std::array<Match, kMaxSieved * Block::kRows> matches;

@@ -17,7 +17,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr Key kSpaces = 0x2020'2020'2020'2020;
 
 /// Turns the windows that a recipe names into keys.
-HWY_INLINE void cook(const QuadRecipe& recipe, Quad& quad) {
+HWY_INLINE void cook(const QuadRecipe& recipe, Key* quad) {
   const hn::CappedTag<Key, kQuad> words;
   for (std::size_t i = 0; i < kQuad; i += hn::Lanes(words)) {
 #if HWY_TARGET == HWY_SCALAR
@@ -43,17 +43,21 @@ HWY_INLINE void cook(const QuadRecipe& recipe, Quad& quad) {
   }
 }
 
-void read_quad(std::span<const schemas::Event> events, const QuadRecipe* recipes, Quad* quads) {
+void read_quad(std::span<const schemas::Event> events, const QuadRecipe* recipes,
+               std::size_t first_column, BurstKeys& keys) {
   // Two passes, because a vector that is loaded just after its words are stored must wait for them.
   std::array<const QuadRecipe*, kBurst> chosen;
   for (std::size_t event = 0; event < events.size(); ++event) {
     const QuadRecipe* recipe = chosen[event] = recipes + events[event].layout->index;
     const Bytes bytes = events[event].bytes;
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < kQuad; ++i)
-      quads[event][i] = schemas::window_of(bytes, recipe->window[i]);
+    for (std::size_t i = 0; i < kQuad; ++i) {
+      keys.of_event[event][first_column + i] = schemas::window_of(bytes, recipe->window[i]);
+    }
   }
-  for (std::size_t event = 0; event < events.size(); ++event) cook(*chosen[event], quads[event]);
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    cook(*chosen[event], &keys.of_event[event][first_column]);
+  }
 }
 
 }  // namespace penstock::matcher::HWY_NAMESPACE
@@ -112,25 +116,22 @@ KeyReader::KeyReader(const schemas::Schema& schema, std::vector<Column> columns)
 
 void KeyReader::read(std::span<const schemas::Event> events, BurstKeys& keys) const {
   for (std::size_t quad = 0; quad < recipes_.size(); ++quad) {
-    HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), keys.quads[quad].data());
+    HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), quad * kQuad, keys);
   }
-  for (const ColumnId column : times_of_day_) wrap_to_day(column, events.size(), keys);
-
-  const std::uint64_t* columns_of_layout = columns_of_layout_.data();
-  const std::size_t looked_up = looked_up_;
+  for (const ColumnId column : times_of_day_) wrap_to_day(column, events, keys);
+  if (looked_up_ == kSpareColumn) return;
+  const std::size_t column = looked_up_;
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const schemas::Event& event = events[i];
-    const Key text = load_big<Key>(event.resolved_text.data());
-    keys.at(looked_up, i) = text & ~padding_of(text);
-    keys.present[i] = columns_of_layout[event.layout->index] |
-                      std::uint64_t{event.resolved != schemas::kNoField} << looked_up;
+    keys.of_event[i][column] = load_big<Key>(events[i].resolved_text.data());
   }
 }
 
-void KeyReader::wrap_to_day(ColumnId column, std::size_t events, BurstKeys& keys) const {
+void KeyReader::wrap_to_day(ColumnId column, std::span<const schemas::Event> events,
+                            BurstKeys& keys) const {
   const Field& field = schema_.fields[columns_[column].field];
-  for (std::size_t event = 0; event < events; ++event) {
-    Key& key = keys.at(column, event);
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if ((present(events[i]) >> column & 1) == 0) continue;
+    Key& key = keys.of_event[i][column];
     key = field.kind == Field::Kind::kSigned
               ? kSignedZero + static_cast<Key>(
                                   time_of_day(field, static_cast<std::int64_t>(key - kSignedZero)))

@@ -28,8 +28,14 @@ class KeyReader {
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   void read(std::span<const schemas::Event> events, BurstKeys& keys) const;
 
+  /// A bit for each column that the event has.
+  [[nodiscard]] std::uint64_t present(const schemas::Event& event) const {
+    return columns_of_layout_[event.layout->index] |
+           std::uint64_t{event.resolved != schemas::kNoField} << looked_up_;
+  }
+
  private:
-  void wrap_to_day(ColumnId column, std::size_t events, BurstKeys& keys) const;
+  void wrap_to_day(ColumnId column, std::span<const schemas::Event> events, BurstKeys& keys) const;
 
   const schemas::Schema& schema_;
   std::vector<Column> columns_;

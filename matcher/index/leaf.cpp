@@ -10,6 +10,9 @@ namespace {
 
 using Entries = std::span<const Entry* const>;
 
+/// The bound of a row that is not there. An event seldom has it in all four columns.
+constexpr std::uint8_t kUnusualCode = 128;
+
 /// A run of values that may wrap around from the largest to zero.
 struct Arc {
   Key low = 0;
@@ -132,16 +135,20 @@ Leaf::Owner Leaf::build(Entries entries, std::span<const Column> columns, std::u
   auto* blocks = reinterpret_cast<Block*>(leaf.get() + 1);
   std::uninitialized_default_construct_n(blocks, block_count);
 
-  leaf->rows_.reserve(entries.size());
-  for (const Entry* entry : entries) leaf->rows_.push_back(make_row(*entry, columns, settled));
+  leaf->block_count_ = static_cast<std::uint32_t>(block_count);
+  leaf->row_count_ = static_cast<std::uint32_t>(entries.size());
+  leaf->rows_ = std::make_unique<Row[]>(entries.size());
+  std::ranges::transform(entries, leaf->rows_.get(),
+                         [&](const Entry* entry) { return make_row(*entry, columns, settled); });
 
-  leaf->quad_ = static_cast<std::uint32_t>(busiest_quad(entries, columns, settled));
+  leaf->first_column_ = static_cast<std::uint32_t>(kQuad * busiest_quad(entries, columns, settled));
   for (std::size_t i = 0; i < kQuad; ++i) {
-    const std::size_t id = leaf->quad_ * kQuad + i;
+    const std::size_t id = leaf->first_column_ + i;
     const Column column = id < columns.size() ? columns[id] : Column{};
     const Scale scale = choose_scale(entries, column);
     leaf->bases_.at(i) = scale.base;
     leaf->shifts_.at(i) = scale.shift;
+    blocks[block_count - 1].columns.at(i).low.fill(kUnusualCode);
     const auto round = [&](Key key) { return scale.code(key); };
     for (std::size_t row = 0; row < entries.size(); ++row) {
       const Condition* condition = entries[row]->term->find(column);

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "base/bytes.h"
 #include "matcher/index/burst.h"
@@ -34,12 +33,13 @@ struct alignas(kCacheLine) Row {
   /// Null unless there is more to test than the bounds.
   const Entry* unfinished = nullptr;
 
-  [[nodiscard]] bool admits(const BurstKeys& keys, std::size_t event) const {
+  /// `present` has a bit for each column that the event has.
+  [[nodiscard]] bool admits(const Key* keys, std::uint64_t present) const {
     std::uint64_t passes = 1;  // no branches: which bound fails cannot be predicted
 #pragma GCC unroll 3
     for (std::size_t i = 0; i < kBounds; ++i) {
-      passes &= keys.present[event] >> column[i];
-      passes &= static_cast<std::uint64_t>(keys.at(column[i], event) - low[i] <= width[i]);
+      passes &= present >> column[i];
+      passes &= static_cast<std::uint64_t>(keys[column[i]] - low[i] <= width[i]);
     }
     return passes != 0;
   }
@@ -79,23 +79,31 @@ class alignas(kCacheLine) Leaf {
   static Owner build(std::span<const Entry* const> entries, std::span<const Column> columns,
                      std::uint64_t settled);
 
-  [[nodiscard]] std::size_t quad() const { return quad_; }
+  [[nodiscard]] std::size_t first_column() const { return first_column_; }
   [[nodiscard]] const Quad& bases() const { return bases_; }
   [[nodiscard]] const std::array<std::uint8_t, kQuad>& shifts() const { return shifts_; }
-  [[nodiscard]] const Block* blocks() const { return reinterpret_cast<const Block*>(this + 1); }
-  [[nodiscard]] std::span<const Row> rows() const { return rows_; }
+  /// Never empty. The last may have bounds for more rows than there are.
+  [[nodiscard]] std::span<const Block> blocks() const {
+    return {reinterpret_cast<const Block*>(this + 1), block_count_};
+  }
+  [[nodiscard]] std::span<const Row> rows() const { return {rows_.get(), row_count_}; }
 
-  /// Starts to load the leaf and its first block, without touching them.
-  void prefetch() const {
+  /// Starts to load a leaf and its first block. Any address will do.
+  static void prefetch(const Leaf* leaf) {
 #pragma GCC unroll 5
-    for (std::size_t line = 0; line <= kQuad; ++line) __builtin_prefetch(this + line);
+    for (std::size_t offset = 0; offset < sizeof(Leaf) + sizeof(Block); offset += kCacheLine) {
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(leaf) + offset));
+    }
   }
 
  private:
   Quad bases_{};
   std::array<std::uint8_t, kQuad> shifts_{};
-  std::uint32_t quad_ = 0;
-  std::vector<Row> rows_;
+  std::uint32_t first_column_ = 0;
+  std::uint32_t block_count_ = 0;
+  std::uint32_t row_count_ = 0;
+  std::unique_ptr<Row[]> rows_;
 };
 
 static_assert(sizeof(Row) == kCacheLine && sizeof(Leaf) == kCacheLine);

@@ -11,8 +11,6 @@ namespace penstock::matcher::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::ptrdiff_t kLeavesAhead = 24;
-
 /// A bit for each row of a block whose rounded bounds all admit the codes.
 HWY_INLINE std::uint32_t sieve_block(const Block& block, const Quad& codes) {
   const hn::CappedTag<std::uint8_t, Block::kRows> lanes;
@@ -44,7 +42,7 @@ HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
   const Leaf& leaf = *visit.leaf;
   Quad codes;
   for (std::size_t i = 0; i < kQuad; i += hn::Lanes(words)) {
-    const auto key = hn::Load(words, &keys.quads[leaf.quad()][visit.event][i]);
+    const auto key = hn::Load(words, &keys.of_event[visit.event][leaf.first_column() + i]);
     const auto base = hn::Load(words, &leaf.bases()[i]);
     const auto shift =
         hn::PromoteTo(words, hn::PromoteTo(halves, hn::LoadU(bytes, &leaf.shifts()[i])));
@@ -54,38 +52,32 @@ HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
     hn::Store(hn::Or(code, hn::BitCast(words, hn::VecFromMask(signed_words, is_over))), words,
               &codes[i]);
   }
+  // Keeps the codes in memory, from where one instruction spreads each over a vector.
+  asm("" : "+m"(codes));
   return codes;
 }
 
-std::size_t sieve_visits(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found) {
-  Sieved* next = found.data();
-  // Loads are started between the sieving, which hides them; all at once they would queue.
-  const Visit* ahead = visits.data();
-  for (Visit& visit : visits) {
-    for (; ahead - &visit < kLeavesAhead && ahead != std::to_address(visits.end()); ++ahead) {
-      ahead->leaf->prefetch();
-    }
+void sieve_visits(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+                  absl::FunctionRef<void(std::span<const Sieved>)> take) {
+  for (const Visit& visit : visits.first(std::min(visits.size(), kVisitsAhead)))
+    Leaf::prefetch(visit.leaf);
+  Sieved* next = room.data();
+  for (const Visit& visit : visits) {
+    Leaf::prefetch((&visit + kVisitsAhead)->leaf);
     const Quad codes = codes_of(visit, keys);
-    const std::uint32_t event = visit.event;
-    const Block* block = visit.leaf->blocks() + visit.next_block;
-    const Row* end = std::to_address(visit.leaf->rows().end());
-    for (const Row* rows = &visit.leaf->rows()[visit.next_block * Block::kRows];;
-         rows += Block::kRows, ++block) {
-      if (next == std::to_address(found.end())) [[unlikely]] {
-        visit.next_block = static_cast<std::uint32_t>(block - visit.leaf->blocks());
-        visits = {&visit, std::to_address(visits.end())};
-        return found.size();
-      }
-      const auto left = static_cast<std::size_t>(end - rows);
-      const std::uint32_t mask =
-          sieve_block(*block, codes) & ~0U >> (Block::kRows - std::min(left, Block::kRows));
-      *next = {rows, mask, event};
+    const std::span<const Block> blocks = visit.leaf->blocks();
+    std::uint32_t block = 0;
+    do {
+      const std::uint32_t mask = sieve_block(blocks[block], codes);
+      *next = {&visit, block, mask};
       next += mask != 0 ? 1 : 0;  // not a branch, which would often be mispredicted
-      if (left <= Block::kRows) break;
-    }
+      if (next == std::to_address(room.end())) [[unlikely]] {
+        take(room);
+        next = room.data();
+      }
+    } while (++block != blocks.size());
   }
-  visits = {};
-  return static_cast<std::size_t>(next - found.data());
+  take({room.data(), next});
 }
 
 }  // namespace penstock::matcher::HWY_NAMESPACE
@@ -96,8 +88,9 @@ namespace penstock::matcher {
 
 HWY_EXPORT(sieve_visits);
 
-std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found) {
-  return HWY_DYNAMIC_DISPATCH(sieve_visits)(visits, keys, found);
+void sieve(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+           absl::FunctionRef<void(std::span<const Sieved>)> take) {
+  HWY_DYNAMIC_DISPATCH(sieve_visits)(visits, keys, room, take);
 }
 
 }  // namespace penstock::matcher

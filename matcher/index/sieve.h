@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,20 +13,24 @@ namespace penstock::matcher {
 /// An event that has reached a leaf.
 struct Visit {
   const Leaf* leaf = nullptr;
-  std::uint32_t event = 0;
-  std::uint32_t next_block = 0;  ///< where the sieve goes on from
+  std::size_t event = 0;
 };
 
-/// Rows that an event may pass: a bit for each of the 32 from `rows`.
+/// The sieve starts to load a leaf this many visits early. It reads as many past the last, which
+/// must exist but may be stale.
+inline constexpr std::size_t kVisitsAhead = 24;
+
+/// The rows of one block that an event may pass, a bit for each.
 struct Sieved {
-  const Row* rows = nullptr;
+  const Visit* visit = nullptr;
+  std::uint32_t block = 0;
   std::uint32_t mask = 0;
-  std::uint32_t event = 0;
 };
 
 /// Passes visits through their leaves' sieves, in order, with the widest vectors that this
-/// processor has. Stops when `found` is full, leaving the rest in `visits`. Returns how many it
-/// found.
-std::size_t sieve(std::span<Visit>& visits, const BurstKeys& keys, std::span<Sieved> found);
+/// processor has. Gathers what gets through in `room`, and calls `take` whenever that is full, and
+/// at the end.
+void sieve(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+           absl::FunctionRef<void(std::span<const Sieved>)> take);
 
 }  // namespace penstock::matcher

@@ -140,11 +140,15 @@ TrieNode::~TrieNode() {
 
 Branch::Branch(ColumnId column, std::vector<Child> children, TrieNode rest)
     : column_{column},
-      table_(std::bit_ceil(2 * children.size() + 2)),
-      last_place_{table_.size() - 1},
-      hash_shift_{static_cast<unsigned>(std::countl_zero(last_place_))},
+      hash_shift_{static_cast<unsigned>(std::countl_zero(2 * children.size() + 1))},
+      table_((kMaxKey >> hash_shift_) + 2),
       rest_{std::move(rest)} {
-  for (Child& child : children) table_[place_of(child.key, home_of(child.key))] = std::move(child);
+  for (Child& child : children) {
+    std::size_t at = this->children().home_of(child.key);
+    while (!table_[at].node.is_empty()) ++at;
+    table_[at] = std::move(child);
+    if (at + 1 == table_.size()) table_.emplace_back();
+  }
 }
 
 std::optional<ColumnId> top_column(std::span<const Entry> entries,

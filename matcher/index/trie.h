@@ -44,9 +44,6 @@ class TrieNode {
 };
 
 /// Tests a column once for all the entries that ask it to equal something.
-///
-/// Its children are in a hash table of its own, which unlike a general one can be prefetched with
-/// one multiplication and searched in one cache line.
 class Branch {
  public:
   struct Child {
@@ -54,37 +51,37 @@ class Branch {
     TrieNode node;
   };
 
+  /// A hash table of our own: a search nearly always takes one cache line and no branch that is
+  /// hard to predict, so the searches of a burst overlap.
+  struct Children {
+    const Child* table =
+        nullptr;  ///< at most half full; it never wraps, and ends in an empty place
+    unsigned hash_shift = 0;
+
+    [[nodiscard]] std::size_t home_of(Key key) const {
+      return (key ^ key >> 32) * 0x9E37'79B9'7F4A'7C15U >> hash_shift;
+    }
+
+    /// An empty node if no entry lists the key.
+    [[nodiscard]] const TrieNode& find(Key key) const {
+      const Child* child = table + home_of(key);
+      child += child->key != key ? 1 : 0;
+      while (child->key != key && !child->node.is_empty()) [[unlikely]]++ child;
+      return child->node;
+    }
+  };
+
   Branch(ColumnId column, std::vector<Child> children, TrieNode rest);
 
   [[nodiscard]] ColumnId column() const { return column_; }
+  [[nodiscard]] Children children() const { return {table_.data(), hash_shift_}; }
   /// The entries that ask no such thing. Every event goes on to them.
   [[nodiscard]] const TrieNode& rest() const { return rest_; }
 
-  void prefetch(Key key) const { __builtin_prefetch(&table_[home_of(key)]); }
-  /// An empty node if no entry lists the key.
-  [[nodiscard]] const TrieNode& child(Key key) const {
-    // The first step is taken without a branch, as a quarter of all keys need it.
-    const std::size_t home = home_of(key);
-    return table_[place_of(key, home + (table_[home].key != key ? 1 : 0))].node;
-  }
-
  private:
-  [[nodiscard]] std::size_t home_of(Key key) const {
-    return (key ^ key >> 32) * 0x9E37'79B9'7F4A'7C15U >> hash_shift_;
-  }
-
-  [[nodiscard]] std::size_t place_of(Key key, std::size_t from) const {
-    for (std::size_t at = from;; ++at) {
-      at &= last_place_;
-      if (table_[at].key == key || table_[at].node.is_empty()) [[likely]]
-        return at;
-    }
-  }
-
   ColumnId column_;
-  std::vector<Child> table_;  ///< at most half full
-  std::size_t last_place_;
   unsigned hash_shift_;
+  std::vector<Child> table_;
   TrieNode rest_;
 };
 

@@ -35,7 +35,7 @@ Result<> MoldSender::add(Bytes event, Duration recorded_at) {
   if (size_ + kLengthSize + event.size() > buffer_.size() || due > due_ + kGather) TRY(flush());
   if (count_++ == 0) due_ = due;
   store_big(&buffer_[size_], static_cast<std::uint16_t>(event.size()));
-  std::ranges::copy(event, buffer_.begin() + size_ + kLengthSize);
+  std::copy(event.begin(), event.end(), buffer_.begin() + size_ + kLengthSize);
   size_ += kLengthSize + event.size();
   return {};
 }
