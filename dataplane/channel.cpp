@@ -40,6 +40,8 @@ Channel::Channel(const plant::Channel& spec, const schemas::Schema& schema,
 void Channel::take_up(const ChannelPlan& plan) {
   if (std::exchange(plan_, &plan) == &plan) return;
   for (Stream* stream : plan.closed) stream->end_session();
+  // A stream that opens before the feed moves on must not take the name of one just ended.
+  if (!plan.closed.empty()) place_hash_ = hash_of({place_hash_});
   if (!plan.opened.empty()) is_after_gap_ = false;  // they have not been told of it
   if (!are_streams_named_) return;
   for (const matcher::TargetId target : plan.opened) begin_stream(plan.outlets[target]);
@@ -56,7 +58,7 @@ void Channel::accept(const nic::Datagram& datagram, std::size_t line, Instant no
 void Channel::finish_burst() {
   const std::span<const schemas::Event> burst = selector_.burst();
   if (burst.empty()) return;
-  last_event_hash_ = hash_of(burst.back().bytes);
+  place_hash_ = hash_of(burst.back().bytes);
   counters_.events.add(burst.size());
   selector_.run(*plan_->selection, *this);
 }
@@ -141,14 +143,14 @@ void Channel::withhold(matcher::TargetId target) {
 }
 
 void Channel::name_streams(Bytes first_event) {
-  last_event_hash_ = hash_of(first_event);
+  place_hash_ = hash_of(first_event);
   are_streams_named_ = true;
   for_each_stream([&](const ChannelPlan::Outlet& outlet) { begin_stream(outlet); });
 }
 
 void Channel::begin_stream(const ChannelPlan::Outlet& outlet) const {
   outlet.stream->begin_session(
-      hash_of({session_hash_, number_of(next_), last_event_hash_, outlet.subscriptions}));
+      hash_of({session_hash_, number_of(next_), place_hash_, outlet.subscriptions}));
 }
 
 /// Nobody knows who would have got the missing events, so every stream is told. Events missing in a

@@ -69,7 +69,7 @@ class Channel final : private wire::Sequencer::Sink, private matcher::Selector::
   // What streams' sessions are named from.
   std::uint64_t incarnation_;
   std::uint64_t session_hash_ = 0;
-  std::uint64_t last_event_hash_ = 0;
+  std::uint64_t place_hash_ = 0;  ///< of the latest event, and the closing of streams since
   wire::Sequence next_{};
   bool is_in_session_ = false;
   bool are_streams_named_ = false;

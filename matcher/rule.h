@@ -12,7 +12,7 @@
 namespace penstock::matcher {
 
 /// The most operations that one filter may leave to the evaluator for each event.
-inline constexpr std::size_t kMaxResidualSteps = 10'000;
+inline constexpr std::size_t kMaxResidualSteps = 2'000;
 
 struct RuleOptions {
   std::string_view follow;  ///< the name of the schema's life cycle; empty for none

@@ -14,7 +14,8 @@ class Service {
   /// Returns once the change is in force on every worker. A refused one changes nothing.
   virtual Result<> apply(const Change& change) = 0;
 
-  /// Makes the change that leads to `plant`. What is already right goes on undisturbed.
+  /// Makes the change that leads to `plant`. What is already right goes on undisturbed. If it
+  /// is refused, channels that were to go or change may be gone.
   virtual Result<> reconcile(const Plant& plant) = 0;
 
   virtual Report report() = 0;

@@ -31,7 +31,8 @@ bool HeldPackets::hold(const Packet& packet, Bytes datagram, Instant now) {
 
 HeldPackets::Held HeldPackets::lowest() const {
   const Place& place = heap_[0];
-  return {place.first, {&ring_[place.offset] + sizeof(Header), header_at(place.offset).size}};
+  const Bytes datagram{&ring_[place.offset] + sizeof(Header), header_at(place.offset).size};
+  return {*moldudp64::parse(datagram, moldudp64::Room{room_}), datagram};
 }
 
 void HeldPackets::release_lowest() {

@@ -17,7 +17,7 @@ namespace penstock::wire {
 class HeldPackets {
  public:
   struct Held {
-    Sequence first{};
+    Packet packet;
     Bytes datagram;
   };
 
@@ -28,7 +28,9 @@ class HeldPackets {
   /// Returns false if there is no room. There always is when it is empty.
   [[nodiscard]] bool hold(const Packet& packet, Bytes datagram, Instant now);
 
-  // These three need a packet to be held.
+  // These need a packet to be held.
+  [[nodiscard]] Sequence lowest_number() const { return heap_[0].first; }
+  /// Valid until the next call.
   [[nodiscard]] Held lowest() const;
   void release_lowest();
   [[nodiscard]] Instant earliest_arrival() const { return header_at(oldest_).arrival; }
@@ -52,6 +54,7 @@ class HeldPackets {
 
   ZeroedArray<std::byte> ring_;
   ZeroedArray<Place> heap_;
+  ZeroedArray<Bytes> room_{moldudp64::kMaxEvents};
   std::size_t count_ = 0;
   std::size_t oldest_ = 0;
   std::size_t next_ = 0;

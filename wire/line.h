@@ -9,12 +9,12 @@
 
 namespace penstock::wire {
 
-/// Packets that may be a numbering of their own.
+/// The numbers that some packets have covered.
 struct Run {
   Instant began;
   Sequence first{};
   Sequence end{};
-  std::uint64_t steps = 0;  ///< how many of them moved `end` on
+  std::uint64_t steps = 0;  ///< how many of the packets moved `end` on
 
   static Run from(const Packet& packet, Instant now) {
     return {.began = now, .first = packet.first, .end = packet.end(), .steps = 1};
@@ -33,31 +33,36 @@ struct Line {
   std::uint64_t session = 0;  ///< the ordinal of the one that it is in; 0 before its first packet
   SessionName name{};
   Run shown;
+  std::optional<Run> tried;    ///< its packets that are on trial
   std::optional<Run> relapse;  ///< packets that move on, yet stay behind what it has shown
-  bool is_on_trial = false;
 
-  void join(const Session& current, const Packet& packet, Instant now) {
-    *this = {.session = current.ordinal(), .name = current.name(), .shown = Run::from(packet, now)};
+  [[nodiscard]] bool is_in(const Session& current) const { return session == current.ordinal(); }
+
+  void join(const Session& current, Run run) {
+    *this = {.session = current.ordinal(), .name = current.name(), .shown = run};
   }
 
-  /// Whether the packet goes back to where the line began, or to number 1 too late to be merely
-  /// out of order.
+  [[nodiscard]] bool goes_back(const Packet& packet) const { return packet.first < shown.end; }
+
+  /// Whether a packet that goes back goes to the start, too late to be merely out of order.
   [[nodiscard]] bool starts_over(const Packet& packet, const Session& current, Instant now,
                                  Duration reordering) const {
-    if (packet.first >= shown.end) return false;
-    return packet.first == shown.first ||
-           (packet.first == kFirstSequence &&
-            (current.first() != kFirstSequence || now - shown.began >= reordering));
+    if (packet.first == shown.first) return true;
+    const bool is_late = now - shown.began >= reordering;
+    if (packet.first == kFirstSequence) return is_late || current.first() != kFirstSequence;
+    return is_late && packet.first < current.first();
   }
 
-  /// Whether the packet goes on with a session that the other line has already left.
-  [[nodiscard]] bool straggles(const Packet& packet, const Session& current) const {
-    if (session == 0 || session == current.ordinal() || packet.session != name) return false;
-    if (packet.first < shown.end && packet.first <= shown.first) return false;
+  /// Whether the packet goes on with a session that the channel has left.
+  [[nodiscard]] bool stays_behind(const Packet& packet, const Session& current) const {
+    if (session == 0 || is_in(current) || packet.session != name) return false;
+    if (goes_back(packet) && packet.first <= shown.first) return false;
+    if (name != current.name()) return true;
     const auto distance = [&](Sequence to) {
       return std::max(packet.first, to) - std::min(packet.first, to);
     };
-    return name != current.name() || distance(shown.end) <= distance(current.next());
+    return distance(shown.end) < distance(current.next()) &&
+           current.likeness(packet) != Session::Likeness::kSame;
   }
 };
 

@@ -1,7 +1,7 @@
 wire = declare_dependency(
   link_with: static_library(
     'wire',
-    files('held_packets.cpp', 'moldudp64.cpp', 'sequencer.cpp', 'session.cpp'),
+    files('held_packets.cpp', 'moldudp64.cpp', 'reorderer.cpp', 'sequencer.cpp', 'session.cpp'),
     dependencies: [base, dependency('libxxhash')],
   ),
   dependencies: base,

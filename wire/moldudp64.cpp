@@ -20,7 +20,7 @@ constexpr Sequence kMaxSequence{std::uint64_t{1} << 63};
 
 }  // namespace
 
-std::optional<Packet> parse(Bytes datagram, std::span<Bytes, kMaxEvents> room) {
+std::optional<Packet> parse(Bytes datagram, Room room) {
   if (datagram.size() < kHeaderSize || datagram.size() > kMaxDatagram) return std::nullopt;
   Packet packet;
   std::memcpy(packet.session.data(), datagram.data(), packet.session.size());

@@ -50,9 +50,11 @@ inline constexpr std::uint16_t kEndOfSession = 0xFFFF;
 inline constexpr std::size_t kMaxDatagram = 65'507;
 inline constexpr std::size_t kMaxEvents = (kMaxDatagram - kHeaderSize) / kLengthSize;
 
+using Room = std::span<Bytes, kMaxEvents>;
+
 /// Takes a datagram apart, listing its events in `room`. Nothing is returned unless the whole
 /// datagram is well formed, since rubbish must not pass for a new session.
-std::optional<Packet> parse(Bytes datagram, std::span<Bytes, kMaxEvents> room);
+std::optional<Packet> parse(Bytes datagram, Room room);
 
 /// `count` is the number of events, 0 in a heartbeat, or `kEndOfSession`.
 inline void write_header(std::byte* to, const SessionName& session, Sequence first,

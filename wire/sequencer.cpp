@@ -1,33 +1,39 @@
 #include "wire/sequencer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace penstock::wire {
 namespace {
 
+using namespace std::chrono_literals;
 using Likeness = Session::Likeness;
 
-/// A later session first seen this near its start has lost its first packets. One first seen
-/// further on is being joined midway, as a channel's first session may be.
-constexpr Sequence kNearTheStart{100'000};
-/// No outage loses this many events, so one packet that claims so is not believed.
-constexpr std::uint64_t kFarAhead = std::uint64_t{1} << 32;
+/// A later session first seen this near its start has lost its first packets, and one first seen
+/// further on is being joined midway. Nor is a longer leap taken on one packet's word.
+constexpr std::uint64_t kNear = 100'000;
+/// No outage loses this many events.
+constexpr std::uint64_t kUnbelievable = std::uint64_t{1} << 32;
 /// More packets than a late repair brings in a row.
 constexpr std::uint64_t kStepsOfRelapse = 8;
+/// A network that doubles a packet does so within this time.
+constexpr Duration kEcho = 5ms;
+/// A line that is still in the last session after this long is not just the slower of two.
+constexpr Duration kLongestLag = 250ms;
 
 }  // namespace
 
 Sequencer::Sequencer(Settings settings, Sink& sink)
-    : settings_{settings},
-      sink_{sink},
+    : gap_timeout_{settings.gap_timeout},
       lines_(settings.lines),
-      waiting_{settings.reorder_bytes},
+      latest_(settings.lines),
+      room_{moldudp64::kMaxEvents},
       on_trial_{settings.reorder_bytes},
-      rooms_{static_cast<std::size_t>(Room::kCount) * moldudp64::kMaxEvents} {}
+      reorderer_{settings.gap_timeout, settings.reorder_bytes, sink, counters_} {}
 
 bool Sequencer::accept(Bytes datagram, std::size_t line, Instant now) {
   counters_.packets.add();
-  const std::optional<Packet> packet = parse(datagram, Room::kArrived);
+  const std::optional<Packet> packet = moldudp64::parse(datagram, moldudp64::Room{room_});
   if (!packet) {
     counters_.malformed_packets.add();
     return false;
@@ -35,199 +41,185 @@ bool Sequencer::accept(Bytes datagram, std::size_t line, Instant now) {
   counters_.received.add(packet->events.size());
   if (packet->events.empty()) counters_.heartbeats.add();
   if (now >= deadline()) poll(now);
-  place(*packet, datagram, lines_[line], now);
+  if (is_echo(*packet, latest_[line], now)) {
+    counters_.duplicates.add(packet->events.size());
+  } else {
+    latest_[line] = {*packet, now};
+    place(*packet, datagram, lines_[line], now);
+  }
   return true;
 }
 
 void Sequencer::poll(Instant now) {
-  if (trial_ && now >= trial_->run.began + settings_.gap_timeout) {
-    close_trial(trial_is_convincing(), trial_->run.began + settings_.gap_timeout);
+  if (trial_ && now >= trial_->run.began + gap_timeout_) {
+    close_trial(trial_is_convincing(), trial_->run.began + gap_timeout_);
   }
-  while (!waiting_.empty() && now >= waiting_.earliest_arrival() + settings_.gap_timeout) {
-    give_up_gap(waiting_.lowest().first);
-  }
+  reorderer_.poll(now);
 }
 
-Instant Sequencer::deadline() const {
-  const Instant gap =
-      waiting_.empty() ? kNever : waiting_.earliest_arrival() + settings_.gap_timeout;
-  return trial_ ? std::min(gap, trial_->run.began + settings_.gap_timeout) : gap;
+bool Sequencer::is_echo(const Packet& packet, const Arrival& latest, Instant now) const {
+  return packet.first == latest.packet.first && packet.end() == latest.packet.end() &&
+         !packet.events.empty() && packet.session == latest.packet.session &&
+         now - latest.time < kEcho && session().likeness(packet) != Likeness::kDifferent;
 }
 
 void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant now) {
-  if (trial_ && continue_trial(packet, datagram, line, now)) return;
-  if (line.straggles(packet, session_)) {
-    line.shown.extend(packet);
-    return counters_.other_session.add(packet.events.size());
+  if (trial_) {
+    if (const std::optional<bool> is_upheld = settles_trial(packet, line))
+      close_trial(*is_upheld, now);
   }
-  if (session_.ordinal() == 0) {
-    begin_session(packet.session, packet.first);
-  } else if (packet.session == session_.name()) {
-    if (place_under_same_name(packet, datagram, line, now)) return;
-  } else if (session_.was_recently_named(packet.session)) {
-    return put_on_trial(packet, datagram, line, now);
-  } else {
-    begin_session(packet.session, packet.first <= kNearTheStart ? kFirstSequence : packet.first);
+  switch (const Verdict verdict = judge(packet, line, now)) {
+    case Verdict::kBelongs: break;
+    case Verdict::kBeginsSession:
+      if (trial_) close_trial(false, now);
+      reorderer_.begin_session(packet.session, start_of(packet, line), now);
+      break;
+    case Verdict::kStraggles:
+      line.shown.extend(packet);
+      return counters_.other_session.add(packet.events.size());
+    default:
+      if (put_on_trial(verdict, packet, datagram, line, now)) return;
+      close_trial(trial_is_convincing(), now);
+      return place(packet, datagram, line, now);
   }
-  if (line.session != session_.ordinal()) line.join(session_, packet, now);
+  if (!line.is_in(session())) line.join(session(), Run::from(packet, now));
   line.shown.extend(packet);
-  order(packet, datagram, Origin::kDatagram, now);
+  reorderer_.accept(packet, datagram, Origin::kDatagram, now);
 }
 
-/// Looks for a feed that has started over without a new name. Returns true if it kept the packet.
-bool Sequencer::place_under_same_name(const Packet& packet, Bytes datagram, Line& line,
-                                      Instant now) {
-  const bool is_in_session = line.session == session_.ordinal();
-  bool is_doubtful = is_far_ahead(packet);
-  if (is_in_session && packet.first < session_.next() &&
-      line.starts_over(packet, session_, now, settings_.gap_timeout)) {
-    if (!session_.is_open() || session_.likeness(packet) == Likeness::kDifferent) {
-      begin_session(packet.session, packet.first);
-    } else {
-      is_doubtful = packet.end() <= session_.next();
-    }
-  } else if (is_in_session && has_relapsed(packet, line, now)) {
-    begin_session(packet.session, line.relapse->first);
-  } else if (!session_.is_open() && !packet.events.empty() && packet.end() > session_.next()) {
-    begin_session(packet.session, packet.first);
-    return false;
+Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant now) const {
+  const Session& current = session();
+  if (current.ordinal() == 0) return Verdict::kBeginsSession;
+  if (line.stays_behind(packet, current)) {
+    const bool just_lags = now - current.began() < std::max(kLongestLag, gap_timeout_);
+    return just_lags ? Verdict::kStraggles : Verdict::kMayResume;
   }
-  if (is_doubtful) put_on_trial(packet, datagram, line, now);
-  return is_doubtful;
+  if (packet.session != current.name()) {
+    return current.was_recently_named(packet.session) ? Verdict::kMayResume
+                                                      : Verdict::kBeginsSession;
+  }
+  if (line.tried && trial_->question == Verdict::kMayRestart) return Verdict::kMayRestart;
+  if (line.is_in(current) && line.goes_back(packet) && packet.first < current.next()) {
+    return judge_going_back(packet, line, now);
+  }
+  line.relapse.reset();
+  if (!current.is_open()) {
+    const bool goes_on = !packet.events.empty() && packet.end() > current.next();
+    return goes_on ? Verdict::kBeginsSession : Verdict::kBelongs;
+  }
+  const bool leaps =
+      packet.first >
+      std::max(current.next(), line.is_in(current) ? line.shown.end : Sequence{}) + kNear;
+  return leaps ? Verdict::kMayLeap : Verdict::kBelongs;
 }
 
-/// Catches a restart whose first packet was lost, which would otherwise pass for duplicates.
-bool Sequencer::has_relapsed(const Packet& packet, Line& line, Instant now) const {
-  if (packet.first >= line.shown.end || packet.end() > session_.next()) [[likely]] {
-    line.relapse.reset();
-  } else if (!line.relapse || packet.first < line.relapse->first ||
-             session_.likeness(packet) == Likeness::kSame) {
+Sequencer::Verdict Sequencer::judge_going_back(const Packet& packet, Line& line,
+                                               Instant now) const {
+  const Session& current = session();
+  const Likeness likeness = current.likeness(packet);
+  const bool starts_over = line.starts_over(packet, current, now, gap_timeout_);
+  if (likeness == Likeness::kDifferent || (starts_over && !current.is_open())) {
+    return Verdict::kBeginsSession;
+  }
+  if (packet.end() > current.next())
+    return current.is_open() ? Verdict::kBelongs : Verdict::kBeginsSession;
+  if (starts_over || (trial_ && trial_->question == Verdict::kMayRestart))
+    return Verdict::kMayRestart;
+
+  // With nothing to compare, only persistence tells a restart from a repeat.
+  if (!line.relapse || packet.first < line.relapse->first || likeness == Likeness::kSame) {
     line.relapse = Run::from(packet, now);
-  } else {
-    line.relapse->extend(packet);
   }
-  return line.relapse && line.relapse->steps >= kStepsOfRelapse &&
-         now - line.relapse->began >= settings_.gap_timeout;
+  line.relapse->extend(packet);
+  const bool persists =
+      line.relapse->steps >= kStepsOfRelapse && now - line.relapse->began >= gap_timeout_;
+  return persists ? Verdict::kBeginsSession : Verdict::kBelongs;
 }
 
-void Sequencer::put_on_trial(const Packet& packet, Bytes datagram, Line& line, Instant now) {
-  if (trial_ && trial_->name != packet.session) close_trial(false, now);
-  if (!on_trial_.hold(packet, datagram, now)) {
-    close_trial(trial_is_convincing(), now);
-    return place(packet, datagram, line, now);
+/// Where a session that begins with this packet counts from. What lies between is a gap.
+Sequence Sequencer::start_of(const Packet& packet, const Line& line) const {
+  const Session& last = session();
+  const bool is_same_name = packet.session == last.name();
+  if (last.ordinal() == 0 || (is_same_name && !last.is_open() && packet.first == last.next())) {
+    return packet.first;
   }
-  if (!trial_) trial_ = {.name = packet.session, .run = Run::from(packet, now)};
+  const Sequence start =
+      is_same_name && packet.first >= last.first() ? last.first() : kFirstSequence;
+  if (packet.first - start <= kNear) return start;
+  return is_same_name && line.relapse ? std::min(line.relapse->first, packet.first) : packet.first;
+}
+
+/// Returns false if the trial that is open must be closed first.
+bool Sequencer::put_on_trial(Verdict question, const Packet& packet, Bytes datagram, Line& line,
+                             Instant now) {
+  if (trial_ && (trial_->question != question || trial_->name != packet.session)) {
+    if (question != Verdict::kMayResume) return false;
+    counters_.other_session.add(packet.events.size());  // too weak a claim to end another
+    return true;
+  }
+  if (!on_trial_.hold(packet, datagram, now)) return false;
+  if (!trial_)
+    trial_ = {.question = question, .name = packet.session, .run = Run::from(packet, now)};
+  if (!line.tried) line.tried = Run::from(packet, now);
   trial_->run.extend(packet);
-  line.is_on_trial = true;
-}
-
-/// Returns true if it kept the packet. Otherwise it may have closed the trial.
-bool Sequencer::continue_trial(const Packet& packet, Bytes datagram, Line& line, Instant now) {
-  const bool is_restart = trial_->name == session_.name() && trial_->run.first < session_.next();
-  if (!is_restart) {
-    // An old name or a far number: any sign that the session lives on settles it.
-    if (packet.session == session_.name() && !is_far_ahead(packet)) close_trial(false, now);
-    return false;
-  }
-  if (packet.session != session_.name()) {
-    if (!session_.was_recently_named(packet.session)) close_trial(trial_is_convincing(), now);
-    return false;
-  }
-  if (!line.is_on_trial) return false;
-
-  const Sequence reached = std::min(session_.next(), line.shown.end);
-  const bool catches_up =
-      packet.end() > reached || (packet.first == reached && packet.first > trial_->run.end);
-  const bool differs = session_.likeness(packet) == Likeness::kDifferent;
-  if (differs || catches_up) {
-    close_trial(differs, now);
-    return false;
-  }
-  put_on_trial(packet, datagram, line, now);
+  line.tried->extend(packet);
   return true;
 }
 
-/// Away from number 1, a packet or two may just be late.
-bool Sequencer::trial_is_convincing() const {
-  return trial_->run.first == kFirstSequence || trial_->run.steps > 1;
+/// Whether the packet upholds the trial or dismisses it, if it does either.
+std::optional<bool> Sequencer::settles_trial(const Packet& packet, const Line& line) const {
+  const Session& current = session();
+  if (packet.session != current.name()) {
+    if (current.was_recently_named(packet.session)) return std::nullopt;
+    return trial_is_convincing();
+  }
+  if (trial_->question == Verdict::kMayResume) {
+    return line.stays_behind(packet, current) ? std::nullopt : std::optional{false};
+  }
+  if (trial_->question == Verdict::kMayLeap) {
+    return line.tried ? std::optional{packet.first >= line.tried->first} : std::nullopt;
+  }
+
+  const bool went_back = line.tried || (line.is_in(current) && line.goes_back(packet));
+  if (went_back && current.likeness(packet) == Likeness::kDifferent) return true;
+  if (!line.tried) return std::nullopt;
+  const Sequence reached = std::min(current.next(), line.shown.end);
+  const bool catches_up =
+      packet.end() > reached || (packet.first == reached && packet.first > line.tried->end);
+  if (catches_up) return false;
+  const bool plays_again =
+      packet.first == line.tried->first && line.tried->end == reached && line.tried->steps > 1;
+  return plays_again ? std::optional{true} : std::nullopt;
 }
 
-void Sequencer::close_trial(bool begins_session, Instant now) {
+/// What silence says. Away from number 1, a single packet may just be late.
+bool Sequencer::trial_is_convincing() const {
+  const Run& run = trial_->run;
+  if (trial_->question == Verdict::kMayLeap) return run.first < session().next() + kUnbelievable;
+  return run.first == kFirstSequence || run.steps > 1;
+}
+
+void Sequencer::close_trial(bool is_upheld, Instant now) {
   const Trial trial = *std::exchange(trial_, std::nullopt);
-  if (begins_session) begin_session(trial.name, trial.run.first);
+  const bool begins_session = is_upheld && trial.question != Verdict::kMayLeap;
+  if (begins_session) reorderer_.begin_session(trial.name, trial.run.first, now);
   for (Line& line : lines_) {
-    if (std::exchange(line.is_on_trial, false) && begins_session) {
-      line = {.session = session_.ordinal(), .name = trial.name, .shown = trial.run};
+    const std::optional<Run> tried = std::exchange(line.tried, std::nullopt);
+    if (!tried) continue;
+    if (is_upheld && !line.is_in(session())) {
+      line.join(session(), *tried);
+    } else if (is_upheld || !line.is_in(session())) {
+      line.shown.end = std::max(line.shown.end, tried->end);
     }
   }
   for (; !on_trial_.empty(); on_trial_.release_lowest()) {
-    const Bytes datagram = on_trial_.lowest().datagram;
-    const Packet packet = *parse(datagram, Room::kTried);
-    if (packet.session == session_.name() && (begins_session || !is_far_ahead(packet))) {
-      order(packet, datagram, Origin::kHeld, now);
+    const auto [packet, datagram] = on_trial_.lowest();
+    if (is_upheld || trial.question == Verdict::kMayRestart) {
+      reorderer_.accept(packet, datagram, Origin::kHeld, begins_session ? now : trial.run.began);
     } else {
       counters_.other_session.add(packet.events.size());
     }
   }
-}
-
-bool Sequencer::is_far_ahead(const Packet& packet) const {
-  return packet.first > session_.next() + kFarAhead;
-}
-
-void Sequencer::begin_session(const SessionName& name, Sequence first) {
-  if (trial_) close_trial(false, trial_->run.began);
-  while (!waiting_.empty()) give_up_gap(waiting_.lowest().first);
-  if (session_.is_open()) sink_.end_session();
-  session_.begin(name, first);
-  counters_.sessions.add();
-  sink_.begin_session(name, first);
-}
-
-void Sequencer::order(const Packet& packet, Bytes datagram, Origin origin, Instant now) {
-  while (packet.first > session_.next() && session_.is_open()) {
-    if (waiting_.hold(packet, datagram, now)) return;
-    give_up_gap(std::min(packet.first, waiting_.lowest().first));
-  }
-  pass_on(packet, origin);
-  release_ready();
-}
-
-void Sequencer::pass_on(const Packet& packet, Origin origin) {
-  if (!session_.is_open() || packet.end() < session_.next()) {
-    return counters_.duplicates.add(packet.events.size());
-  }
-  const Sequence first = session_.next();
-  const std::span<const Bytes> fresh = packet.events.subspan(first - packet.first);
-  counters_.duplicates.add(first - packet.first);
-  counters_.sequenced.add(fresh.size());
-  session_.advance(fresh);
-  if (!fresh.empty()) sink_.events(first, fresh, origin);
-  if (packet.ends_session) {
-    session_.end();
-    sink_.end_session();
-  }
-}
-
-void Sequencer::release_ready() {
-  while (!waiting_.empty() && (waiting_.lowest().first <= session_.next() || !session_.is_open())) {
-    pass_on(*parse(waiting_.lowest().datagram, Room::kWaited), Origin::kHeld);
-    waiting_.release_lowest();
-  }
-}
-
-void Sequencer::give_up_gap(Sequence end) {
-  const Sequence first = session_.next();
-  counters_.lost.add(end - first);
-  session_.skip_to(end);
-  sink_.gap(first, end - first);
-  release_ready();
-}
-
-std::optional<Packet> Sequencer::parse(Bytes datagram, Room room) const {
-  Bytes* events = &rooms_[static_cast<std::size_t>(room) * moldudp64::kMaxEvents];
-  return moldudp64::parse(datagram,
-                          std::span<Bytes, moldudp64::kMaxEvents>{events, moldudp64::kMaxEvents});
 }
 
 }  // namespace penstock::wire

@@ -1,62 +1,31 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "base/clock.h"
-#include "base/counter.h"
-#include "base/zeroed_array.h"
-#include "wire/held_packets.h"
 #include "wire/line.h"
-#include "wire/moldudp64.h"
+#include "wire/reorderer.h"
 
 namespace penstock::wire {
 
 /// Turns the datagrams of a feed's lines into one ordered list: each event once, and between them
 /// the gaps that were given up and the starts and ends of sessions.
 ///
+/// Its own job is to say which session a packet belongs to, by the rules in docs/feeds.md. Packets
+/// that it cannot judge yet are held on trial, so that none is lost whichever way that goes.
 /// It has no socket and no clock. Used by one thread. Allocates only when it is made.
 class Sequencer {
  public:
+  using Sink = Reorderer::Sink;
+  using Origin = Reorderer::Origin;
+  using Counters = Reorderer::Counters;
+
   struct Settings {
     std::size_t lines = 1;
     Duration gap_timeout = std::chrono::milliseconds{50};
     /// Room for packets behind a gap. When it runs out, the gap is given up early.
     std::size_t reorder_bytes = std::size_t{64} << 20;
-  };
-
-  enum class Origin {
-    kDatagram,  ///< the events lie in the datagram just passed to `accept`
-    kHeld,      ///< they lie in a copy, which is gone once the sink returns
-  };
-
-  class Sink {
-   public:
-    virtual void begin_session(const SessionName& name, Sequence first) = 0;
-    /// Never empty. Each event lies just after its length, as it did on the wire.
-    virtual void events(Sequence first, std::span<const Bytes> events, Origin origin) = 0;
-    virtual void gap(Sequence first, std::uint64_t count) = 0;
-    virtual void end_session() = 0;
-
-   protected:
-    ~Sink() = default;
-  };
-
-  /// Once nothing waits, `received` is `sequenced` + `duplicates` + `other_session`.
-  struct Counters {
-    Counter packets;
-    Counter malformed_packets;
-    Counter heartbeats;
-    Counter sessions;
-    // The rest count events.
-    Counter received;  ///< in well-formed packets
-    Counter sequenced;
-    Counter duplicates;     ///< also those that came after their gap was given up
-    Counter other_session;  ///< stragglers from an earlier session, and strays
-    Counter lost;           ///< never received
   };
 
   Sequencer(Settings settings, Sink& sink);
@@ -67,47 +36,58 @@ class Sequencer {
   /// Does what is due by `now`. With `kNever`, gives up all waiting, as at the end of a file.
   void poll(Instant now);
   /// When `poll` next has something to do, or `kNever`.
-  [[nodiscard]] Instant deadline() const;
+  [[nodiscard]] Instant deadline() const {
+    const Instant gap = reorderer_.deadline();
+    return trial_ ? std::min(gap, trial_->run.began + gap_timeout_) : gap;
+  }
 
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
-  /// Packets that may begin a session, kept until it is clear whether they do.
+  enum class Verdict {
+    kBelongs,
+    kBeginsSession,
+    kStraggles,
+    // These three put the packet on trial.
+    kMayRestart,  ///< the same session name, with its numbers started over
+    kMayResume,   ///< a session that the channel has left
+    kMayLeap,     ///< a number far ahead
+  };
+
   struct Trial {
+    Verdict question = Verdict::kMayRestart;
     SessionName name{};
     Run run;
   };
 
-  enum class Room { kArrived, kWaited, kTried, kCount };
+  /// A line's latest packet. Its events are gone, but not their count.
+  struct Arrival {
+    Packet packet;
+    Instant time;
+  };
 
-  // Which session a packet belongs to.
+  [[nodiscard]] bool is_echo(const Packet& packet, const Arrival& latest, Instant now) const;
   void place(const Packet& packet, Bytes datagram, Line& line, Instant now);
-  bool place_under_same_name(const Packet& packet, Bytes datagram, Line& line, Instant now);
-  bool has_relapsed(const Packet& packet, Line& line, Instant now) const;
-  void put_on_trial(const Packet& packet, Bytes datagram, Line& line, Instant now);
-  bool continue_trial(const Packet& packet, Bytes datagram, Line& line, Instant now);
-  void close_trial(bool begins_session, Instant now);
+  Verdict judge(const Packet& packet, Line& line, Instant now) const;
+  Verdict judge_going_back(const Packet& packet, Line& line, Instant now) const;
+  [[nodiscard]] Sequence start_of(const Packet& packet, const Line& line) const;
+
+  bool put_on_trial(Verdict question, const Packet& packet, Bytes datagram, Line& line,
+                    Instant now);
+  [[nodiscard]] std::optional<bool> settles_trial(const Packet& packet, const Line& line) const;
   [[nodiscard]] bool trial_is_convincing() const;
-  [[nodiscard]] bool is_far_ahead(const Packet& packet) const;
-  void begin_session(const SessionName& name, Sequence first);
+  void close_trial(bool is_upheld, Instant now);
 
-  // Order within a session.
-  void order(const Packet& packet, Bytes datagram, Origin origin, Instant now);
-  void pass_on(const Packet& packet, Origin origin);
-  void release_ready();
-  void give_up_gap(Sequence end);
+  [[nodiscard]] const Session& session() const { return reorderer_.session(); }
 
-  [[nodiscard]] std::optional<Packet> parse(Bytes datagram, Room room) const;
-
-  Settings settings_;
-  Sink& sink_;
-  Session session_;
+  Duration gap_timeout_;
+  Counters counters_;
   std::vector<Line> lines_;
-  HeldPackets waiting_;
+  std::vector<Arrival> latest_;
+  ZeroedArray<Bytes> room_;
   std::optional<Trial> trial_;
   HeldPackets on_trial_;
-  ZeroedArray<Bytes> rooms_;  ///< a list of events for each packet that can be in hand at once
-  Counters counters_;
+  Reorderer reorderer_;
 };
 
 }  // namespace penstock::wire

@@ -13,10 +13,11 @@ std::uint32_t fingerprint(Bytes event) {
 
 }  // namespace
 
-void Session::begin(const SessionName& name, Sequence first) {
+void Session::begin(const SessionName& name, Sequence first, Instant now) {
   std::shift_right(recent_names_.begin(), recent_names_.end(), 1);
   recent_names_.front() = name;
   ++ordinal_;
+  began_ = now;
   is_open_ = true;
   first_ = next_ = first;
   fingerprints_.fill(0);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/clock.h"
 #include "wire/moldudp64.h"
 
 namespace penstock::wire {
@@ -13,7 +14,7 @@ class Session {
  public:
   enum class Likeness { kUnknown, kSame, kDifferent };
 
-  void begin(const SessionName& name, Sequence first);
+  void begin(const SessionName& name, Sequence first, Instant now);
   /// Moves past events, the first of which is `next()`.
   void advance(std::span<const Bytes> events) {
     if (next_ - first_ < kRemembered) [[unlikely]]
@@ -25,6 +26,7 @@ class Session {
 
   /// Counts the sessions begun, so it is 0 before the first.
   [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
+  [[nodiscard]] Instant began() const { return began_; }
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] const SessionName& name() const { return recent_names_.front(); }
   [[nodiscard]] Sequence first() const { return first_; }
@@ -40,6 +42,7 @@ class Session {
   void remember(std::span<const Bytes> events);
 
   std::uint64_t ordinal_ = 0;
+  Instant began_;
   bool is_open_ = false;
   Sequence first_{};
   Sequence next_{};

@@ -51,9 +51,12 @@ std::string advice_on_unknown_field(const schemas::Schema& schema, std::string_v
   for (const Field& field : schema.fields) known.emplace_back(field.name);
   const std::string guess = did_you_mean(name, known);
   const auto is_lower = [](unsigned char letter) { return std::islower(letter) != 0; };
-  if (std::ranges::none_of(name, is_lower)) {
-    return fmt::format("{}; text goes in quotes, as in \"{}\"",
-                       guess.empty() ? guess : guess.substr(0, guess.size() - 1), name);
+  const auto same = [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  };
+  if (std::ranges::none_of(name, is_lower) &&
+      !std::ranges::equal(name, nearest(name, known), same)) {
+    return fmt::format("; text goes in quotes, as in \"{}\"", name);
   }
   return guess.empty() ? fmt::format("; the nearest is '{}'", nearest(name, known)) : guess;
 }
@@ -236,7 +239,8 @@ Failure Typist::mistake(TextRange range, std::string_view message) const {
 }
 
 Failure Typist::too_deep(TextRange range) const {
-  return mistake(range, fmt::format("a filter nests at most {} levels deep", kMaxFilterDepth));
+  return mistake(
+      range, fmt::format("brackets and operators nest at most {} levels deep", kMaxFilterDepth));
 }
 
 }  // namespace penstock::matcher

@@ -31,6 +31,17 @@ TEST(Changes, ARemovedStreamIsFlushedAndEndedAndItsSuccessorIsNew) {
   EXPECT_EQ(floor.desk().story, "[1:1 ]2 [1:3 ");
 }
 
+TEST(Changes, AStreamReopenedOnAQuietFeedHasANewName) {
+  Floor floor;
+  floor.send({mold(1, adds(1, 1))});
+  for (int time = 0; time < 3; ++time) {
+    floor.subscribe(subscription("desk", ""));
+    must(floor.appliance.updater.apply({.remove_subscriptions = {"desk"}}));
+  }
+  floor.collect();
+  EXPECT_EQ(floor.desk().story, "[]1 []1 []1 ");
+}
+
 TEST(Changes, ARemovedChannelPassesOnWhatWasWaiting) {
   Floor floor;
   floor.subscribe(subscription("desk", ""));

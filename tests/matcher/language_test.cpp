@@ -112,6 +112,7 @@ TEST(Language, AMistakeIsShownWithItsColumn) {
 TEST(Language, MistakesAreNamed) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"stock = AAPL", "as in \"AAPL\""},
+      {"STOCK = 'A'", "'STOCK'; did you mean 'stock'?"},
       {"volume > 1", "the nearest is"},
       {"price = 'abc'", "cannot compare price (a decimal) with 'abc' (text)"},
       {"stock in ('A', 5)", "with 5 (an integer)"},
@@ -147,7 +148,7 @@ TEST(Language, EverySizeHasALimit) {
 }
 
 TEST(Language, LongListsAndProductsDoNotBlowUp) {
-  const std::string product = joined(200, "(shares > {0} || price < {0})", "&&");
+  const std::string product = joined(100, "(shares > {0} || price < {0})", "&&");
   expect_all(Truth::kTrue, {"shares in (" + joined(30'000, "{}", ",") + ")",
                             "locate not in (" + joined(30'000, "{}", ",") + ")", product});
   EXPECT_LE(compile(itch(), product)->terms[0].size(), kMaxProductTerms);

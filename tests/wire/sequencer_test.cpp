@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <random>
 
 #include "tests/support/events.h"
@@ -135,7 +137,7 @@ TEST(Sessions, ALaterOneThatLosesItsStartHasAGap) {
 TEST(Sessions, StragglersDoNotBringAnOldOneBack) {
   Feed feed;
   feed.send({packet(1, 3)}).send({packet(1, 1)}, 1).send({packet(1, 1, "B"), packet(4, 4)});
-  feed.wait(1s).send({packet(2, 2), packet(3, 3)}, 1).wait(1s).send({packet(1, 2, "B")}, 1);
+  feed.wait(100ms).send({packet(2, 2), packet(3, 3)}, 1).wait(1s).send({packet(1, 2, "B")}, 1);
   EXPECT_EQ(feed.finish(), "[A 1 2 3][B 1 2");
   EXPECT_EQ(feed.sequencer.counters().other_session.value(), 3);
 }
@@ -164,7 +166,7 @@ TEST(Restart, ACaptureFromMiddayCanBePlayedTwice) {
   Feed feed;
   feed.send({packet(70, 70), packet(71, 71), packet(70, 70), packet(71, 71)});
   EXPECT_EQ(feed.finish(), "[A 70 71][A 70 71");
-  EXPECT_EQ(Feed{}.send({packet(70, 71), packet(70, 71), packet(70, 71)}).finish(), "[A 70 71");
+  EXPECT_EQ(Feed{}.send({packet(70, 71)}).wait(1s).send({packet(70, 71)}).finish(), "[A 70 71");
 }
 
 TEST(Restart, FollowsAnEndAtOnce) {
@@ -188,11 +190,91 @@ TEST(Restart, BothLinesMakeOneNewSession) {
   EXPECT_EQ(feed.finish(), "[A 1 2 3 4 5 6][A 1x 2x");
 }
 
-TEST(Restart, OneWhoseFirstPacketIsLostIsReportedNotSwallowed) {
+TEST(Restart, OneWhoseFirstPacketIsLostBeginsWithAGap) {
+  EXPECT_EQ(Feed{}.send({packet(1, 3), packet(2, 2, "A", "x"), packet(3, 4, "A", "x")}).finish(),
+            "[A 1 2 3][A -1 2x 3x 4x");
+  EXPECT_EQ(Feed{}.send({packet(1, 3), mold_end(4, "A"), packet(2, 2, "A", "x")}).finish(),
+            "[A 1 2 3][A -1 2x");
+}
+
+TEST(Restart, OneWithNothingToCompareIsReportedOnceItPersists) {
   Feed feed;
-  feed.send({packet(1, 20)}).list.clear();
-  for (std::uint64_t n = 2; n <= 10; ++n) feed.wait(10ms).send({packet(n, n, "A", "x")});
-  EXPECT_EQ(feed.finish(), "][A -7 9x 10x");
+  feed.send({packet(1, 1), packet(20, 20)}).wait(1s).list.clear();
+  for (std::uint64_t n = 2; n <= 10; ++n) feed.wait(10ms).send({packet(n, n)});
+  EXPECT_EQ(feed.finish(), "][A -8 9 10");
+}
+
+TEST(Restart, AChannelThatJoinedLateGetsTheNextPlayWhole) {
+  EXPECT_EQ(Feed{}.send({packet(72, 72)}).wait(1s).send({packet(70, 70), packet(71, 72)}).finish(),
+            "[A 72][A 70 71 72");
+}
+
+TEST(Restart, PlaysThatFollowEachOtherCloselyAreEachASession) {
+  Feed feed;
+  for (int play = 0; play < 4; ++play) feed.send({packet(70, 70), packet(71, 71), heartbeat(72)});
+  EXPECT_EQ(feed.finish(), "[A 70 71][A 70 71][A 70 71][A 70 71");
+}
+
+TEST(Restart, AFirstPacketThatTheNetworkDoubledIsNotOne) {
+  EXPECT_EQ(Feed{}.send({packet(1, 1), packet(1, 1)}).wait(1s).send({packet(2, 2)}).finish(),
+            "[A 1 2");
+}
+
+TEST(Restart, ALineInStepWithTheNewSessionRejoinsIt) {
+  Feed feed;
+  feed.send({packet(1, 2)}).send({packet(1, 2)}, 1).wait(10ms).send({packet(1, 2)}, 1).wait(1s);
+  EXPECT_EQ(feed.send({packet(3, 3)}).finish(), "[A 1 2][A 1 2 3");
+}
+
+TEST(Sessions, AStrayPacketOnOneLineDoesNotSilenceTheOther) {
+  Feed feed;
+  feed.send({packet(1, 1)}).send({heartbeat(1, "B")}, 1).send({packet(2, 2)}).wait(250ms);
+  EXPECT_EQ(feed.send({packet(3, 3), packet(4, 4)}).finish(), "[A 1][B][A 3 4");
+}
+
+TEST(Sequencer, ALeapIsAGapUnlessItsLineGoesOnWhereItWas) {
+  EXPECT_EQ(Feed{}.send({packet(1, 1), heartbeat(1'000'000), packet(2, 2)}).finish(), "[A 1 2");
+  EXPECT_EQ(Feed{}.send({packet(1, 1), packet(1'000'002, 1'000'002)}).finish(),
+            "[A 1 -1000000 1000002");
+  EXPECT_EQ(
+      Feed{}.send({packet(1, 1), heartbeat(1'000'002), packet(1'000'002, 1'000'002)}).finish(),
+      "[A 1 -1000000 1000002");
+}
+
+TEST(Restart, TwoLinesFillEachOtherFromTheFirstPacketOfEachPlay) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random{seed};
+    const Duration lag = std::array{10us, 500us, 5'000us, 30'000us}.at(random() % 4);
+    const Duration step = std::array{100us, 2'000us, 20'000us}.at(random() % 3);
+    const bool ends = random() % 3 == 0;
+    std::multimap<Duration, std::pair<std::size_t, std::string>> arrivals;
+    std::string wanted;
+    Duration time{0};
+    for (const char* play : {"x", "y", "z"}) {
+      const std::string_view name = seed % 3 == 0 ? play : "A";
+      const std::uint64_t events = 2 + random() % 30;
+      wanted += fmt::format("{}[{}", wanted.empty() ? "" : "]", name);
+      for (std::uint64_t n = 1; n <= events + 1; ++n) {
+        const std::string last = ends ? mold_end(n, name) : heartbeat(n, name);
+        const bool is_safe = n > events || time == Duration{0};
+        for (const std::size_t line : {0, 1}) {
+          if (!is_safe && (seed + n * 7 + events) % 6 == line) continue;
+          arrivals.emplace(time + static_cast<int>(line) * lag,
+                           std::pair{line, n > events ? last : packet(n, n, name, play)});
+        }
+        if (n <= events) wanted += fmt::format(" {}{}", n, play);
+        time += step;
+      }
+      time += 500ms;
+    }
+    Feed feed;
+    const Instant start = feed.now;
+    for (const auto& [at, arrival] : arrivals) {
+      feed.now = start + at;
+      feed.send({arrival.second}, arrival.first);
+    }
+    ASSERT_EQ(feed.finish(), wanted + (ends ? "]" : "")) << "seed " << seed;
+  }
 }
 
 struct Arrival {
