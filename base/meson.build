@@ -2,7 +2,14 @@ base_libraries = [dependency('fmt')]
 base = declare_dependency(
   link_with: static_library(
     'base',
-    files('clock.cpp', 'diagnostic.cpp', 'endpoint.cpp', 'file_descriptor.cpp', 'zeroed_array.cpp'),
+    files(
+      'clock.cpp',
+      'diagnostic.cpp',
+      'endpoint.cpp',
+      'file_descriptor.cpp',
+      'udp_socket.cpp',
+      'zeroed_array.cpp',
+    ),
     include_directories: root,
     dependencies: base_libraries,
   ),

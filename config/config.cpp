@@ -6,7 +6,6 @@
 namespace penstock::config {
 namespace {
 
-constexpr std::size_t kMaxFileSize = std::size_t{32} << 10;
 constexpr std::array<std::string_view, 3> kKeys{"version", "dataplane", "port"};
 
 Result<> check_version(const Value& version) {
@@ -40,8 +39,7 @@ Result<Config> read_file(const Value& file) {
 
 Result<Config> parse(std::string_view text, std::string_view file_name) {
   if (text.size() > kMaxFileSize) {
-    return fail("{}:1:1: a configuration holds at most {} bytes, and this file has {}", file_name,
-                kMaxFileSize, text.size());
+    return fail("{}:1:1: a configuration holds at most {} bytes", file_name, kMaxFileSize);
   }
   TRY_ASSIGN(const std::string plain, to_plain_utf8(text, file_name));
   return parse_toml(plain, file_name).and_then(read_file);

@@ -14,6 +14,7 @@
 namespace penstock::config {
 
 inline constexpr unsigned kVersion = 1;
+inline constexpr std::size_t kMaxFileSize = std::size_t{32} << 10;
 inline constexpr unsigned kMaxWorkers = 64;
 inline constexpr unsigned kMaxPorts = 8;
 inline constexpr unsigned kMaxQueues = 16;
@@ -54,6 +55,8 @@ struct Port {
   [[nodiscard]] bool is_on_link(Ipv4 host) const {
     return std::uint64_t{host.value ^ address.value} >> (32 - prefix_length) == 0;
   }
+
+  friend bool operator==(const Port&, const Port&) = default;
 };
 
 /// What a worker does when it finds no input.
@@ -79,6 +82,8 @@ struct Dataplane {
   /// For each worker, the packets that can be under construction or on their way out.
   unsigned buffers = 16384;
   bool hugepages = false;
+
+  friend bool operator==(const Dataplane&, const Dataplane&) = default;
 };
 
 /// The appliance's TOML file. The defaults need no root, hugepages or NIC.
@@ -86,6 +91,8 @@ struct Config {
   Dataplane dataplane;
   /// Never empty. The first is the one that channels and subscriptions use unless told otherwise.
   std::vector<Port> ports{Port{}};
+
+  friend bool operator==(const Config&, const Config&) = default;
 };
 
 /// Reads the text of a configuration file. Errors start with `file_name`, line and column.

@@ -17,41 +17,43 @@ CLI::Option* add(CLI::App& app, const Flag& flag, bool* target) {
       flag.name, [target] { *target = true; }, flag.help);
 }
 
-CLI::Option* add(CLI::App& app, const Flag& flag, std::vector<std::string>* target) {
-  return app.add_option(flag.name, *target, flag.help)->allow_extra_args(false);
-}
-
-bool convert(const std::string& text, std::string& into) {
-  into = text;
-  return true;
+CLI::Option* add(CLI::App& app, const Flag& flag, const Reader& reader) {
+  const CLI::callback_t take = [reader, name = flag.name](const CLI::results_t& given) {
+    for (const std::string& text : given) {
+      const Result<> read = reader.read(text);
+      if (!read) throw CLI::ValidationError{name, read.error().message};
+    }
+    return true;
+  };
+  CLI::Option* option = app.add_option(flag.name, take, flag.help);
+  return reader.repeats ? option->take_all() : option;
 }
 
 // CLI11's own conversion reads -1 as a huge count, and 010 as eight.
 template <typename Number>
-bool convert(const std::string& text, Number& into) {
+Result<Number> parse_number(std::string_view text) {
+  Number number{};
   const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, into);
-  return error == std::errc{} && end == last && std::isfinite(into);
-}
-
-template <typename T>
-bool convert(const std::string& text, std::optional<T>& into) {
-  return convert(text, into.emplace());
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (error == std::errc{} && end == last && std::isfinite(number)) return number;
+  return fail("'{}' is not a {}", text, std::is_integral_v<Number> ? "count" : "number");
 }
 
 template <typename T>
 CLI::Option* add(CLI::App& app, const Flag& flag, T* target) {
-  const CLI::callback_t take = [target](const CLI::results_t& given) {
-    return convert(given.front(), *target);
-  };
-  return app.add_option(flag.name, take, flag.help);
+  if constexpr (std::is_assignable_v<T&, std::string>) {
+    const auto any_text = [](std::string_view text) { return Result<std::string>{text}; };
+    return add(app, flag, parsed(target, any_text));
+  } else {
+    return add(app, flag, parsed(target, parse_number<typename T::value_type>));
+  }
 }
 
 void describe(CLI::App& app, const Usage& usage) {
   app.description(usage.summary);
   for (const Flag& flag : usage.flags) {
     CLI::Option* option =
-        std::visit([&](auto* target) { return add(app, flag, target); }, flag.target);
+        std::visit([&](const auto& target) { return add(app, flag, target); }, flag.target);
     option->type_name(flag.value)->required(flag.required);
     for (const std::string& other : flag.excludes) option->excludes(other);
   }
@@ -95,6 +97,13 @@ std::string explain(const CLI::App& program, const CLI::App& app, const CLI::Par
 }
 
 }  // namespace
+
+Reader only_word(bool* given, std::string word) {
+  return parsed(given, [word = std::move(word)](std::string_view text) -> Result<bool> {
+    if (text == word) return true;
+    return fail("the only choice is '{}', not '{}'", word, text);
+  });
+}
 
 Parsed parse_command_line(const Grammar& grammar, std::span<const char* const> arguments) {
   CLI::App program{"", grammar.program.words};

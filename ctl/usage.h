@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -15,11 +17,36 @@ namespace penstock::ctl {
 /// What a program exits with.
 enum ExitCode { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
 
+/// Takes a value that has a form of its own, such as a duration. Its error is wrong usage.
+struct Reader {
+  std::function<Result<>(std::string_view)> read;
+  bool repeats = false;
+};
+
+template <typename T, typename Parse>
+Reader parsed(T* target, Parse parse) {
+  return {.read = [=](std::string_view text) -> Result<> {
+    TRY_ASSIGN(*target, parse(text));
+    return {};
+  }};
+}
+
+/// Takes a value each time that the flag is given.
+template <typename T, typename Parse>
+Reader each_parsed(std::vector<T>* target, Parse parse) {
+  return {
+      .read =
+          [=](std::string_view text) { return parsed(&target->emplace_back(), parse).read(text); },
+      .repeats = true};
+}
+
+/// For a flag whose value can only be `word`.
+Reader only_word(bool* given, std::string word);
+
 struct Flag {
-  /// A `bool` takes no value, and a vector takes one each time that the flag is given.
-  using Target =
-      std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
-                   std::optional<std::uint64_t>*, std::optional<double>*>;
+  /// A `bool` takes no value.
+  using Target = std::variant<bool*, std::string*, std::optional<std::string>*,
+                              std::optional<std::uint64_t>*, std::optional<double>*, Reader>;
 
   std::string name;   ///< `--to`, or `FILE` for a positional argument
   std::string value;  ///< what the help calls a flag's value, such as `ADDR:PORT`

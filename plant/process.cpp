@@ -8,10 +8,10 @@
 #include <csignal>
 #include <fstream>
 
+#include "config/config.h"
+
 namespace penstock::plant {
 namespace {
-
-constexpr std::streamsize kMaxConfigFile = 1 << 20;
 
 // A record lock, unlike flock's, names its holder and is not passed on to children.
 constexpr struct flock kWholeFile { .l_type = F_WRLCK, .l_whence = SEEK_SET };
@@ -38,11 +38,17 @@ std::optional<pid_t> lock_holder(const std::filesystem::path& lock) {
   return held.l_pid;
 }
 
+bool hangup_is_ignored() {
+  struct sigaction action {};
+  return sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 Result<FileDescriptor> catch_stop_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  if (!hangup_is_ignored()) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   FileDescriptor stop{signalfd(-1, &signals, SFD_CLOEXEC)};
   if (!stop || std::signal(SIGPIPE, SIG_IGN) == SIG_ERR) {
@@ -53,12 +59,9 @@ Result<FileDescriptor> catch_stop_signals() {
 
 Result<std::string> read_config_file(const std::filesystem::path& path) {
   std::ifstream file{path, std::ios::binary};
-  std::string text(kMaxConfigFile + 1, '\0');
-  if (!file || file.read(text.data(), kMaxConfigFile + 1).bad()) {
+  std::string text(config::kMaxFileSize + 1, '\0');
+  if (!file || file.read(text.data(), std::ssize(text)).bad()) {
     return fail("cannot read {}: {}", path.string(), errno_text());
-  }
-  if (file.gcount() > kMaxConfigFile) {
-    return fail("{} is over the limit of {} bytes", path.string(), kMaxConfigFile);
   }
   return text.substr(0, static_cast<std::size_t>(file.gcount()));
 }

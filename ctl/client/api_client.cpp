@@ -57,16 +57,18 @@ Exchange perform(const plant::SocketName& socket, Duration timeout, const char* 
 
 Result<Json> ApiClient::get(std::string_view path) const { return call("GET", path, {}); }
 
-Result<> ApiClient::post(std::string_view path, const Json& body) const {
+Result<Json> ApiClient::post(std::string_view path, const Json& body) const {
   return send("POST", path, body);
 }
 
 Result<> ApiClient::put(std::string_view path, const Json& body) const {
-  return send("PUT", path, body);
+  TRY(send("PUT", path, body));
+  return {};
 }
 
 Result<> ApiClient::patch(std::string_view path, const Json& body) const {
-  return send("PATCH", path, body);
+  TRY(send("PATCH", path, body));
+  return {};
 }
 
 Result<> ApiClient::remove(std::string_view path) const {
@@ -74,15 +76,14 @@ Result<> ApiClient::remove(std::string_view path) const {
   return {};
 }
 
-Result<> ApiClient::send(const char* method, std::string_view path, const Json& body) const {
+Result<Json> ApiClient::send(const char* method, std::string_view path, const Json& body) const {
   // Replacing the bad bytes would quietly change what a filter means.
   for (const auto& [key, value] : body.items()) {
     if (plant::parse_json(plant::json_text(value)) != value) {
       return fail("the value of '{}' is not valid UTF-8", key);
     }
   }
-  TRY(call(method, path, plant::json_text(body)));
-  return {};
+  return call(method, path, plant::json_text(body));
 }
 
 Result<Json> ApiClient::call(const char* method, std::string_view path,

@@ -21,13 +21,13 @@ class ApiClient {
       : socket_{std::move(socket)}, timeout_{timeout} {}
 
   [[nodiscard]] Result<Json> get(std::string_view path) const;
-  [[nodiscard]] Result<> post(std::string_view path, const Json& body) const;
+  [[nodiscard]] Result<Json> post(std::string_view path, const Json& body) const;
   [[nodiscard]] Result<> put(std::string_view path, const Json& body) const;
   [[nodiscard]] Result<> patch(std::string_view path, const Json& body) const;
   [[nodiscard]] Result<> remove(std::string_view path) const;
 
  private:
-  Result<> send(const char* method, std::string_view path, const Json& body) const;
+  Result<Json> send(const char* method, std::string_view path, const Json& body) const;
   Result<Json> call(const char* method, std::string_view path, const std::string& body) const;
 
   std::filesystem::path socket_;

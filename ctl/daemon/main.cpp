@@ -1,8 +1,8 @@
 #include <optional>
 
 #include "config/config.h"
-#include "ctl/daemon/api.h"
-#include "ctl/daemon/supervisor.h"
+#include "ctl/daemon/api/api.h"
+#include "ctl/daemon/supervision/supervisor.h"
 #include "ctl/usage.h"
 #include "plant/process.h"
 
@@ -17,13 +17,14 @@ struct Options {
 };
 
 Usage usage_of(Options& options) {
-  return {.words = "penstockd",
-          .summary = "Runs a Penstock appliance in the foreground, until SIGTERM or SIGINT.",
-          .flags = {{"--config", "FILE.toml", &options.config,
-                     "Ports and workers (default: one worker on kernel sockets at 127.0.0.1)"},
-                    {"--state-dir", "DIR", &options.state_dir,
-                     "For the registry and ctl.sock (default: ~/.local/state/penstock)"}},
-          .examples = {"penstockd", "penstockd --config ports.toml --state-dir /var/lib/penstock"}};
+  return {
+      .words = "penstockd",
+      .summary = "Runs a Penstock appliance in the foreground, until SIGTERM, SIGINT or SIGHUP.",
+      .flags = {{"--config", "FILE.toml", &options.config,
+                 "Ports and workers (default: one worker on kernel sockets at 127.0.0.1)"},
+                {"--state-dir", "DIR", &options.state_dir,
+                 "For the registry and ctl.sock (default: ~/.local/state/penstock)"}},
+      .examples = {"penstockd", "penstockd --config ports.toml --state-dir /var/lib/penstock"}};
 }
 
 Result<plant::StateFolder> folder_of(const Options& options) {
@@ -60,7 +61,7 @@ Result<> run(const Options& options) {
   Controller controller{deployment, site};
   const auto api = std::bind_front(answer, Backend{controller, deployment, site});
   TRY_ASSIGN(const auto server, HttpServer::start(folder.control_socket(), api));
-  return Supervisor{{folder, program, text, stop.get()}, controller, deployment}.run();
+  return Supervisor{{folder, program, text, config, stop.get()}, controller, deployment}.run();
 }
 
 ExitCode run(std::span<const char* const> arguments) {

@@ -12,24 +12,18 @@
 namespace penstock::penctl {
 
 using ctl::Flag;
+using ctl::parsed;
 using ctl::Usage;
 
 /// The flags that all commands share.
 struct Context {
   std::optional<std::string> socket;
-  Duration timeout{};
+  Duration timeout = std::chrono::seconds{10};
   bool json = false;
 
   /// A client for `--socket`, or else `PENSTOCK_SOCKET`, or else the default state folder.
   [[nodiscard]] Result<ctl::ApiClient> api() const;
 };
-
-/// Names the flag in an error about its value.
-template <typename T>
-Result<T> of_flag(std::string_view flag, Result<T> value) {
-  if (!value) return fail("{}: {}", flag, value.error().message);
-  return value;
-}
 
 /// One thing that penctl does. `commands.h` lists them.
 class Command {

@@ -7,14 +7,14 @@
 namespace penstock::penctl {
 namespace {
 
-ctl::Grammar grammar_of(const Commands& commands, Context& context, std::string& timeout) {
+ctl::Grammar grammar_of(const Commands& commands, Context& context) {
   ctl::Grammar grammar;
   grammar.program = {
       .words = "penctl",
       .summary = "Controls a Penstock appliance, and reads and plays feed captures.",
       .flags = {{"--socket", "PATH", &context.socket,
                  "penstockd's socket (default: $PENSTOCK_SOCKET, or the default state folder's)"},
-                {"--timeout", "DURATION", &timeout,
+                {"--timeout", "DURATION", parsed(&context.timeout, parse_duration),
                  "How long to wait for penstockd (default: 10s)"},
                 {"--json", "", &context.json, "Print JSON instead of text"}},
       .examples = {"penctl channel add nasdaq --schema itch50 --listen 233.54.12.111:26477",
@@ -29,8 +29,7 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context, std::string&
   return grammar;
 }
 
-Result<> run(Command& command, Context context, std::string_view timeout) {
-  TRY_ASSIGN(context.timeout, of_flag("--timeout", parse_duration(timeout)));
+Result<> run(Command& command, const Context& context) {
   if (context.timeout == Duration::zero()) return fail("--timeout must be more than 0");
   TRY(command.run(context));
   if (std::fflush(stdout) != 0) return fail("cannot write the output: {}", errno_text());
@@ -40,10 +39,9 @@ Result<> run(Command& command, Context context, std::string_view timeout) {
 ctl::ExitCode run(std::span<const char* const> arguments) {
   const Commands commands = all_commands();
   Context context;
-  std::string timeout = "10s";
-  const auto parsed = ctl::parse_command_line(grammar_of(commands, context, timeout), arguments);
-  if (parsed.exit) return *parsed.exit;
-  return ctl::conclude(run(*commands[parsed.command], context, timeout));
+  const auto line = ctl::parse_command_line(grammar_of(commands, context), arguments);
+  if (line.exit) return *line.exit;
+  return ctl::conclude(run(*commands[line.command], context));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/player.h"
 #include "ctl/penctl/feed/recording.h"
+#include "ctl/penctl/feed/stop.h"
 #include "schemas/catalog.h"
 
 namespace penstock::penctl {
@@ -14,7 +15,7 @@ Result<wire::SessionName> session_named(std::string_view text) {
   wire::SessionName name{};
   const auto is_printable = [](char letter) { return letter >= ' ' && letter <= '~'; };
   if (text.empty() || text.size() > name.size() || !std::ranges::all_of(text, is_printable)) {
-    return fail("--session takes 1 to {} ASCII characters, not '{}'", name.size(), text);
+    return fail("a name has 1 to {} ASCII characters, not '{}'", name.size(), text);
   }
   name.fill(' ');
   std::ranges::copy(text, name.begin());
@@ -30,14 +31,16 @@ void summarise(MoldSender::Totals sent, Endpoint to, std::chrono::duration<doubl
 class Replay : public Command {
   Usage usage() override {
     std::vector<Flag> flags{
-        {"--to", "ADDR:PORT", &to_, "Where to send it, unicast or multicast", true},
+        {"--to", "ADDR:PORT", parsed(&to_, parse_endpoint),
+         "Where to send it, unicast or multicast", true},
         {"--rate", "N", &rate_,
          fmt::format("Events a second (default: up to {})", Pace::kDefaultRate)},
         {"--speed", "X", &speed_, "The recorded timing, X times as fast", false, {"--rate"}},
         {"--interface", "NAME", &interface_,
          "The name or address of the interface for multicast (default: loopback)"},
-        {"--end-session", "", &end_session_, "Finish each session with an end-of-session packet"},
-        {"--session", "NAME", &session_,
+        {"--end-session", "", &end_session_,
+         "End each session with an end-of-session packet, recorded or not"},
+        {"--session", "NAME", parsed(&session_, session_named),
          "The session of a length-prefixed file (default: a new one each time)"},
         {"--schema", "TYPE", &schema_, "The schema of a length-prefixed file (default: itch50)"}};
     recording_.add_flags(flags);
@@ -49,27 +52,26 @@ class Replay : public Command {
   }
 
   Result<> run(const Context& /*context*/) override {
-    TRY_ASSIGN(const Endpoint to, parse_endpoint(to_));
     TRY_ASSIGN(const Pace pace, chosen_pace());
-    TRY_ASSIGN(const Consumer::Settings settings, recording_.consumer_settings());
     TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
     TRY_ASSIGN(auto file, recording_.open(built_in->schema));
-    TRY_ASSIGN(UdpSender socket, UdpSender::open(to, interface_));
+    TRY_ASSIGN(UdpSender socket, UdpSender::open(to_, interface_));
     MoldSender sender{socket, pace};
     TRY(name_session(file, sender));
 
     Player player{
-        settings,
+        recording_.consumer_settings(),
         sender,
         {.schema = file.is_capture() ? nullptr : &built_in->schema, .ends_sessions = end_session_}};
+    stop_on_signals();
     const Instant started = Clock::now();
     TRY(consume(file, player, true));
     const Duration elapsed = Clock::now() - started;
     TRY(sender.close(end_session_));
 
     player.tell_totals();
-    summarise(sender.totals(), to, elapsed);
-    if (socket.was_refused()) notify("warning: nothing was listening at " + to_string(to));
+    summarise(sender.totals(), to_, elapsed);
+    if (socket.was_refused()) notify("warning: nothing was listening at " + to_string(to_));
     return conclude(file);
   }
 
@@ -79,8 +81,8 @@ class Replay : public Command {
     }
     // A name of its own makes a second replay a new session from its very first packet.
     const std::string fresh = fmt::format("RP{:08X}", std::random_device{}());
-    TRY_ASSIGN(const wire::SessionName name, session_named(session_.value_or(fresh)));
-    sender.open(name, wire::kFirstSequence);
+    TRY_ASSIGN(const wire::SessionName name, session_named(fresh));
+    sender.open(session_.value_or(name), wire::kFirstSequence);
     return {};
   }
 
@@ -95,11 +97,11 @@ class Replay : public Command {
   }
 
   Recording recording_;
-  std::string to_;
+  Endpoint to_;
   std::optional<double> rate_;
   std::optional<double> speed_;
   std::string interface_ = to_string(kLoopback);
-  std::optional<std::string> session_;
+  std::optional<wire::SessionName> session_;
   bool end_session_ = false;
   std::string schema_ = "itch50";
 };

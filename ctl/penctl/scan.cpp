@@ -35,12 +35,11 @@ class Scan : public Command {
     TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
     const schemas::Schema& schema = built_in->schema;
     TRY_ASSIGN(matcher::Rule rule, compile_query(schema));
-    TRY_ASSIGN(const Consumer::Settings settings, recording_.consumer_settings());
     TRY_ASSIGN(auto file, recording_.open(schema));
     TRY_ASSIGN(const auto output, open_output(schema, context.json || query_.json));
 
     LocalChannel channel{schema,
-                         settings,
+                         recording_.consumer_settings(),
                          {.rule = std::move(rule),
                           .follows = !query_.follow.empty(),
                           .max_events = query_.limit.value_or(kUnlimited),
@@ -54,9 +53,8 @@ class Scan : public Command {
   }
 
   [[nodiscard]] Result<matcher::Rule> compile_query(const schemas::Schema& schema) const {
-    TRY_ASSIGN(const bool status, query_.includes_status());
     return matcher::compile(schema, query_.filter,
-                            {.follow = query_.follow, .include_status = status});
+                            {.follow = query_.follow, .include_status = query_.include_status});
   }
 
   [[nodiscard]] Result<std::unique_ptr<EventOutput>> open_output(const schemas::Schema& schema,

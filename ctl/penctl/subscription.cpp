@@ -2,6 +2,7 @@
 
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
+#include "ctl/penctl/feed/notice.h"
 #include "plant/codec.h"
 #include "plant/plant.h"
 
@@ -19,15 +20,17 @@ class AddSubscription : public Command {
         .flags =
             {name_argument(subscription_.name, "A name for the subscription"),
              {"--channel", "NAME", &subscription_.channel, "Where the events come from", true},
-             {"--to", "ADDR:PORT", &to_, "Where they go, unicast or multicast", true},
+             {"--to", "ADDR:PORT", parsed(&subscription_.to, parse_endpoint),
+              "Where they go, unicast or multicast", true},
              {"--filter", "EXPR", &subscription_.filter, "Which events (default: all)"},
              {"--follow", "order", &options.follow,
               "Judge an order once, at its add, and send all its later messages"},
-             {"--include", "status", &include_,
+             {"--include", "status", ctl::only_word(&options.include_status, "status"),
               "Also send market-wide status messages, and those of the filter's symbols"},
-             {"--on-gap", "skip|continue", &on_gap_,
+             {"--on-gap", "skip|continue", parsed(&options.on_gap, plant::parse_on_gap),
               "Whether the stream skips a number when the feed has lost events (default: skip)"},
-             {"--framing", "moldudp64", &framing_, "How the stream's packets are framed"},
+             {"--framing", "moldudp64", parsed(&options.framing, plant::parse_framing),
+              "How the stream's packets are framed"},
              {"--via", "PORTNAME", &options.via, "The port to send from (default: the first)"}},
         .examples = {"penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
                      "--filter 'stock == \"AAPL\"'",
@@ -36,22 +39,15 @@ class AddSubscription : public Command {
   }
 
   Result<> run(const Context& context) override {
-    plant::StreamOptions& options = subscription_.options;
-    TRY_ASSIGN(subscription_.to, of_flag("--to", parse_endpoint(to_)));
-    TRY_ASSIGN(options.framing, of_flag("--framing", plant::parse_framing(framing_)));
-    TRY_ASSIGN(options.on_gap, of_flag("--on-gap", plant::parse_on_gap(on_gap_)));
-    if (include_ && include_ != "status")
-      return fail("--include takes status, not '{}'", *include_);
-    options.include_status = include_.has_value();
     TRY_ASSIGN(const auto api, context.api());
-    return api.post(kSubscriptions.path(), plant::encode(subscription_));
+    TRY_ASSIGN(const auto reply, api.post(kSubscriptions.path(), plant::encode(subscription_)));
+    for (const auto& warning : reply.value("warnings", plant::Json::array())) {
+      notify("warning: " + warning.get<std::string>());
+    }
+    return {};
   }
 
   plant::Subscription subscription_;
-  std::string to_;
-  std::optional<std::string> include_;
-  std::string framing_{to_string(subscription_.options.framing)};
-  std::string on_gap_{to_string(subscription_.options.on_gap)};
 };
 
 class SetFilter : public Command {

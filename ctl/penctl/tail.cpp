@@ -1,8 +1,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "ctl/client/lease.h"
@@ -10,6 +8,7 @@
 #include "ctl/penctl/feed/local_channel.h"
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/query.h"
+#include "ctl/penctl/feed/stop.h"
 #include "ctl/penctl/feed/udp.h"
 #include "schemas/catalog.h"
 
@@ -19,17 +18,6 @@ namespace {
 // The longest that a signal, a gap's timeout or a failed renewal goes unnoticed.
 constexpr int kWakeEveryMs = 50;
 constexpr int kMaxBurst = 256;
-
-std::atomic<bool> stop_requested{false};
-
-/// A second signal of the same kind is fatal, in case the output is blocked.
-void stop_on_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { stop_requested = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-}
 
 /// Waits for a datagram. Returns false if whoever read standard output has gone.
 bool wait_for_input(const UdpReceiver& receiver) {
@@ -52,7 +40,7 @@ bool watch_lease(const ctl::Lease& lease, bool was_held) {
 Result<> listen(const UdpReceiver& receiver, const ctl::Lease& lease, LocalChannel& channel) {
   std::vector<std::byte> room(wire::moldudp64::kMaxDatagram);
   bool lease_held = true;
-  while (!stop_requested && !channel.is_done() && wait_for_input(receiver)) {
+  while (!stop_requested() && !channel.is_done() && wait_for_input(receiver)) {
     const Instant now = Clock::now();
     for (int i = 0; i < kMaxBurst; ++i) {
       const std::optional<Bytes> datagram = receiver.receive(room);
@@ -73,7 +61,7 @@ class Tail : public Command {
     query_.add_flags(flags);
     flags.insert(
         flags.end(),
-        {{"--address", "ADDR", &address_,
+        {{"--address", "ADDR", parsed(&address_, parse_ipv4),
           "An address of this host that the appliance can reach (default: 127.0.0.1)"},
          {"--via", "PORT", &via_, "The appliance's port to send by (default: its first)"}});
     return {.words = "tail",
@@ -84,7 +72,6 @@ class Tail : public Command {
   }
 
   Result<> run(const Context& context) override {
-    TRY_ASSIGN(const bool include_status, query_.includes_status());
     TRY_ASSIGN(const UdpReceiver receiver, open_receiver());
     TRY_ASSIGN(const auto api, context.api());
     TRY_ASSIGN(const schemas::Schema* schema, schema_of_channel(api));
@@ -102,7 +89,7 @@ class Tail : public Command {
         .channel = channel_,
         .filter = query_.filter,
         .to = receiver.endpoint(),
-        .options = {.via = via_, .follow = query_.follow, .include_status = include_status}};
+        .options = {.via = via_, .follow = query_.follow, .include_status = query_.include_status}};
     stop_on_signals();
     TRY_ASSIGN(const auto lease, ctl::Lease::take(api, subscription));
     notify(fmt::format("listening to {} at {}", channel_, to_string(receiver.endpoint())));
@@ -110,11 +97,10 @@ class Tail : public Command {
   }
 
   [[nodiscard]] Result<UdpReceiver> open_receiver() const {
-    TRY_ASSIGN(const Ipv4 address, parse_ipv4(address_));
-    if (address.is_any() || address.is_multicast()) {
-      return fail("--address takes one address of this host, not {}", address_);
+    if (address_.is_any() || address_.is_multicast()) {
+      return fail("--address takes one address of this host, not {}", to_string(address_));
     }
-    return UdpReceiver::open(address);
+    return UdpReceiver::open(address_);
   }
 
   [[nodiscard]] Result<const schemas::Schema*> schema_of_channel(const ctl::ApiClient& api) const {
@@ -125,7 +111,7 @@ class Tail : public Command {
 
   std::string channel_;
   Query query_;
-  std::string address_ = to_string(kLoopback);
+  Ipv4 address_ = kLoopback;
   std::string via_;
 };
 

@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "nic/kernel/sockets.h"
+#include "base/udp_socket.h"
 
 namespace penstock::nic {
 

@@ -10,25 +10,6 @@
 namespace penstock::nic {
 namespace {
 
-constexpr int kSocketBuffer = 64 << 20;
-
-template <typename T>
-bool set_option(const FileDescriptor& socket, int level, int name, const T& value) {
-  return setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
-}
-
-// Only a privileged process may pass the system's limit. Any other gets as much as that allows.
-void enlarge_buffer(const FileDescriptor& socket, int past_limit, int within_limit) {
-  if (!set_option(socket, SOL_SOCKET, past_limit, kSocketBuffer)) {
-    set_option(socket, SOL_SOCKET, within_limit, kSocketBuffer);
-  }
-}
-
-bool bind_to(const FileDescriptor& socket, Endpoint endpoint) {
-  const sockaddr_in address = to_socket_address(endpoint);
-  return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
 ip_mreqn membership(Ipv4 group, const Attachment& attachment) {
   return {.imr_multiaddr = {htonl(group.value)},
           .imr_address = {htonl(attachment.address.value)},
@@ -43,15 +24,9 @@ std::string bind_error_text() {
 
 }  // namespace
 
-Result<FileDescriptor> open_udp_socket() {
-  FileDescriptor opened{socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  if (!opened) return fail("cannot open a socket: {}", errno_text());
-  return opened;
-}
-
 Result<FileDescriptor> open_listening_socket(Endpoint address, const Attachment& attachment) {
   TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
-  enlarge_buffer(socket, SO_RCVBUFFORCE, SO_RCVBUF);
+  enlarge_receive_buffer(socket);
   set_option(socket, SOL_UDP, UDP_GRO, 1);  // an older kernel hands datagrams over one by one
   const bool is_group = address.address.is_multicast();
   if (is_group) {
@@ -72,7 +47,7 @@ Result<FileDescriptor> open_listening_socket(Endpoint address, const Attachment&
 
 Result<FileDescriptor> open_sending_socket(const Attachment& attachment) {
   TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
-  enlarge_buffer(socket, SO_SNDBUFFORCE, SO_SNDBUF);
+  enlarge_send_buffer(socket);
   if (!bind_to(socket, {.address = attachment.address}) ||
       !set_option(socket, IPPROTO_IP, IP_MULTICAST_IF, membership({}, attachment)) ||
       !set_option(socket, IPPROTO_IP, IP_MULTICAST_TTL, attachment.multicast_ttl)) {

@@ -1,4 +1,4 @@
-#include "ctl/daemon/controller.h"
+#include "ctl/daemon/state/controller.h"
 
 #include "tests/plant/fixtures.h"
 

@@ -1,4 +1,4 @@
-#include "ctl/daemon/registry.h"
+#include "ctl/daemon/state/registry.h"
 
 #include <fstream>
 

@@ -1,6 +1,6 @@
-#include "ctl/daemon/rules.h"
+#include "ctl/daemon/rules/rules.h"
 
-#include "ctl/daemon/backoff.h"
+#include "ctl/daemon/supervision/backoff.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::ctl {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nic/network.h"
+#include "tests/support/must.h"
 
 namespace penstock::nic {
 
@@ -16,12 +17,6 @@ bool is_isolated();
 
 inline Endpoint at(std::string_view text) { return parse_endpoint(text).value(); }
 inline Ipv4 ip(std::string_view text) { return parse_ipv4(text).value(); }
-
-template <typename T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error{result.error().message};
-  return std::move(*result);
-}
 
 template <typename T>
 std::string error_of(const Result<T>& result) {

@@ -1,11 +1,14 @@
 """penctl's commands for the plant, as an operator types them."""
 import concurrent.futures
+import contextlib
 import json
+import shlex
 import socket
 
 import pytest
 
 from rig import itch, network, programs
+from rig.topology import Machine
 from rig.waiting import wait_until
 
 COMMANDS = [
@@ -36,12 +39,26 @@ def test_version(program):
         ("sub set desk --filter a --filter b", "--filter"),
         ("sub rm one two", "'two'"),
         ("status stats", "'stats'"),
+        ("status --timeout soon", "--timeout: 'soon' is not a duration"),
+        ("channel add c --schema itch50 --listen nowhere:1", "--listen: 'nowhere'"),
+        ("channel add c --schema itch50 --framing native", "no framing 'native'"),
+        ("channel add c --schema itch50 --gap-timeout 50", "--gap-timeout: '50' is not a duration"),
+        ("channel add c --schema itch50 --stale-after never", "--stale-after: 'never'"),
+        ("sub add s --channel c --to 127.0.0.1", "--to: "),
+        ("sub add s --channel c --to 127.0.0.1:9 --on-gap halt", "skip or continue"),
+        ("sub add s --channel c --to 127.0.0.1:9 --include news", "'status', not 'news'"),
+        ("scan day --schema itch50 --include all", "'status', not 'all'"),
+        ("scan day --schema itch50 --gap-timeout soon", "--gap-timeout: 'soon'"),
+        ("scan day --schema itch50 --destination nowhere", "--destination: "),
+        ("scan day --schema itch50 --limit -1", "'-1' is not a count"),
+        ("replay day --to nowhere", "--to: "),
+        ("replay day --to 127.0.0.1:9 --rate nan", "'nan' is not a number"),
+        ("replay day --to 127.0.0.1:9 --session ELEVENCHARS", "1 to 10"),
+        ("tail c --address nowhere", "--address: 'nowhere'"),
     ],
 )
 def test_wrong_usage_exits_with_2(words, mention):
-    finished = programs.run("penctl", *words.split())
-    assert (finished.returncode, finished.stdout) == (2, "")
-    assert mention in finished.stderr
+    assert mention in programs.wrong_usage_of(programs.run("penctl", *words.split()))
 
 
 def test_a_socket_that_never_answers_times_out(tmp_path):
@@ -123,12 +140,9 @@ def test_a_refused_change_changes_nothing(appliance):
     refusals = {
         f"{add_channel} {taken}": "in use",
         f"{add_channel} {feed.address}": "'nasdaq' already listens",
-        f"{add_channel} nowhere:1": "--listen: 'nowhere'",
-        f"{add_channel} {desk} --framing native": "no framing 'native'",
-        f"{add_channel} {desk} --gap-timeout 50": "--gap-timeout: '50' is not a duration",
+        f"{add_channel} {desk} --gap-timeout 2h": "--gap-timeout must be from",
         f"{add_sub} {feed.address}": "its own output",
         f"{add_sub} {desk} --on-gap continue": "--on-gap skip",
-        f"{add_sub} {desk} --include news": "'news'",
         f"{add_sub} 127.255.255.255:9": "broadcast",
         "sub set desk --filter stok==1": "did you mean 'stock'?\n  stok==1\n  ^~~~",
         "sub rm dusk": "did you mean 'desk'?",
@@ -138,6 +152,44 @@ def test_a_refused_change_changes_nothing(appliance):
         for command, mention in refusals.items():
             assert mention in appliance.refusal(*command.split())
     assert (appliance.json("channel", "ls"), appliance.json("sub", "ls")) == before
+
+
+def test_a_loop_is_refused_at_an_interfaces_address_even_a_new_one(new_appliance):
+    with contextlib.closing(Machine()) as server, server.entered():
+        server.run("ip link add feed0 type veth peer name feed1")
+        server.run("ip address add 10.7.0.1/24 dev feed0")
+        server.run("ip link set feed0 up")
+        config = '[[port]]\nname = "main"\ndriver = "udp"\ninterface = "feed0"\n'
+        appliance = new_appliance(config).start()
+        server.run("ip address add 10.8.0.1/24 dev feed0")
+    _, port = network.split(appliance.add_feed(host="0.0.0.0").address)
+    for host in "10.7.0.1", "10.8.0.1":
+        to = f"{host}:{port}"
+        said = appliance.refusal("sub", "add", "loop", "--channel", "nasdaq", "--to", to)
+        assert "its own output" in said
+
+
+def test_a_destination_of_two_channels_gets_a_warning(appliance):
+    desk = network.new_address()
+    appliance.add_feed()
+    appliance.add_feed(name="other")
+    first, second, third = (
+        appliance.run("sub", "add", name, "--channel", channel, "--to", desk)
+        for name, channel in [("a", "nasdaq"), ("b", "nasdaq"), ("c", "other")]
+    )
+    assert first.stderr == second.stderr == programs.output_of(third) == ""
+    assert f"warning: channel 'nasdaq' also sends to {desk}" in third.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--follow", "order"]])
+def test_trades_join_a_stream_that_follows_by_the_command_suggested(appliance, options):
+    desk = network.new_address()
+    appliance.add_feed().subscribe("book", desk, "--filter", "side == 'B'", "--follow", "order")
+    add = ["sub", "add", "trades", "--channel", "nasdaq", "--to", desk, *options, "--filter"]
+    assert "sub set" not in appliance.refusal(*add, "tipe == 'P'")
+    _, *words = shlex.split(appliance.refusal(*add, 'type == "P"').splitlines()[-1])
+    appliance.ctl(*words)
+    assert appliance.json("sub", "show", "book")["filter"] == """(side == 'B') || (type == "P")"""
 
 
 def test_removing_a_channel_by_force_frees_its_address(appliance):

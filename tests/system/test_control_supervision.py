@@ -27,17 +27,38 @@ def hang(pid):
     wait_until(lambda: "(stopped)" in Path(f"/proc/{pid}/status").read_text(), "SIGSTOP")
 
 
+@contextlib.contextmanager
+def hangups(disposition):
+    """The programs that start meanwhile inherit it."""
+    before = signal.signal(signal.SIGHUP, disposition)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
 def reason_for_not_starting(appliance):
     assert appliance.launch().wait(PATIENCE) == 1
     return appliance.logs().rpartition("error: ")[2]
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_stops_both_processes(appliance, how):
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_stops_both_processes(new_appliance, how):
+    with hangups(signal.SIG_DFL):
+        appliance = new_appliance().start()
     pid = appliance.json("status")["dataplane"]["pid"]
     assert appliance.stop(how) == 0
     assert not exists(pid) and not appliance.socket.exists()
     assert "exited with 0" in appliance.logs()
+
+
+def test_a_hangup_is_ignored_under_nohup(new_appliance):
+    with hangups(signal.SIG_IGN):
+        appliance = new_appliance().start()
+    appliance.daemon.send_signal(signal.SIGHUP)
+    appliance.kill_dataplane()
+    wait_until(appliance.is_ready, "a new data plane")
+    assert appliance.json("status")["dataplane"]["restarts"] == 1
 
 
 def test_the_state_is_private_however_deep_it_lies(new_appliance, tmp_path):
@@ -64,6 +85,22 @@ def test_a_folder_has_one_daemon(appliance, new_appliance):
 def test_a_data_plane_that_cannot_start_gives_its_reason(new_appliance):
     config = udp_ports("main") + 'interface = "absent0"\n'
     assert "absent0" in reason_for_not_starting(new_appliance(config))
+
+
+def test_the_reason_comes_before_dpdks_own_lines(new_appliance, tmp_path):
+    (tmp_path / "in.pcap").write_text("not a capture")
+    appliance = new_appliance(
+        f'[[port]]\nname = "tape"\ndriver = "pcap"\naddress = "10.0.0.2/24"\n'
+        f'read = "{tmp_path}/in.pcap"\n'
+    )
+    reason = reason_for_not_starting(appliance).splitlines()
+    *dpdks, ours = (appliance.state / "dataplane.log").read_text().splitlines()
+    assert "tape" in ours and reason[0].endswith(ours) and reason[2] == dpdks[0]
+
+
+@pytest.mark.parametrize("size", [32 * 1024 + 1, 2 << 20])
+def test_a_configuration_has_one_size_limit(new_appliance, size):
+    assert "at most 32768 bytes" in reason_for_not_starting(new_appliance("#" * size))
 
 
 def test_a_bad_configuration_is_refused_with_its_place(new_appliance, tmp_path):
@@ -122,6 +159,13 @@ def test_acknowledged_changes_survive_the_death_of_both(appliance, new_handler):
     appliance.start()
     feed.send(itch.adds(1, 3))
     assert desk.wait_for(1) == itch.adds(3, 3)
+
+
+def test_a_configuration_that_is_only_reworded_keeps_the_data_plane(appliance):
+    pid = appliance.dataplane_pid()
+    appliance.stop(signal.SIGKILL)
+    appliance.config = "# The default, spelled out.\n[dataplane]\nworkers = 1\n"
+    assert appliance.start().dataplane_pid() == pid
 
 
 def test_a_changed_configuration_replaces_the_data_plane(appliance):

@@ -1,10 +1,13 @@
 """penctl replay, into a plain feed handler and into an appliance."""
+import signal
+import subprocess
+
 import pytest
 
 from rig import captures, itch, mold, network, programs
 from rig.captures import frame, pcap, saved
 from rig.itch import adds
-from rig.waiting import wait_until
+from rig.waiting import PATIENCE, wait_until
 
 
 def replay(path, to, *options):
@@ -63,11 +66,34 @@ def test_the_largest_event_fits_and_a_larger_is_refused(tmp_path, new_handler):
 
 
 @pytest.mark.parametrize("options", [[], ["--end-session"]])
-def test_a_session_is_ended_only_if_asked(tmp_path, new_handler, options):
-    path = saved(tmp_path, pcap(map(frame, [mold.packet(1, adds(1, 2)), mold.end_of_session(3)])))
+def test_a_session_is_ended_if_recorded_or_asked(tmp_path, new_handler, options):
+    datagrams = [
+        mold.packet(1, adds(1, 2), b"ONE"), mold.end_of_session(3, b"ONE"),
+        *mold.packets(adds(1, 4), session=b"TWO", each=2),
+        *mold.packets(adds(1, 6), session=b"THREE", each=2),
+    ]
+    path = saved(tmp_path, pcap(map(frame, datagrams), ms_apart=1000))
+    packets = played(path, new_handler(), 7, *options)
+    closings = [(each.first, each.ends_session) for each in packets if not each.messages]
+    assert closings == [(3, True), (5, bool(options)), (7, bool(options))]
+
+
+def test_an_interrupt_ends_it_with_its_closing_packet_and_summary(tmp_path, new_handler):
     handler = new_handler()
-    packets = played(path, handler, 3, *options)
-    assert [each.ends_session for each in packets] == [False, bool(options)]
+    command = programs.command(
+        "penctl", "replay", saved(tmp_path, mold.length_prefixed(adds(1, 1000))),
+        "--to", handler.address, "--rate", 0.001, "--end-session",
+    )
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            handler.wait_for(1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+        assert "sent 1 event in 1 packet" in process.stderr.read()
+    wait_until(lambda: handler.packets()[-1].ends_session, "the closing packet")
+    assert (handler.messages(), handler.packets()[-1].first) == (adds(1, 1), 2)
 
 
 def test_speed_follows_the_events_own_times(tmp_path, new_handler):
@@ -96,7 +122,6 @@ def test_the_summary_tells_of_a_cut_file_and_a_missing_listener(tmp_path):
     (["--rate", "0"], "--rate must be"),
     (["--speed", "1e12"], "--speed must be"),
     (["--interface", "nosuch0"], "nosuch0"),
-    (["--session", "ELEVENCHARS"], "1 to 10"),
     (["--destination", captures.LINE_A], "only a capture"),
 ])
 def test_bad_options_are_refused(tmp_path, options, mention):

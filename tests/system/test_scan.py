@@ -4,6 +4,7 @@ import json
 import lzma
 import os
 import pty
+import random
 import select
 import subprocess
 
@@ -85,7 +86,44 @@ def test_endless_gaps_do_not_flood_the_terminal(tmp_path):
 
 def test_the_b_line_fills_the_a_lines_gap(tmp_path):
     frames = [covering(1, 2), covering(1, 2, LINE_B), covering(5, 6), covering(3, 4, LINE_B)]
-    assert "warning" not in assert_selects(saved(tmp_path, pcap(frames)), adds(1, 6))
+    said = assert_selects(saved(tmp_path, pcap(frames)), adds(1, 6))
+    assert f"reading {LINE_A} and {LINE_B} as A and B lines" in said and "warning" not in said
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lines_may_differ_in_packet_breaks_loss_and_lag(tmp_path, seed):
+    dice = random.Random(seed)
+    timed = []
+    for line, lag, lossy in (LINE_A, 0, range(2, 300)), (LINE_B, 150, range(320, 600)):
+        first = 1
+        while first <= 600:
+            last = min(600, first + dice.randrange(9))
+            if first not in lossy or dice.random() < 0.3:
+                timed.append((first + lag, covering(first, last, line)))
+            first = last + 1
+    path = saved(tmp_path, pcap(each for _, each in sorted(timed)))
+    assert "as A and B lines" in assert_selects(path, adds(1, 600), "--gap-timeout", "1s")
+
+
+@pytest.mark.parametrize("events", [100, 1000], ids=["apart", "overlapping"])
+def test_feeds_that_share_only_a_session_name_are_not_mixed(tmp_path, events):
+    ours = mold.packets(adds(1, events))
+    theirs = mold.packets(adds(1, events, "MSFT", 2), first=501)
+    frames = [each for a, b in zip(ours, theirs) for each in (frame(a), frame(b, LINE_B))]
+    said = assert_selects(saved(tmp_path, pcap(frames)), adds(1, events))
+    assert "several feeds" in said and "A and B" not in said
+
+
+def test_lines_that_come_to_disagree_fail_unless_they_were_named(tmp_path):
+    stranger = frame(mold.packet(101, adds(1, 5, "MSFT", 2)), LINE_B)
+    frames = [covering(1, 100), covering(1, 100, LINE_B), covering(101, 102), stranger]
+    path = saved(tmp_path, pcap(frames))
+    finished = scan(path, "--count")
+    assert "different events under number 101" in programs.refusal_of(finished)
+    assert finished.stdout == "102\n"
+    named = scan(path, "--count", "--destination", LINE_A, "--destination", LINE_B)
+    assert named.returncode == 0
+    assert "as A and B lines" in named.stderr and "under number 101" in named.stderr
 
 
 def test_unrelated_feeds_are_not_mixed(tmp_path):
@@ -161,6 +199,14 @@ def test_a_terminal_sees_progress():
     os.close(terminal)
 
 
+def test_an_output_that_nothing_passed_to_can_be_read(tmp_path):
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 3)))
+    assert_selects(path, [], "--filter", "shares > 3")
+    finished = scan(path.with_suffix(".out"), "--count")
+    assert programs.output_of(finished) == "0\n"
+    assert "warning" in finished.stderr and "the file is empty" in finished.stderr
+
+
 def test_a_file_cut_short_gives_what_it_holds(tmp_path):
     path = saved(tmp_path, mold.length_prefixed(adds(1, 10))[:-5])
     assert "starts at offset 342" in assert_selects(path, adds(1, 9))
@@ -173,10 +219,9 @@ def test_a_damaged_file_gives_what_it_holds_and_fails(tmp_path):
 
 
 @pytest.mark.parametrize("content, mention", [
-    (b"", "empty"),
     (b"time,price\n09:30,1.5\n", "text"),
     (pcap([frame(b"hello"), bytes(60)]), "skipped 2 packets: 1 not IPv4, 1 not MoldUDP64"),
-], ids=["empty", "text", "unusable"])
+], ids=["text", "unusable"])
 def test_a_file_with_nothing_usable_is_explained(tmp_path, content, mention):
     assert mention in programs.refusal_of(scan(saved(tmp_path, content)))
 
@@ -184,9 +229,6 @@ def test_a_file_with_nothing_usable_is_explained(tmp_path, content, mention):
 @pytest.mark.parametrize("options, mention", [
     (["--filter", "stok == 'A'"], "did you mean 'stock'"),
     (["--follow", "trade"], "trade"),
-    (["--include", "all"], "status"),
-    (["--gap-timeout", "soon"], "soon"),
-    (["--destination", "nowhere"], "nowhere"),
 ])
 def test_a_refused_scan_leaves_its_output_alone(tmp_path, options, mention):
     out = tmp_path / "kept"

@@ -1,7 +1,9 @@
 """penctl tail."""
 import json
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +44,15 @@ def test_it_reports_gaps_and_new_sessions(appliance):
     network.send(feed.address, [mold.packet(1, adds(1, 1), b"TOMORROW")])
     assert process.wait(PATIENCE) == 0
     assert "gap at number 3" in err.read_text() and "new session" in err.read_text()
+
+
+def test_its_socket_has_a_large_buffer(appliance):
+    appliance.add_feed()
+    start_tail(appliance)
+    [stream] = appliance.json("stream", "ls")
+    shown = subprocess.check_output(["ss", "-uamn", "src", stream["to"]], text=True)
+    allowed = int(Path("/proc/sys/net/core/rmem_max").read_text())
+    assert int(re.search(r"\brb(\d+)", shown)[1]) >= 2 * min(allowed, 64 << 20)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

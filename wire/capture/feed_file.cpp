@@ -9,6 +9,8 @@ namespace {
 
 // Enough that the cost of a packet does not show.
 constexpr std::size_t kEventsInBatch = 256;
+// How far to read ahead for proof that a destination is the B line.
+constexpr std::size_t kMaxHeldBytes = std::size_t{16} << 20;
 
 struct Signature {
   std::size_t at;
@@ -37,10 +39,7 @@ std::string why_unreadable(Input& input) {
   constexpr std::string_view kExpected = "pcap, pcapng or length-prefixed ITCH";
   const std::string_view start = text_of(input.peek(kSample)).substr(0, kSample);
   if (input.fault()) return input.fault()->message;
-  if (start.empty()) {
-    return input.cut_short() ? "the file is cut short before its first record"
-                             : "the file is empty";
-  }
+  if (start.empty()) return "the file is cut short before its first record";
   for (const auto& [at, magic, what] : kForeignFormats) {
     if (start.size() > at && start.substr(at).starts_with(magic)) {
       return fmt::format("this is {}; unpack it first (gzip, xz and zstd are read directly)", what);
@@ -62,6 +61,9 @@ Result<FeedFile> FeedFile::open(const std::string& path, Settings settings) {
 
   FeedFile file{name, std::move(*input), std::move(settings)};
   if (file.is_capture()) return file;
+  file.is_empty_ =
+      file.input_->peek(1).empty() && !file.input_->fault() && !file.input_->cut_short();
+  if (file.is_empty_) return file;
   if (!file.events_.recognises_input()) return fail("{}: {}", name, why_unreadable(*file.input_));
   if (picks_destinations) return fail("{}: only a capture has destinations to pick from", name);
   return file;
@@ -83,12 +85,59 @@ std::optional<Arrival> FeedFile::next() {
 }
 
 std::optional<Arrival> FeedFile::next_from_frames() {
-  while (const std::optional<Frame> frame = frames_->next()) {
-    const auto arrival = arrival_of(*frame);
-    if (arrival) return *arrival;
-    skipped_.add(arrival.error());
+  while (std::optional<Captured> captured = next_captured()) {
+    if (const std::optional<unsigned> line = lines_.line_of(captured->destination)) {
+      any_usable_ = true;
+      time_ = std::max(time_, captured->arrival.time);
+      captured->arrival.time = time_;
+      captured->arrival.line = *line;
+      return captured->arrival;
+    }
+    skipped_.add(Skip::kOtherDestination);
   }
   return std::nullopt;
+}
+
+/// Looks past a packet whose line is in doubt, so that a B line's first packets fill gaps too.
+std::optional<FeedFile::Captured> FeedFile::next_captured() {
+  if (held_.empty()) {
+    std::optional<Captured> captured = read_captured();
+    if (!captured || !lines_.is_in_doubt(captured->destination)) return captured;
+    hold(*captured);
+  }
+  while (lines_.is_in_doubt(held_.front().destination) && held_bytes_ < kMaxHeldBytes) {
+    const std::optional<Captured> later = read_captured();
+    if (!later) break;
+    hold(*later);
+  }
+  released_ = std::move(held_.front());
+  held_.pop_front();
+  held_bytes_ -= released_.datagram.size();
+  const Packet packet = moldudp64::parse(released_.datagram, *room_).value_or(Packet{});
+  return Captured{released_.destination,
+                  {.packet = packet, .datagram = released_.datagram, .time = released_.time}};
+}
+
+std::optional<FeedFile::Captured> FeedFile::read_captured() {
+  while (const std::optional<Frame> frame = frames_ended_ ? std::nullopt : frames_->next()) {
+    const auto datagram = datagram_of(*frame);
+    const auto packet = datagram ? moldudp64::parse(datagram->payload, *room_) : std::nullopt;
+    if (packet) {
+      lines_.observe(datagram->destination, *packet);
+      return Captured{datagram->destination,
+                      {.packet = *packet, .datagram = datagram->payload, .time = frame->time}};
+    }
+    skipped_.add(datagram ? Skip::kNotMoldUdp64 : datagram.error());
+  }
+  frames_ended_ = true;
+  return std::nullopt;
+}
+
+void FeedFile::hold(const Captured& captured) {
+  const Bytes datagram = captured.arrival.datagram;
+  held_.push_back(
+      {captured.destination, captured.arrival.time, {datagram.begin(), datagram.end()}});
+  held_bytes_ += datagram.size();
 }
 
 std::optional<Arrival> FeedFile::next_from_events() {
@@ -99,20 +148,21 @@ std::optional<Arrival> FeedFile::next_from_events() {
   return Arrival{.packet = packet};
 }
 
-tl::expected<Arrival, Skip> FeedFile::arrival_of(const Frame& frame) {
-  const auto datagram = datagram_of(frame);
-  if (!datagram) return tl::unexpected{datagram.error()};
-  const std::optional<Packet> packet = moldudp64::parse(datagram->payload, *room_);
-  if (!packet) return tl::unexpected{Skip::kNotMoldUdp64};
-  const std::optional<unsigned> line = lines_.line_of(datagram->destination, *packet);
-  if (!line) return tl::unexpected{Skip::kOtherDestination};
-  any_usable_ = true;
-  time_ = std::max(time_, frame.time);
-  return Arrival{.packet = *packet, .datagram = datagram->payload, .line = *line, .time = time_};
+std::optional<std::string> FeedFile::describe_disagreement() const {
+  const std::optional<Sequence> number = lines_.disagreement();
+  if (!number) return std::nullopt;
+  return fmt::format(
+      "{}: {} carry different events under number {}, so two feeds may have been "
+      "mixed; one --destination reads either alone",
+      name_, lines_.describe_lines(), number_of(*number));
 }
 
 std::vector<std::string> FeedFile::warnings() const {
   std::vector<std::string> warnings;
+  if (is_empty_) warnings.push_back(fmt::format("{}: the file is empty", name_));
+  if (const auto text = describe_disagreement(); text && lines_.are_named()) {
+    warnings.push_back(*text);
+  }
   if (any_usable_ && skipped_.total() > skipped_.count(Skip::kOtherDestination)) {
     warnings.push_back(fmt::format("{}: {}", name_, skipped_.describe()));
   }
@@ -130,6 +180,9 @@ std::vector<std::string> FeedFile::warnings() const {
 }
 
 Result<> FeedFile::verdict() const {
+  if (const auto text = describe_disagreement(); text && !lines_.are_named()) {
+    return fail("{}", *text);
+  }
   if (!ended_) return {};
   if (const std::optional<Error>& fault = input_->fault()) {
     return fail("{}: cannot read past {}: {}", name_, place(), fault->message);

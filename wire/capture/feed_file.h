@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,23 +46,42 @@ class FeedFile {
   [[nodiscard]] Progress progress() const { return input_->progress(); }
   [[nodiscard]] const Skipped& skipped() const { return skipped_; }
 
+  [[nodiscard]] std::string describe_lines() const { return lines_.describe_lines(); }
+
   /// The next packet, valid until the next call. Damage ends the file early; see `verdict`.
   std::optional<Arrival> next();
 
   /// What the user should know of the part that has been read.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
-  /// Fails if damage ended the file, or if it was a capture with no usable packet.
+  /// Fails if damage ended the file, if it was a capture with no usable packet, or if two feeds
+  /// were taken for one.
   [[nodiscard]] Result<> verdict() const;
 
  private:
   using Room = std::array<Bytes, moldudp64::kMaxEvents>;
 
+  /// A MoldUDP64 datagram that has yet to be given a line.
+  struct Captured {
+    Endpoint destination;
+    Arrival arrival;
+  };
+
+  /// A copy of one, made to look past it.
+  struct Held {
+    Endpoint destination;
+    Duration time{};
+    std::vector<std::byte> datagram;
+  };
+
   FeedFile(std::string name, std::unique_ptr<Input> input, Settings settings);
 
   std::optional<Arrival> next_from_frames();
   std::optional<Arrival> next_from_events();
-  tl::expected<Arrival, Skip> arrival_of(const Frame& frame);
+  std::optional<Captured> next_captured();
+  std::optional<Captured> read_captured();
+  void hold(const Captured& captured);
+  [[nodiscard]] std::optional<std::string> describe_disagreement() const;
   [[nodiscard]] std::string place() const;
 
   std::string name_;
@@ -70,7 +90,12 @@ class FeedFile {
   EventReader events_;
   std::unique_ptr<Room> room_ = std::make_unique<Room>();
   Lines lines_;
+  std::deque<Held> held_;
+  std::size_t held_bytes_ = 0;
+  Held released_;
   Skipped skipped_;
+  bool is_empty_ = false;
+  bool frames_ended_ = false;
   bool any_usable_ = false;
   bool ended_ = false;
   Sequence next_event_ = kFirstSequence;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -9,14 +8,16 @@
 #include <vector>
 
 #include "base/endpoint.h"
+#include "wire/capture/recent_events.h"
 #include "wire/moldudp64.h"
 
 namespace penstock::wire::capture {
 
 /// Picks one feed out of a capture that may hold several.
 ///
-/// Unless they are named, the feed's lines are the first destination met, and a second that
-/// carries the same session at about the same numbers, and does not contradict the first.
+/// Unless they are named, the A line is the first destination met. Another is the B line only once
+/// both have carried the same event under the same number, and only until they disagree on one.
+/// An exchange may give all its feeds of a day one session name, so the name alone proves nothing.
 class Lines {
  public:
   static constexpr std::size_t kMaxLines = 2;
@@ -24,11 +25,22 @@ class Lines {
   /// `named` holds at most `kMaxLines` destinations.
   explicit Lines(std::vector<Endpoint> named) : lines_{std::move(named)}, named_{!lines_.empty()} {}
 
-  /// The line that a packet came by, or none if it belongs to another feed.
-  std::optional<unsigned> line_of(Endpoint destination, const Packet& packet);
+  /// Weighs a packet as evidence. Each comes here first, and later, in order, to `line_of`.
+  void observe(Endpoint destination, const Packet& packet);
+
+  /// Whether it is worth observing further packets before asking for this destination's line.
+  [[nodiscard]] bool is_in_doubt(Endpoint destination) const;
+
+  /// The line that a packet came by, or none if it belongs to another feed. Ends the doubt.
+  std::optional<unsigned> line_of(Endpoint destination);
+
+  [[nodiscard]] bool are_named() const { return named_; }
 
   /// Whether a feed was left out that the user may not know of.
-  [[nodiscard]] bool left_out_unasked() const { return !named_ && !others_.empty(); }
+  [[nodiscard]] bool left_out_unasked() const;
+
+  /// The first number under which the two lines that were read carried different events.
+  [[nodiscard]] std::optional<Sequence> disagreement() const;
 
   /// The destinations that were read, such as "233.54.12.111:26477 and 233.49.196.111:26477".
   [[nodiscard]] std::string describe_lines() const;
@@ -37,30 +49,27 @@ class Lines {
   [[nodiscard]] std::string describe_others() const;
 
  private:
-  struct Other {
+  /// What is known of a destination.
+  struct Record {
     SessionName session{};
-    std::uint64_t packets = 0;
-    bool contradicted = false;
+    bool has_sent_events = false;
+    bool in_doubt = false;
+    std::uint64_t agreements = 0;  ///< with the A line
+    std::optional<Sequence> disagreement;
+    std::uint64_t packets_left_out = 0;
   };
 
-  /// The first event of a recent packet on the first line.
-  struct Sample {
-    Sequence number{};
-    std::size_t digest = 0;
-  };
-
-  [[nodiscard]] bool may_join(Endpoint destination, const Packet& packet) const;
-  [[nodiscard]] bool contradicts(const Packet& packet) const;
+  [[nodiscard]] bool is_line(Endpoint destination) const;
   [[nodiscard]] bool has_vacancy() const { return !named_ && lines_.size() < kMaxLines; }
-  void remember(const Packet& packet);
-  void leave_out(Endpoint destination, const Packet& packet);
+  void compare(Endpoint destination, const Packet& packet);
 
   std::vector<Endpoint> lines_;
   bool named_;
-  SessionName session_{};
-  Sequence reached_{};
-  std::array<Sample, 1021> samples_{};  // a prime, since packets often hold equal counts
-  std::map<Endpoint, Other> others_;
+  std::map<Endpoint, Record> records_;
+  SessionName session_{};  ///< the A line's latest
+  std::uint64_t restarts_ = 0;
+  RecentEvents on_a_line_;
+  RecentEvents on_others_;
 };
 
 }  // namespace penstock::wire::capture

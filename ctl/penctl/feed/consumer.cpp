@@ -54,11 +54,13 @@ void Consumer::begin_session(const wire::SessionName& name, wire::Sequence first
   if (std::exchange(session_, name)) {
     tell(fmt::format("new session {}, from number {}", wire::to_string(name), number_of(first)));
   }
+  next_ = first;
   session_began(name, first);
 }
 
 void Consumer::events(wire::Sequence first, std::span<const Bytes> events,
                       wire::Sequencer::Origin /*origin*/) {
+  next_ = first + events.size();
   take(first, events);
 }
 
@@ -66,12 +68,13 @@ void Consumer::gap(wire::Sequence first, std::uint64_t count) {
   const std::uint64_t number = number_of(first);
   tell(count == 1 ? fmt::format("warning: gap at number {}", number)
                   : fmt::format("warning: gap at numbers {} to {}", number, number + count - 1));
+  next_ = first + count;
   skipped(count);
 }
 
 void Consumer::end_session() {
   tell(fmt::format("end of session {}", wire::to_string(*session_)));
-  session_ended();
+  session_ended(expected_end_ == std::pair{*session_, next_});
 }
 
 }  // namespace penstock::penctl

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "base/result.h"
 #include "wire/sequencer.h"
@@ -25,6 +26,10 @@ class Consumer : private wire::Sequencer::Sink {
   virtual ~Consumer() = default;
 
   void accept(Bytes datagram, unsigned line, Instant now);
+
+  /// Notes an end-of-session packet that is about to be accepted, so that the end which it brings
+  /// can be told from a mere change of session.
+  void expect_end(const wire::Packet& packet) { expected_end_ = {packet.session, packet.first}; }
 
   /// Gives up the gaps that are due by `now`, or with `kNever` all of them.
   void poll(Instant now);
@@ -51,7 +56,7 @@ class Consumer : private wire::Sequencer::Sink {
  private:
   virtual void session_began(const wire::SessionName& name, wire::Sequence first) = 0;
   virtual void skipped(std::uint64_t /*count*/) {}
-  virtual void session_ended() {}
+  virtual void session_ended(bool /*by_packet*/) {}
 
   void begin_session(const wire::SessionName& name, wire::Sequence first) final;
   void events(wire::Sequence first, std::span<const Bytes> events,
@@ -62,6 +67,8 @@ class Consumer : private wire::Sequencer::Sink {
   wire::Sequencer sequencer_;
   Instant now_;
   std::optional<wire::SessionName> session_;
+  wire::Sequence next_{};
+  std::pair<wire::SessionName, wire::Sequence> expected_end_{};
   std::uint64_t max_notices_;
   std::uint64_t notices_ = 0;
   std::uint64_t malformed_ = 0;

@@ -11,9 +11,10 @@ penctl_feed = declare_dependency(
       'pace.cpp',
       'player.cpp',
       'recording.cpp',
+      'stop.cpp',
       'udp.cpp',
     ),
-    dependencies: [capture, matcher, terminal],
+    dependencies: [capture, matcher, plant, terminal],
   ),
   dependencies: [capture, matcher],
 )

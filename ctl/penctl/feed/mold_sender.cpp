@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "ctl/penctl/feed/stop.h"
+
 namespace penstock::penctl {
 namespace {
 
@@ -43,12 +45,14 @@ Result<> MoldSender::add(Bytes event, Duration recorded_at) {
 Result<> MoldSender::flush() {
   if (count_ == 0) return {};
   TRY(wait_until(pace_.departure(due_, Clock::now())));
-  write_header(buffer_.data(), session_, first_, count_);
-  TRY(socket_.send(Bytes{buffer_}.first(size_)));
+  const std::uint16_t count = std::exchange(count_, 0);
+  const std::size_t size = std::exchange(size_, kHeaderSize);
+  if (stop_requested()) return {};
+  write_header(buffer_.data(), session_, first_, count);
+  TRY(socket_.send(Bytes{buffer_}.first(size)));
   ++totals_.packets;
-  totals_.events += count_;
-  first_ = first_ + std::exchange(count_, 0);
-  size_ = kHeaderSize;
+  totals_.events += count;
+  first_ = first_ + count;
   return {};
 }
 
@@ -70,10 +74,10 @@ Result<> MoldSender::close(bool end_session) {
 Result<> MoldSender::wait_until(Instant departure) {
   for (Instant beat = std::min(last_sent_, departure) + kHeartbeatEvery; beat < departure;
        beat += kHeartbeatEvery) {
-    std::this_thread::sleep_until(beat);
+    if (!sleep_until(beat)) return {};
     TRY(send_empty(kHeartbeat));
   }
-  std::this_thread::sleep_until(departure);
+  sleep_until(departure);
   last_sent_ = Clock::now();
   return {};
 }

@@ -11,6 +11,7 @@
 namespace penstock::penctl {
 
 /// Numbers events and sends them as MoldUDP64. Sleeps to keep its pace, with heartbeats meanwhile.
+/// Once a stop is requested it sends no more events, and `close` tells how far it came.
 class MoldSender {
  public:
   static constexpr std::size_t kMaxDatagram = 1472;

@@ -39,15 +39,15 @@ Result<> Player::flush() {
 }
 
 void Player::session_began(const wire::SessionName& name, wire::Sequence first) {
-  sender_.open(name, first);
+  if (!is_done()) sender_.open(name, first);
 }
 
 void Player::skipped(std::uint64_t count) {
-  if (sent_) sent_ = sender_.skip(count);
+  if (!is_done()) sent_ = sender_.skip(count);
 }
 
-void Player::session_ended() {
-  if (sent_) sent_ = sender_.close(options_.ends_sessions);
+void Player::session_ended(bool by_packet) {
+  if (!is_done()) sent_ = sender_.close(by_packet || options_.ends_sessions);
 }
 
 }  // namespace penstock::penctl

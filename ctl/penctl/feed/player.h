@@ -2,6 +2,7 @@
 
 #include "ctl/penctl/feed/consumer.h"
 #include "ctl/penctl/feed/mold_sender.h"
+#include "ctl/penctl/feed/stop.h"
 #include "schemas/schema.h"
 
 namespace penstock::penctl {
@@ -21,12 +22,12 @@ class Player final : public Consumer {
 
   void take(wire::Sequence first, std::span<const Bytes> events) override;
   Result<> flush() override;
-  [[nodiscard]] bool is_done() const override { return !sent_; }
+  [[nodiscard]] bool is_done() const override { return !sent_ || stop_requested(); }
 
  private:
   void session_began(const wire::SessionName& name, wire::Sequence first) override;
   void skipped(std::uint64_t count) override;
-  void session_ended() override;
+  void session_ended(bool by_packet) override;
 
   Result<> send(std::span<const Bytes> events);
 

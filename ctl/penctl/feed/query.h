@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/result.h"
 #include "ctl/usage.h"
 
 namespace penstock::penctl {
@@ -14,7 +13,7 @@ namespace penstock::penctl {
 struct Query {
   std::string filter;
   std::string follow;
-  std::optional<std::string> include;
+  bool include_status = false;
   std::optional<std::uint64_t> limit;
   bool json = false;
 
@@ -23,15 +22,10 @@ struct Query {
         flags.end(),
         {{"--filter", "EXPR", &filter, "Only the events that pass, such as 'stock == \"AAPL\"'"},
          {"--follow", "order", &follow, "Judge an order at its add, and keep its later events"},
-         {"--include", "status", &include, "Also market-wide events, and the symbols' own status"},
+         {"--include", "status", ctl::only_word(&include_status, "status"),
+          "Also market-wide events, and the symbols' own status"},
          {"--limit", "N", &limit, "Stop after this many events"},
          {"--json", "", &json, "Print each event as a JSON object"}});
-  }
-
-  [[nodiscard]] Result<bool> includes_status() const {
-    if (include && *include != "status")
-      return fail("--include takes 'status', not '{}'", *include);
-    return include.has_value();
   }
 };
 

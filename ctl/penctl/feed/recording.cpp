@@ -29,30 +29,23 @@ void Recording::add_flags(std::vector<ctl::Flag>& flags) {
       flags.end(),
       {{"FILE", "", &path_,
         "pcap, pcapng or length-prefixed events, plain or compressed; - is standard input", true},
-       {"--destination", "ADDR:PORT", &destinations_,
+       {"--destination", "ADDR:PORT", ctl::each_parsed(&destinations_, parse_endpoint),
         "The feed to read from a capture of several; twice for its A and B lines"},
-       {"--gap-timeout", "DURATION", &gap_timeout_,
+       {"--gap-timeout", "DURATION", ctl::parsed(&gap_timeout_, parse_duration),
         "How long a gap may stay open, in a capture's own time (default: 50ms)"}});
 }
 
 Result<FeedFile> Recording::open(const schemas::Schema& schema) const {
-  FeedFile::Settings settings{.size_of = [&schema](Bytes start) -> std::size_t {
+  const auto size_of = [&schema](Bytes start) -> std::size_t {
     const schemas::Layout* layout = schema.declared_layout(start);
     return layout != nullptr ? layout->size : 0;
-  }};
-  for (const std::string& text : destinations_) {
-    TRY_ASSIGN(settings.destinations.emplace_back(), parse_endpoint(text));
-  }
-  return FeedFile::open(path_, std::move(settings));
+  };
+  return FeedFile::open(path_, {.size_of = size_of, .destinations = destinations_});
 }
 
-Result<Consumer::Settings> Recording::consumer_settings() const {
-  Consumer::Settings settings{.sequencing = {.lines = wire::capture::Lines::kMaxLines},
-                              .max_notices = kMaxNotices};
-  if (gap_timeout_) {
-    TRY_ASSIGN(settings.sequencing.gap_timeout, parse_duration(*gap_timeout_));
-  }
-  return settings;
+Consumer::Settings Recording::consumer_settings() const {
+  return {.sequencing = {.lines = wire::capture::Lines::kMaxLines, .gap_timeout = gap_timeout_},
+          .max_notices = kMaxNotices};
 }
 
 bool Recording::is_same_file(const std::string& other) const {
@@ -62,7 +55,12 @@ bool Recording::is_same_file(const std::string& other) const {
 
 Result<> consume(FeedFile& file, Consumer& consumer, bool show_progress) {
   ProgressBar bar;
+  bool told_of_lines = false;
   while (const auto arrival = file.next()) {
+    if (arrival->line != 0 && !std::exchange(told_of_lines, true)) {
+      notify(fmt::format("reading {} as A and B lines", file.describe_lines()));
+    }
+    if (arrival->packet.ends_session) consumer.expect_end(arrival->packet);
     if (file.is_capture()) {
       consumer.accept(arrival->datagram, arrival->line, Instant{arrival->time});
     } else {

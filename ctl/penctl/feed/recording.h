@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,15 +17,15 @@ class Recording {
 
   /// The schema must outlive the file.
   [[nodiscard]] Result<wire::capture::FeedFile> open(const schemas::Schema& schema) const;
-  [[nodiscard]] Result<Consumer::Settings> consumer_settings() const;
+  [[nodiscard]] Consumer::Settings consumer_settings() const;
 
   /// Whether writing to `other` would overwrite the recording, under whatever name.
   [[nodiscard]] bool is_same_file(const std::string& other) const;
 
  private:
   std::string path_;
-  std::vector<std::string> destinations_;
-  std::optional<std::string> gap_timeout_;
+  std::vector<Endpoint> destinations_;
+  Duration gap_timeout_ = wire::Sequencer::Settings{}.gap_timeout;
 };
 
 /// Feeds the file to the consumer until either is done, and flushes. Fails if the consumer did.

@@ -1,27 +1,13 @@
 #include "ctl/penctl/feed/udp.h"
 
 #include <net/if.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <cerrno>
 
+#include "base/udp_socket.h"
+
 namespace penstock::penctl {
 namespace {
-
-constexpr int kReceiveBuffer = 32 << 20;  // Linux cuts it down to net.core.rmem_max
-
-Result<FileDescriptor> open_socket() {
-  FileDescriptor opened{socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
-  if (!opened) return fail("cannot open a UDP socket: {}", errno_text());
-  return opened;
-}
-
-sockaddr_in socket_address(Endpoint endpoint) {
-  return {.sin_family = AF_INET,
-          .sin_port = htons(endpoint.port),
-          .sin_addr = {htonl(endpoint.address.value)}};
-}
 
 Result<> send_multicast_by(const FileDescriptor& socket, const std::string& interface) {
   ip_mreqn choice{.imr_ifindex = static_cast<int>(if_nametoindex(interface.c_str()))};
@@ -29,18 +15,16 @@ Result<> send_multicast_by(const FileDescriptor& socket, const std::string& inte
     choice.imr_address.s_addr = htonl(address->value);
   }
   const bool named = choice.imr_ifindex != 0 || choice.imr_address.s_addr != INADDR_ANY;
-  if (named && setsockopt(socket.get(), IPPROTO_IP, IP_MULTICAST_IF, &choice, sizeof choice) == 0) {
-    return {};
-  }
+  if (named && set_option(socket, IPPROTO_IP, IP_MULTICAST_IF, choice)) return {};
   return fail("no interface of this host has the name or address '{}'", interface);
 }
 
 }  // namespace
 
 Result<UdpSender> UdpSender::open(Endpoint to, const std::string& interface) {
-  TRY_ASSIGN(FileDescriptor socket, open_socket());
+  TRY_ASSIGN(FileDescriptor socket, open_udp_socket(Blocking::kYes));
   TRY(send_multicast_by(socket, interface));
-  const sockaddr_in address = socket_address(to);
+  const sockaddr_in address = to_socket_address(to);
   if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     return fail("cannot send to {}: {}", to_string(to), errno_text());
   }
@@ -60,19 +44,19 @@ Result<> UdpSender::send(Bytes datagram) {
 }
 
 Result<UdpReceiver> UdpReceiver::open(Ipv4 address) {
-  TRY_ASSIGN(FileDescriptor socket, open_socket());
-  setsockopt(socket.get(), SOL_SOCKET, SO_RCVBUF, &kReceiveBuffer, sizeof kReceiveBuffer);
-  sockaddr_in bound = socket_address({.address = address});
+  TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
+  enlarge_receive_buffer(socket);
+  sockaddr_in bound{};
   socklen_t size = sizeof bound;
-  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&bound), size) != 0 ||
+  if (!bind_to(socket, {.address = address}) ||
       getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0) {
     return fail("cannot listen at {}: {}", to_string(address), errno_text());
   }
-  return UdpReceiver{std::move(socket), {address, ntohs(bound.sin_port)}};
+  return UdpReceiver{std::move(socket), to_endpoint(bound)};
 }
 
 std::optional<Bytes> UdpReceiver::receive(MutableBytes room) const {
-  const ssize_t size = recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
+  const ssize_t size = recv(socket_.get(), room.data(), room.size(), 0);
   if (size < 0) return std::nullopt;
   return room.first(size);
 }

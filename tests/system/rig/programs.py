@@ -35,6 +35,12 @@ def output_of(finished: Finished) -> str:
     return finished.stdout
 
 
+def wrong_usage_of(finished: Finished) -> str:
+    """Standard error of a program that must have exited with 2."""
+    assert (finished.returncode, finished.stdout) == (2, ""), f"{finished.args}: {finished.stderr}"
+    return finished.stderr
+
+
 def refusal_of(finished: Finished) -> str:
     """Standard error of a program that must have exited with 1."""
     assert finished.returncode == 1, f"{finished.args}: {finished.stdout}{finished.stderr}"

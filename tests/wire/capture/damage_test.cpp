@@ -70,8 +70,8 @@ TEST(Damage, AnImpossibleRecordFailsWithItsOffset) {
 }
 
 TEST(Refusal, SaysWhatTheFileIsInstead) {
-  EXPECT_THAT(read("").error, HasSubstr("is empty"));
-  EXPECT_THAT(read(gzip("")).error, HasSubstr("is empty"));
+  EXPECT_THAT(read("").warnings, HasSubstr("is empty"));
+  EXPECT_THAT(read(gzip("")).warnings, HasSubstr("is empty"));
   EXPECT_THAT(read("{\"type\": \"A\"}\n").error, HasSubstr("is text"));
   EXPECT_THAT(read(Blob(100'000, 'A')).error, HasSubstr("is text"));
   EXPECT_THAT(read(Blob(100'000, '\0')).error, HasSubstr("is not pcap, pcapng or"));

@@ -132,7 +132,7 @@ Blob capture_of_three_destinations() {
                ethernet(ip(mold(1, 2), kLineB)), ethernet(ip(mold(1, 1, "SESSION002"), kLineB))});
 }
 
-TEST(Lines, AreTheDestinationsThatShareTheFirstSession) {
+TEST(Lines, AreTheDestinationsThatCarryTheSameEvents) {
   const Outcome outcome = read(capture_of_three_destinations());
   EXPECT_THAT(outcome.lines, ElementsAre(0, 1, 1));
   EXPECT_THAT(outcome.warnings, HasSubstr("only 233.54.12.111:26477 and 233.49.196.111:26477"));
@@ -142,13 +142,39 @@ TEST(Lines, AreTheDestinationsThatShareTheFirstSession) {
 TEST(Lines, ASessionNameInCommonDoesNotMakeTwoFeedsOne) {
   Blob different = mold(1, 1);
   different.back() = 'x';
-  for (const Blobs& others : {Blobs{different, mold(2, 5)}, Blobs{mold(5'000'000, 5'000'001)}}) {
+  for (const Blobs& others : {Blobs{different, mold(2, 5)}, Blobs{mold(3, 5)}}) {
     Blobs packets{ethernet(ip(mold(1, 2)))};
     for (const Blob& other : others) packets.push_back(ethernet(ip(other, kLineB)));
     const Outcome outcome = read(pcap(packets));
     EXPECT_EQ(outcome.events, events(1, 2));
     EXPECT_THAT(outcome.warnings, HasSubstr("several feeds"));
   }
+}
+
+TEST(Lines, StayAPairWhenTheFeedStartsOverUnderItsName) {
+  for (const std::uint64_t first_heard : {1, 2}) {
+    Blob afresh = mold(first_heard, 100);
+    afresh.back() = 'x';
+    const Outcome outcome =
+        read(pcap({ethernet(ip(mold(1, 100))), ethernet(ip(mold(1, 100), kLineB)),
+                   ethernet(ip(afresh)), ethernet(ip(afresh, kLineB))}));
+    EXPECT_THAT(outcome.lines, ElementsAre(0, 1, 0, 1));
+    EXPECT_EQ(outcome.error, "");
+  }
+}
+
+TEST(Lines, ABLineJoinsLateIfItsProofLiesBeyondTheLookAhead) {
+  constexpr std::uint64_t kEach = 4'000;
+  constexpr std::uint64_t kLast = 400 * kEach;  // 22 MB
+  Blobs packets{ethernet(ip(mold(1, kEach))), ethernet(ip(mold(1, 0), kLineB))};
+  for (std::uint64_t last = kEach; last < kLast; last += kEach) {
+    packets.push_back(ethernet(ip(mold(last + 1, last + kEach))));
+  }
+  packets.push_back(ethernet(ip(mold(kLast, kLast + 1), kLineB)));
+  const Outcome outcome = read(pcap(packets));
+  EXPECT_EQ(std::ranges::count(outcome.lines, 1), 1);
+  EXPECT_EQ(outcome.lines.back(), 1);
+  EXPECT_EQ(outcome.warnings, "");
 }
 
 TEST(Lines, CanBeNamed) {

@@ -1,4 +1,4 @@
-#include "ctl/daemon/loops.h"
+#include "ctl/daemon/rules/loops.h"
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ctl/daemon/database.h"
+#include "ctl/daemon/state/database.h"
 #include "plant/plant.h"
 
 namespace penstock::ctl {

@@ -1,4 +1,4 @@
-#include "ctl/daemon/database.h"
+#include "ctl/daemon/state/database.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>

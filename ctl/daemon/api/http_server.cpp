@@ -1,4 +1,4 @@
-#include "ctl/daemon/http_server.h"
+#include "ctl/daemon/api/http_server.h"
 
 #include <fcntl.h>
 #include <microhttpd.h>

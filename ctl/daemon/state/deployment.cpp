@@ -1,9 +1,9 @@
-#include "ctl/daemon/deployment.h"
+#include "ctl/daemon/state/deployment.h"
 
 #include <algorithm>
 
 #include "ctl/daemon/log.h"
-#include "ctl/daemon/restore.h"
+#include "ctl/daemon/state/restore.h"
 
 namespace penstock::ctl {
 namespace {

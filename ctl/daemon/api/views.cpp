@@ -1,11 +1,11 @@
-#include "ctl/daemon/views.h"
+#include "ctl/daemon/api/views.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "ctl/daemon/leases.h"
+#include "ctl/daemon/rules/leases.h"
 #include "plant/codec.h"
 
 namespace penstock::ctl {

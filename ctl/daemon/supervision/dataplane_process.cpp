@@ -1,4 +1,4 @@
-#include "ctl/daemon/dataplane_process.h"
+#include "ctl/daemon/supervision/dataplane_process.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
-#include "ctl/daemon/registry.h"
+#include "ctl/daemon/state/registry.h"
 
 #include <array>
 
-#include "ctl/daemon/leases.h"
+#include "ctl/daemon/rules/leases.h"
 #include "plant/codec.h"
 
 namespace penstock::ctl {

@@ -1,4 +1,4 @@
-#include "ctl/daemon/site.h"
+#include "ctl/daemon/rules/site.h"
 
 #include <ifaddrs.h>
 #include <netinet/in.h>
@@ -22,21 +22,22 @@ std::uint32_t bits_of(const sockaddr* address) {
   return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
 }
 
-void add_kernel_networks(Site& site) {
+}  // namespace
+
+Site with_kernel_networks(Site site) {
   ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return;
+  if (getifaddrs(&first) != 0) return site;
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{first, freeifaddrs};
   for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
     if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET) continue;
     add_network(site, Ipv4{bits_of(each->ifa_addr)}, std::popcount(bits_of(each->ifa_netmask)));
   }
+  return site;
 }
 
-}  // namespace
-
 Site survey_site(const config::Config& config) {
-  Site site;
-  add_kernel_networks(site);
+  // A socket keeps an address that its interface has lost, so those of the start are kept.
+  Site site = with_kernel_networks({});
   for (const config::Port& port : config.ports) {
     site.ports.push_back(port.name);
     if (port.driver != config::Driver::kUdp) add_network(site, port.address, port.prefix_length);

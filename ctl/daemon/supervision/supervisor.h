@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "ctl/daemon/backoff.h"
-#include "ctl/daemon/controller.h"
-#include "ctl/daemon/dataplane_process.h"
+#include "config/config.h"
+#include "ctl/daemon/state/controller.h"
+#include "ctl/daemon/supervision/backoff.h"
+#include "ctl/daemon/supervision/dataplane_process.h"
 
 namespace penstock::ctl {
 
@@ -18,8 +19,9 @@ class Supervisor {
   struct Settings {
     plant::StateFolder folder;
     std::filesystem::path program;
-    std::string config;  ///< the text of the configuration file
-    int stop = -1;       ///< a descriptor that becomes readable when it is time to stop
+    std::string config_text;
+    config::Config config;
+    int stop = -1;  ///< a descriptor that becomes readable when it is time to stop
   };
 
   Supervisor(Settings settings, Controller& controller, Deployment& deployment);

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "ctl/daemon/controller.h"
-#include "ctl/daemon/http_server.h"
+#include "ctl/daemon/api/http_server.h"
+#include "ctl/daemon/state/controller.h"
 
 namespace penstock::ctl {
 

@@ -1,11 +1,12 @@
-#include "ctl/daemon/api.h"
+#include "ctl/daemon/api/api.h"
 
 #include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "ctl/daemon/views.h"
+#include "ctl/daemon/api/views.h"
+#include "ctl/daemon/rules/rules.h"
 #include "plant/codec.h"
 
 namespace penstock::ctl {
@@ -102,8 +103,11 @@ Reply get_subscription(const Backend& backend, const Request& request) {
 }
 
 Reply add_subscription(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(auto subscription, plant::deserialize<plant::Subscription>(request.body));
-  return done(backend.controller.add_subscription(std::move(subscription)));
+  TRY_ASSIGN(const auto subscription, plant::deserialize<plant::Subscription>(request.body));
+  return backend.controller.add_subscription(subscription).map([&] {
+    const auto warnings = warnings_about(subscription, backend.deployment.view().inventory);
+    return warnings.empty() ? Json::object() : Json{{"warnings", warnings}};
+  });
 }
 
 Reply set_filter(const Backend& backend, const Request& request) {

@@ -1,7 +1,7 @@
-#include "ctl/daemon/controller.h"
+#include "ctl/daemon/state/controller.h"
 
 #include "ctl/daemon/log.h"
-#include "ctl/daemon/rules.h"
+#include "ctl/daemon/rules/rules.h"
 
 namespace penstock::ctl {
 namespace {
@@ -30,7 +30,7 @@ Outcome<> Controller::in_turn(Work work) {
 Outcome<> Controller::add_channel(plant::Channel channel) {
   site_.normalise(channel.via);
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
-    TRY(check_new_channel(channel, inventory, site_));
+    TRY(check_new_channel(channel, inventory, with_kernel_networks(site_)));
     return commit({.add_channels = {channel}}, fmt::format("added channel '{}'", channel.name));
   });
 }
@@ -47,7 +47,7 @@ Outcome<> Controller::add_subscription(plant::Subscription subscription) {
   TRY(check_name("subscription", subscription.name));
   site_.normalise(subscription.options.via);
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
-    TRY(check_new_subscription(subscription, inventory, site_));
+    TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
     return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription));
   });
 }
@@ -79,7 +79,7 @@ Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now) 
     if (count_leases(inventory) >= kMaxLeases) {
       return fail("the appliance is at the limit of {} leases", kMaxLeases);
     }
-    TRY(check_new_subscription(subscription, inventory, site_));
+    TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
     return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription))
         .map([&] { renew(subscription, now); });
   });

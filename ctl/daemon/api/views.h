@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ctl/daemon/deployment.h"
-#include "ctl/daemon/site.h"
+#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/state/deployment.h"
 #include "plant/json.h"
 #include "schemas/catalog.h"
 

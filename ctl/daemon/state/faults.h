@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ctl/daemon/inventory.h"
+#include "ctl/daemon/rules/inventory.h"
 
 namespace penstock::ctl {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <utility>
 
-#include "ctl/daemon/deployment.h"
-#include "ctl/daemon/leases.h"
 #include "ctl/daemon/refusal.h"
-#include "ctl/daemon/site.h"
+#include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/state/deployment.h"
 
 namespace penstock::ctl {
 

@@ -1,4 +1,4 @@
-#include "ctl/daemon/faults.h"
+#include "ctl/daemon/state/faults.h"
 
 namespace penstock::ctl {
 

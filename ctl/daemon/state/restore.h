@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ctl/daemon/faults.h"
-#include "ctl/daemon/inventory.h"
+#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/state/faults.h"
 #include "plant/client.h"
 
 /// Brings a data plane in step with the inventory, as far as it will go. An error means that it

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/clock.h"
-#include "ctl/daemon/inventory.h"
+#include "ctl/daemon/rules/inventory.h"
 
 /// A lease is a subscription that is never stored, and ends unless its client renews it.
 namespace penstock::ctl {

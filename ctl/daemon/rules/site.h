@@ -29,7 +29,9 @@ struct Site {
   }
 };
 
-/// Reads the kernel's addresses too, as they are now.
 Site survey_site(const config::Config& config);
+
+/// Adds the kernel's addresses as they are now, since an interface can gain one at any time.
+Site with_kernel_networks(Site site);
 
 }  // namespace penstock::ctl

@@ -1,4 +1,4 @@
-#include "ctl/daemon/inventory.h"
+#include "ctl/daemon/rules/inventory.h"
 
 #include "base/diagnostic.h"
 

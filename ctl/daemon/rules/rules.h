@@ -2,11 +2,13 @@
 
 #include <chrono>
 #include <cstddef>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
-#include "ctl/daemon/inventory.h"
-#include "ctl/daemon/site.h"
+#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/rules/site.h"
 
 /// What the plant may hold. These functions change nothing, and expect every `via` normalised.
 namespace penstock::ctl {
@@ -30,6 +32,10 @@ Result<> check_new_channel(const plant::Channel& channel, const Inventory& inven
 /// Checks all but the spelling of the name, because leases have names that users cannot take.
 Result<> check_new_subscription(const plant::Subscription& subscription, const Inventory& inventory,
                                 const Site& site);
+
+/// What is allowed about a subscription, but seldom meant.
+std::vector<std::string> warnings_about(const plant::Subscription& subscription,
+                                        const Inventory& inventory);
 
 /// Checks the filter, and the options that give it its meaning, against the channel's schema.
 Result<> check_filter(const plant::Subscription& subscription, const Inventory& inventory);

@@ -1,4 +1,4 @@
-#include "ctl/daemon/restore.h"
+#include "ctl/daemon/state/restore.h"
 
 #include <span>
 

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <string>
 
-#include "ctl/daemon/faults.h"
-#include "ctl/daemon/inventory.h"
 #include "ctl/daemon/refusal.h"
-#include "ctl/daemon/registry.h"
+#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/state/faults.h"
+#include "ctl/daemon/state/registry.h"
 #include "plant/client.h"
 
 namespace penstock::ctl {

@@ -1,4 +1,4 @@
-#include "ctl/daemon/supervisor.h"
+#include "ctl/daemon/supervision/supervisor.h"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -25,6 +25,19 @@ Result<> write_snapshot(const std::filesystem::path& path, const std::string& te
   std::ofstream file{path, std::ios::binary};
   if (file && chmod(path.c_str(), S_IRUSR | S_IWUSR) == 0 && (file << text).flush()) return {};
   return fail("cannot write {}: {}", path.string(), errno_text());
+}
+
+Result<config::Config> read_snapshot(const std::filesystem::path& path) {
+  TRY_ASSIGN(const std::string text, plant::read_config_file(path));
+  return config::parse(text, path.string());
+}
+
+/// A data plane that gives up says why in its last line, which DPDK's own lines would bury.
+std::string last_line_first(const std::string& log) {
+  const std::size_t last_break = log.rfind('\n');
+  if (last_break == std::string::npos) return log;
+  return fmt::format("{}\nBefore that, it logged:\n{}", log.substr(last_break + 1),
+                     log.substr(0, last_break));
 }
 
 }  // namespace
@@ -58,8 +71,7 @@ Result<> Supervisor::step(Instant now) {
 Result<> Supervisor::obtain(Instant now) {
   obtained_ = now;
   process_ = DataplaneProcess::find(settings_.folder);
-  if (process_ &&
-      plant::read_config_file(settings_.folder.dataplane_config()) != settings_.config) {
+  if (process_ && read_snapshot(settings_.folder.dataplane_config()) != settings_.config) {
     log::warning("the configuration has changed, so the running data plane is replaced");
     retire(*process_);
     process_.reset();
@@ -103,7 +115,8 @@ Result<> Supervisor::lose(const std::string& ending, Instant now) {
   std::string reason = "the data plane " + ending;
   if (process_ && !proven_) {
     reason += " while starting";
-    if (const auto words = last_words(settings_.folder); !words.empty()) reason += ": " + words;
+    const std::string words = last_words(settings_.folder);
+    if (!words.empty()) reason += ": " + last_line_first(words);
   }
   process_.reset();
   // It may have lost the lock to one that an earlier penstockd had only just launched.
@@ -118,7 +131,7 @@ Result<> Supervisor::lose(const std::string& ending, Instant now) {
 }
 
 Result<DataplaneProcess> Supervisor::launch() const {
-  TRY(write_snapshot(settings_.folder.dataplane_config(), settings_.config));
+  TRY(write_snapshot(settings_.folder.dataplane_config(), settings_.config_text));
   return DataplaneProcess::launch(settings_.program, settings_.folder);
 }
 

@@ -1,4 +1,4 @@
-#include "ctl/daemon/rules.h"
+#include "ctl/daemon/rules/rules.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <cctype>
 
 #include "base/diagnostic.h"
-#include "ctl/daemon/leases.h"
-#include "ctl/daemon/loops.h"
+#include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/rules/loops.h"
 #include "matcher/rule.h"
 #include "schemas/catalog.h"
 
@@ -84,6 +84,33 @@ std::array<std::string, 5> spell(const plant::StreamOptions& options, const Site
           fmt::format("--on-gap {}", to_string(options.on_gap))};
 }
 
+/// For use between single quotes.
+std::string shell_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) escaped += letter == '\'' ? R"('\'')" : std::string{letter};
+  return escaped;
+}
+
+/// Empty unless the subscription is for a stream that follows, where a filter that no add can
+/// match has no way in by itself.
+std::string advice_to_join(const Subscription& joining, const Inventory& inventory) {
+  const Inventory::Streams& streams = inventory.streams_of(joining.channel);
+  const auto stream = streams.find(joining.to);
+  if (stream == streams.end()) return {};
+  const Subscription& member = inventory.subscriptions().at(*stream->second.begin());
+  if (member.options.follow.empty() || member.filter.empty()) return {};
+
+  Subscription trial = joining;
+  trial.options.follow = member.options.follow;
+  if (check_filter(trial, inventory)) return {};
+  trial.options.follow.clear();
+  if (!check_filter(trial, inventory)) return {};
+  return fmt::format(
+      "\nTo add these events to the stream, join the two filters with ||:\n"
+      "  penctl sub set {} --filter '({}) || ({})'",
+      member.name, shell_escaped(member.filter), shell_escaped(joining.filter));
+}
+
 Result<> check_agreement(const Subscription& joining, const Subscription& member,
                          const Site& site) {
   if (joining.options == member.options) return {};
@@ -152,8 +179,24 @@ Result<> check_new_subscription(const Subscription& subscription, const Inventor
     return fail("the appliance is at the limit of {} subscriptions", plant::kMaxSubscriptions);
   }
   TRY(check_port(subscription.options.via, site));
-  TRY(check_filter(subscription, inventory));
-  return check_stream(subscription, inventory, site);
+  Result<> checked = check_filter(subscription, inventory);
+  if (checked) checked = check_stream(subscription, inventory, site);
+  if (!checked) checked.error().message += advice_to_join(subscription, inventory);
+  return checked;
+}
+
+std::vector<std::string> warnings_about(const Subscription& subscription,
+                                        const Inventory& inventory) {
+  std::vector<std::string> warnings;
+  for (const auto& [name, channel] : inventory.channels()) {
+    if (name == subscription.channel || !inventory.streams_of(name).contains(subscription.to)) {
+      continue;
+    }
+    warnings.push_back(fmt::format(
+        "channel '{}' also sends to {}, so a handler there will see two sessions interleaved", name,
+        to_string(subscription.to)));
+  }
+  return warnings;
 }
 
 Result<> check_filter(const Subscription& subscription, const Inventory& inventory) {
