@@ -1,6 +1,7 @@
 #include "matcher/event_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "matcher/index/key.h"
 
@@ -12,10 +13,6 @@ using schemas::Slot;
 
 constexpr std::size_t kKeys = std::size_t{1} << 16;
 
-Slot looked_up_slot(const schemas::Schema& schema, const schemas::Layout& layout) {
-  return schema.lookup ? layout.slots[schema.lookup->field] : Slot{};
-}
-
 }  // namespace
 
 EventReader::EventReader(const schemas::Schema& schema)
@@ -24,74 +21,90 @@ EventReader::EventReader(const schemas::Schema& schema)
     const Slot key = schema.layouts.front().slots[schema.lookup->by];
     key_offset_ = key.offset;
     key_mask_ = static_cast<std::uint16_t>(key.mask >> 48);
+  } else {
+    values_[0].padded = 1;  // so that every event takes the quick way, and finds nothing
   }
   for (std::size_t tag = 0; tag < shapes_.size(); ++tag) {
     const schemas::Layout& layout = schema.layouts[schema.layout_by_tag.at(tag)];
-    shapes_.at(tag) = {&layout, std::max<std::size_t>(layout.size, key_offset_ + sizeof(Key)),
-                       looked_up_slot(schema, layout)};
+    const Slot slot = schema.lookup ? layout.slots[schema.lookup->field] : Slot{};
+    // The quick test would not see that a value had been cut short.
+    const bool is_narrowed =
+        slot.size != 0 && slot.size != schema.fields[schema.lookup->field].size;
+    const std::size_t least_size = std::max<std::size_t>(layout.size, key_offset_ + sizeof(Key));
+    shapes_.at(tag) = {
+        .layout = &layout,
+        .least_size = is_narrowed ? UINT32_MAX : static_cast<std::uint32_t>(least_size),
+        .window = slot.window,
+        .lead_bits = slot.lead_bits,
+        .mask = byte_swap(slot.mask)};
   }
-}
-
-/// Learns the field from an event that carries it, and gives it to one that doesn't. Returns false
-/// if the event has a key whose value is not known yet.
-inline bool EventReader::Table::resolve(Event& event, std::size_t key, const Slot& slot) const {
-  Key text = 0;
-  if (slot.size != 0) {
-    text = event.word(slot);
-    text = values[key] = text & ~padding_of(text);
-    is_known[key] = key != 0;
-  } else if (is_known[key]) {
-    text = values[key];
-  } else {
-    event.resolved = schemas::kNoField;
-    event.resolved_text = {};
-    return key == 0;
-  }
-  event.resolved = field;
-  store_big(event.resolved_text.data(), text);
-  return true;
 }
 
 EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events) {
   // In registers: a store to an event could otherwise be thought to change them.
-  const Table lookups = table();
+  const Value* const values = values_.begin();
+  const schemas::FieldId field = schema_.lookup ? schema_.lookup->field : schemas::kNoField;
   const std::size_t tag_offset = schema_.discriminator_offset;
   const std::size_t key_offset = key_offset_;
   const std::uint16_t key_mask = key_mask_;
 
+  // Nearly every event has a known key, and carries the same value as before or none. Which of
+  // the two cannot be predicted, so one test serves both.
+  const auto read_quickly = [&](Bytes bytes, Event& event) {
+    if (bytes.size() <= tag_offset) [[unlikely]]
+      return false;
+    const Shape& shape = shapes_[static_cast<std::uint8_t>(bytes[tag_offset])];
+    if (bytes.size() < shape.least_size) [[unlikely]]
+      return false;
+    const Value& value = values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask];
+    const Key carried = load<Key>(&bytes[shape.window], std::endian::native) >> shape.lead_bits;
+    if (value.padded == 0 || ((carried ^ value.padded) & shape.mask) != 0) [[unlikely]]
+      return false;
+    // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
+    event.resolved_text = value.text;
+    event.layout = shape.layout;
+    event.bytes = bytes;
+    event.resolved = field;
+    return true;
+  };
+
   Tally tally;
   Event* event = events;
   for (const Bytes bytes : input) {
-    const Shape* shape =
-        &shapes_[bytes.size() > tag_offset ? static_cast<std::uint8_t>(bytes[tag_offset]) : 0];
-    if (bytes.size() >= shape->least_size) [[likely]] {
-      // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
-      event->bytes = bytes;
-      event->layout = shape->layout;
-      const std::size_t key = load_big<std::uint16_t>(&bytes[key_offset]) & key_mask;
-      if (!lookups.resolve(*event, key, shape->looked_up)) ++tally.unresolved;
-    } else if (!read_unusual(bytes, *event, tally)) {
-      break;
-    }
+    if (!read_quickly(bytes, *event) && !read_slowly(bytes, *event, tally)) break;
     ++event;
   }
   tally.read = static_cast<std::size_t>(event - events);
   return tally;
 }
 
-[[gnu::cold]] bool EventReader::read_unusual(Bytes bytes, Event& event, Tally& tally) {
+/// Learns the looked-up field from an event that carries it, and gives it to one that doesn't.
+[[gnu::noinline]] bool EventReader::read_slowly(Bytes bytes, Event& event, Tally& tally) {
   event = {.bytes = bytes, .layout = schema_.layout_of(bytes)};
   if (event.layout == nullptr || !schema_.lookup) return event.layout != nullptr;
-  const std::size_t key = event.word(event.layout->slots[schema_.lookup->by]) >> 48;
-  if (!table().resolve(event, key, looked_up_slot(schema_, *event.layout))) ++tally.unresolved;
+  const auto [field, by] = *schema_.lookup;
+  const std::size_t key = event.word(event.layout->slots[by]) >> 48;
+  if (event.layout->has(field)) {
+    const Key text = event.word(event.layout->slots[field]);
+    store_big(event.resolved_text.data(), text & ~padding_of(text));
+    if (key != 0) {
+      values_[key] = {.padded = byte_swap(text), .text = event.resolved_text};
+      is_known_[key] = true;
+      keys_used_ = std::max(keys_used_, key + 1);
+    }
+  } else if (is_known_[key]) {
+    event.resolved_text = values_[key].text;
+  } else {
+    tally.unresolved += key != 0 ? 1 : 0;
+    return true;
+  }
+  event.resolved = field;
   return true;
 }
 
-EventReader::Table EventReader::table() const {
-  return {values_.begin(), is_known_.begin(),
-          schema_.lookup ? schema_.lookup->field : schemas::kNoField};
+void EventReader::forget() {
+  std::fill_n(values_.begin(), keys_used_, Value{});
+  std::fill_n(is_known_.begin(), std::exchange(keys_used_, 0), false);
 }
-
-void EventReader::forget() { std::ranges::fill(is_known_, false); }
 
 }  // namespace penstock::matcher

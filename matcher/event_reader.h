@@ -30,27 +30,27 @@ class EventReader {
   /// All that the usual event needs, found by its type in one step.
   struct Shape {
     const schemas::Layout* layout = nullptr;
-    std::size_t least_size = SIZE_MAX;  ///< a shorter event takes the slow way
-    schemas::Slot looked_up;
+    std::uint32_t least_size = 0;  ///< a shorter event takes the slow way
+    std::uint16_t window = 0;      ///< these three read the looked-up field, or else 0
+    std::uint8_t lead_bits = 0;
+    std::uint64_t mask = 0;
   };
 
-  struct Table {
-    std::uint64_t* values;
-    bool* is_known;
-    schemas::FieldId field;
-
-    bool resolve(schemas::Event& event, std::size_t key, const schemas::Slot& slot) const;
+  /// A key's value. Both are as they lie in memory.
+  struct Value {
+    std::uint64_t padded = 0;  ///< as last carried; 0 sends its events the slow way
+    std::array<std::byte, 8> text{};
   };
 
-  bool read_unusual(Bytes bytes, schemas::Event& event, Tally& tally);
-  [[nodiscard]] Table table() const;
+  bool read_slowly(Bytes bytes, schemas::Event& event, Tally& tally);
 
   const schemas::Schema& schema_;
   std::array<Shape, 256> shapes_;
   std::size_t key_offset_ = 0;
   std::uint16_t key_mask_ = 0;  ///< 0 without a lookup, so that every key is
-  ZeroedArray<std::uint64_t> values_;
+  ZeroedArray<Value> values_;
   ZeroedArray<bool> is_known_;
+  std::size_t keys_used_ = 0;
 };
 
 }  // namespace penstock::matcher

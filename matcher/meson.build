@@ -9,6 +9,7 @@ matcher = declare_dependency(
       'index/key_reader.cpp',
       'index/leaf.cpp',
       'index/normal_form.cpp',
+      'index/perfect_hash.cpp',
       'index/sieve.cpp',
       'index/trie.cpp',
       'language/evaluator.cpp',

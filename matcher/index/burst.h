@@ -23,10 +23,14 @@ inline constexpr std::size_t kQuad = 4;
 struct alignas(kQuad * sizeof(Key)) Quad : std::array<Key, kQuad> {};
 
 /// The keys of a burst's events, read once for all the filters. A missing field's is 0.
+/// Each event has only as many as there are columns, which usually makes one cache line.
 struct BurstKeys {
-  /// Each row ends in a spare cache line, so that one column's keys spread over the cache's sets.
-  alignas(kCacheLine)
-      std::array<std::array<Key, kMaxColumns + 1 + kCacheLine / sizeof(Key)>, kBurst> of_event{};
+  using Storage = std::array<Quad, kBurst*(kMaxColumns + 1) / kQuad>;
+
+  Key* first = nullptr;
+  std::size_t stride = 0;
+
+  [[nodiscard]] Key* of(std::size_t event) const { return first + event * stride; }
 };
 
 /// Who an event goes to: a stream in a worker, or a count in `scan`. Small and dense.

@@ -53,7 +53,7 @@ std::vector<Column> choose_columns(const Entries& entries) {
 /// Lists the leaves that each event of a burst reaches.
 struct Walk {
   std::span<const Event> events;
-  const BurstKeys& keys;
+  BurstKeys keys;
   const KeyReader& reader;
 
   [[gnu::always_inline]] Visit* from(const TrieNode& node, std::size_t event, Visit* next) const {
@@ -66,9 +66,10 @@ struct Walk {
 
   [[gnu::always_inline]] Visit* to_child(ColumnId column, Branch::Children children,
                                          std::size_t event, Visit* next) const {
-    const Key key = keys.of_event[event][column];
+    const Key key = keys.of(event)[column];
     if (key == 0 && (reader.present(events[event]) >> column & 1) == 0) return next;
-    return from(children.find(key), event, next);
+    const TrieNode* child = children.find(key);
+    return child != nullptr ? from(*child, event, next) : next;
   }
 
   [[gnu::noinline]] Visit* through(const Branch& branch, std::size_t event, Visit* next) const {
@@ -122,12 +123,11 @@ Index::Index(const schemas::Schema& schema, std::vector<Item> items)
 Index::~Index() = default;
 
 void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) const {
-  reader_.read(events, scratch.keys);
+  const BurstKeys keys = reader_.read(events, scratch.keys);
   const auto check = [&](std::span<const Sieved> sieved) {
     Match* next = scratch.matches.data();
     for (const auto [row, event] : fetch_rows(sieved, scratch.candidates.data())) {
-      bool passes =
-          row->admits(scratch.keys.of_event[event].data(), reader_.present(events[event]));
+      bool passes = row->admits(keys.of(event), reader_.present(events[event]));
       if (row->unfinished != nullptr)
         passes = passes && passes_in_full(*row->unfinished, events[event]);
       *next = {static_cast<std::uint32_t>(event), row->target};
@@ -135,15 +135,16 @@ void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) c
     }
     sink.found({scratch.matches.data(), next});
   };
-  sieve(find_leaves(events, scratch), scratch.keys, scratch.sieved, check);
+  sieve(find_leaves(events, keys, scratch.visits.data()), keys, scratch.sieved, check);
 }
 
-std::span<Visit> Index::find_leaves(std::span<const Event> events, Scratch& scratch) const {
+std::span<Visit> Index::find_leaves(std::span<const Event> events, BurstKeys keys,
+                                    Visit* visits) const {
   const TrieNode& every_event = roots_[static_cast<std::size_t>(Audience::kEveryEvent)];
   const TrieNode& resolved = roots_[static_cast<std::size_t>(Audience::kResolvedStatus)];
   const TrieNode& unresolved = roots_[static_cast<std::size_t>(Audience::kUnresolvedStatus)];
-  const Walk walk{events, scratch.keys, reader_};
-  Visit* next = scratch.visits.data();
+  const Walk walk{events, keys, reader_};
+  Visit* next = visits;
 
   const bool wants_status = !resolved.is_empty() || !unresolved.is_empty();
   if (!every_event.is_leaf() && !every_event.is_empty() &&
@@ -156,7 +157,7 @@ std::span<Visit> Index::find_leaves(std::span<const Event> events, Scratch& scra
       next = walk.from(events[i].resolved != schemas::kNoField ? resolved : unresolved, i, next);
     }
   }
-  return {scratch.visits.data(), next};
+  return {visits, next};
 }
 
 bool Index::passes_in_full(const Entry& entry, const Event& event) const {

@@ -44,7 +44,7 @@ class Index {
       std::size_t event = 0;
     };
 
-    BurstKeys keys;
+    alignas(kCacheLine) BurstKeys::Storage keys;
     std::array<Visit, kBurst * kMaxVisitsOfEvent + kVisitsAhead> visits;
     std::array<Sieved, kMaxSieved> sieved;
     std::array<Candidate, kMaxSieved * Block::kRows> candidates;
@@ -59,7 +59,8 @@ class Index {
   void match(std::span<const schemas::Event> events, Scratch& scratch, Sink& sink) const;
 
  private:
-  std::span<Visit> find_leaves(std::span<const schemas::Event> events, Scratch& scratch) const;
+  std::span<Visit> find_leaves(std::span<const schemas::Event> events, BurstKeys keys,
+                               Visit* visits) const;
   [[nodiscard]] bool passes_in_full(const Entry& entry, const schemas::Event& event) const;
 
   const schemas::Schema& schema_;

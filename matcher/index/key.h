@@ -64,9 +64,11 @@ class KeySet {
   std::vector<Interval> intervals_;
 };
 
+inline constexpr Key kSpaces = 0x2020'2020'2020'2020;
+
 /// All ones in the trailing spaces and NULs of eight characters, the first being the top byte.
 inline Key padding_of(Key text) {
-  const Key letters = text & ~Key{0x2020'2020'2020'2020};
+  const Key letters = text & ~kSpaces;
   return letters == 0 ? kMaxKey : (Key{1} << (std::countr_zero(letters) & ~7)) - 1;
 }
 

@@ -14,23 +14,41 @@ namespace penstock::matcher::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr Key kSpaces = 0x2020'2020'2020'2020;
-
-/// Turns the windows that a recipe names into keys.
-HWY_INLINE void cook(const QuadRecipe& recipe, Key* quad) {
-  const hn::CappedTag<Key, kQuad> words;
-  for (std::size_t i = 0; i < kQuad; i += hn::Lanes(words)) {
 #if HWY_TARGET == HWY_SCALAR
-    const auto window = std::bit_cast<std::array<std::uint8_t, 8>>(quad[i]);
-    auto picks = std::bit_cast<std::array<std::uint8_t, 8>>(recipe.shuffle[i]);
-    for (std::uint8_t& pick : picks) pick = pick >= 0x80 ? 0 : window[pick % 8];
-    const Key word = std::bit_cast<Key>(picks);
-    const Key padding = recipe.is_text[i] & padding_of(word);
-    quad[i] = ((word & ~padding) ^ recipe.sign[i]) + recipe.bias[i];
+
+HWY_INLINE void read_keys(const std::byte* event, const QuadRecipe& recipe, Key* keys) {
+  for (std::size_t i = 0; i < kQuad; ++i) {
+    auto picks = std::bit_cast<std::array<std::uint8_t, sizeof(Key)>>(recipe.shuffle[i]);
+    for (std::uint8_t& pick : picks) {
+      pick = pick >= 0x80 ? 0
+                          : static_cast<std::uint8_t>(event[recipe.window[i] + pick % sizeof(Key)]);
+    }
+    const auto word = std::bit_cast<Key>(picks);
+    keys[i] = ((word & ~(recipe.is_text[i] & padding_of(word))) ^ recipe.sign[i]) + recipe.bias[i];
+  }
+}
+
 #else
-    const hn::Repartition<std::uint8_t, decltype(words)> bytes;
-    const auto word =
-        hn::TableLookupBytesOr0(hn::Load(words, &quad[i]), hn::Load(words, &recipe.shuffle[i]));
+
+template <typename Words>
+HWY_INLINE auto load_windows(Words words, const std::byte* event, const std::uint16_t* window) {
+  if constexpr (hn::MaxLanes(Words{}) == 2) {
+    return hn::InterleaveLower(words,
+                               hn::Set(words, load<Key>(event + window[0], std::endian::native)),
+                               hn::Set(words, load<Key>(event + window[1], std::endian::native)));
+  } else {
+    const hn::Half<Words> half;
+    return hn::Combine(words, load_windows(half, event, window + 2),
+                       load_windows(half, event, window));
+  }
+}
+
+HWY_INLINE void read_keys(const std::byte* event, const QuadRecipe& recipe, Key* keys) {
+  const hn::CappedTag<Key, kQuad> words;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  for (std::size_t i = 0; i < kQuad; i += hn::Lanes(words)) {
+    const auto word = hn::TableLookupBytesOr0(load_windows(words, event, &recipe.window[i]),
+                                              hn::Load(words, &recipe.shuffle[i]));
     // Subtracting 1 turns the bytes below the last letter, and only those, into all ones.
     const auto letters = hn::AndNot(hn::Set(words, kSpaces), word);
     const auto below = hn::AndNot(letters, hn::Sub(letters, hn::Set(words, 1)));
@@ -38,25 +56,23 @@ HWY_INLINE void cook(const QuadRecipe& recipe, Key* quad) {
     const auto padding = hn::And(hn::BitCast(words, hn::VecFromMask(bytes, is_padding)),
                                  hn::Load(words, &recipe.is_text[i]));
     const auto key = hn::Xor(hn::AndNot(padding, word), hn::Load(words, &recipe.sign[i]));
-    hn::Store(hn::Add(key, hn::Load(words, &recipe.bias[i])), words, &quad[i]);
-#endif
+    hn::Store(hn::Add(key, hn::Load(words, &recipe.bias[i])), words, &keys[i]);
   }
 }
 
-void read_quad(std::span<const schemas::Event> events, const QuadRecipe* recipes,
-               std::size_t first_column, BurstKeys& keys) {
-  // Two passes, because a vector that is loaded just after its words are stored must wait for them.
-  std::array<const QuadRecipe*, kBurst> chosen;
-  for (std::size_t event = 0; event < events.size(); ++event) {
-    const QuadRecipe* recipe = chosen[event] = recipes + events[event].layout->index;
-    const Bytes bytes = events[event].bytes;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < kQuad; ++i) {
-      keys.of_event[event][first_column + i] = schemas::window_of(bytes, recipe->window[i]);
+#endif
+
+void read_quad(std::span<const schemas::Event> events, const QuadRecipe* recipes, BurstKeys keys) {
+  Key* next = keys.first;
+  for (const schemas::Event& event : events) {
+    const std::byte* bytes = event.bytes.data();
+    std::uint64_t padded = 0;
+    if (event.bytes.size() < sizeof padded) [[unlikely]] {
+      padded = schemas::window_of(event.bytes, 0);
+      bytes = reinterpret_cast<const std::byte*>(&padded);
     }
-  }
-  for (std::size_t event = 0; event < events.size(); ++event) {
-    cook(*chosen[event], &keys.of_event[event][first_column]);
+    read_keys(bytes, recipes[event.layout->index], next);
+    next += keys.stride;
   }
 }
 
@@ -114,24 +130,28 @@ KeyReader::KeyReader(const schemas::Schema& schema, std::vector<Column> columns)
   }
 }
 
-void KeyReader::read(std::span<const schemas::Event> events, BurstKeys& keys) const {
+BurstKeys KeyReader::read(std::span<const schemas::Event> events,
+                          BurstKeys::Storage& storage) const {
+  const BurstKeys keys{storage.front().data(), (columns_.size() + kQuad - 1) / kQuad * kQuad};
   for (std::size_t quad = 0; quad < recipes_.size(); ++quad) {
-    HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), quad * kQuad, keys);
+    const BurstKeys of_quad{keys.first + quad * kQuad, keys.stride};
+    HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), of_quad);
   }
   for (const ColumnId column : times_of_day_) wrap_to_day(column, events, keys);
-  if (looked_up_ == kSpareColumn) return;
+  if (looked_up_ == kSpareColumn) return keys;
   const std::size_t column = looked_up_;
   for (std::size_t i = 0; i < events.size(); ++i) {
-    keys.of_event[i][column] = load_big<Key>(events[i].resolved_text.data());
+    keys.of(i)[column] = load_big<Key>(events[i].resolved_text.data());
   }
+  return keys;
 }
 
 void KeyReader::wrap_to_day(ColumnId column, std::span<const schemas::Event> events,
-                            BurstKeys& keys) const {
+                            BurstKeys keys) const {
   const Field& field = schema_.fields[columns_[column].field];
   for (std::size_t i = 0; i < events.size(); ++i) {
     if ((present(events[i]) >> column & 1) == 0) continue;
-    Key& key = keys.of_event[i][column];
+    Key& key = keys.of(i)[column];
     key = field.kind == Field::Kind::kSigned
               ? kSignedZero + static_cast<Key>(
                                   time_of_day(field, static_cast<std::int64_t>(key - kSignedZero)))

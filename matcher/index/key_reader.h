@@ -26,7 +26,7 @@ class KeyReader {
   KeyReader(const schemas::Schema& schema, std::vector<Column> columns);
 
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
-  void read(std::span<const schemas::Event> events, BurstKeys& keys) const;
+  BurstKeys read(std::span<const schemas::Event> events, BurstKeys::Storage& storage) const;
 
   /// A bit for each column that the event has.
   [[nodiscard]] std::uint64_t present(const schemas::Event& event) const {
@@ -35,7 +35,7 @@ class KeyReader {
   }
 
  private:
-  void wrap_to_day(ColumnId column, std::span<const schemas::Event> events, BurstKeys& keys) const;
+  void wrap_to_day(ColumnId column, std::span<const schemas::Event> events, BurstKeys keys) const;
 
   const schemas::Schema& schema_;
   std::vector<Column> columns_;

@@ -34,7 +34,7 @@ HWY_INLINE std::uint32_t sieve_block(const Block& block, const Quad& codes) {
 }
 
 /// The low byte of each word is a code.
-HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
+HWY_INLINE Quad codes_of(const Visit& visit, BurstKeys keys) {
   const hn::CappedTag<Key, kQuad> words;
   const hn::RebindToSigned<decltype(words)> signed_words;
   const hn::Rebind<std::uint32_t, decltype(words)> halves;
@@ -42,7 +42,7 @@ HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
   const Leaf& leaf = *visit.leaf;
   Quad codes;
   for (std::size_t i = 0; i < kQuad; i += hn::Lanes(words)) {
-    const auto key = hn::Load(words, &keys.of_event[visit.event][leaf.first_column() + i]);
+    const auto key = hn::Load(words, &keys.of(visit.event)[leaf.first_column() + i]);
     const auto base = hn::Load(words, &leaf.bases()[i]);
     const auto shift =
         hn::PromoteTo(words, hn::PromoteTo(halves, hn::LoadU(bytes, &leaf.shifts()[i])));
@@ -57,7 +57,7 @@ HWY_INLINE Quad codes_of(const Visit& visit, const BurstKeys& keys) {
   return codes;
 }
 
-void sieve_visits(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+void sieve_visits(std::span<const Visit> visits, BurstKeys keys, std::span<Sieved> room,
                   absl::FunctionRef<void(std::span<const Sieved>)> take) {
   for (const Visit& visit : visits.first(std::min(visits.size(), kVisitsAhead)))
     Leaf::prefetch(visit.leaf);
@@ -88,7 +88,7 @@ namespace penstock::matcher {
 
 HWY_EXPORT(sieve_visits);
 
-void sieve(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+void sieve(std::span<const Visit> visits, BurstKeys keys, std::span<Sieved> room,
            absl::FunctionRef<void(std::span<const Sieved>)> take) {
   HWY_DYNAMIC_DISPATCH(sieve_visits)(visits, keys, room, take);
 }

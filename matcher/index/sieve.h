@@ -30,7 +30,7 @@ struct Sieved {
 /// Passes visits through their leaves' sieves, in order, with the widest vectors that this
 /// processor has. Gathers what gets through in `room`, and calls `take` whenever that is full, and
 /// at the end.
-void sieve(std::span<const Visit> visits, const BurstKeys& keys, std::span<Sieved> room,
+void sieve(std::span<const Visit> visits, BurstKeys keys, std::span<Sieved> room,
            absl::FunctionRef<void(std::span<const Sieved>)> take);
 
 }  // namespace penstock::matcher

@@ -4,7 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <tbb/parallel_for.h>
 
-#include <bit>
+#include <algorithm>
 
 namespace penstock::matcher {
 namespace {
@@ -122,6 +122,12 @@ class TrieBuilder {
   std::span<const Column> columns_;
 };
 
+std::vector<Key> keys_of(std::span<const Branch::Child> children) {
+  std::vector<Key> keys(children.size());
+  std::ranges::transform(children, keys.begin(), &Branch::Child::key);
+  return keys;
+}
+
 Group group_of(std::span<const Entry> entries) {
   Group all;
   for (const Entry& entry : entries) all.add(&entry, 1);
@@ -139,16 +145,8 @@ TrieNode::~TrieNode() {
 }
 
 Branch::Branch(ColumnId column, std::vector<Child> children, TrieNode rest)
-    : column_{column},
-      hash_shift_{static_cast<unsigned>(std::countl_zero(2 * children.size() + 1))},
-      table_((kMaxKey >> hash_shift_) + 2),
-      rest_{std::move(rest)} {
-  for (Child& child : children) {
-    std::size_t at = this->children().home_of(child.key);
-    while (!table_[at].node.is_empty()) ++at;
-    table_[at] = std::move(child);
-    if (at + 1 == table_.size()) table_.emplace_back();
-  }
+    : column_{column}, hash_{keys_of(children)}, table_(hash_.places()), rest_{std::move(rest)} {
+  for (Child& child : children) table_[hash_.function()(child.key)] = std::move(child);
 }
 
 std::optional<ColumnId> top_column(std::span<const Entry> entries,

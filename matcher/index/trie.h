@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "matcher/index/leaf.h"
+#include "matcher/index/perfect_hash.h"
 
 namespace penstock::matcher {
 
@@ -51,36 +52,28 @@ class Branch {
     TrieNode node;
   };
 
-  /// A hash table of our own: a search nearly always takes one cache line and no branch that is
-  /// hard to predict, so the searches of a burst overlap.
+  /// A view of the children that is small enough to keep in registers.
   struct Children {
-    const Child* table =
-        nullptr;  ///< at most half full; it never wraps, and ends in an empty place
-    unsigned hash_shift = 0;
+    PerfectHash::Function place_of;
+    const Child* table = nullptr;
 
-    [[nodiscard]] std::size_t home_of(Key key) const {
-      return (key ^ key >> 32) * 0x9E37'79B9'7F4A'7C15U >> hash_shift;
-    }
-
-    /// An empty node if no entry lists the key.
-    [[nodiscard]] const TrieNode& find(Key key) const {
-      const Child* child = table + home_of(key);
-      child += child->key != key ? 1 : 0;
-      while (child->key != key && !child->node.is_empty()) [[unlikely]]++ child;
-      return child->node;
+    /// Null, or an empty node, if no entry lists the key.
+    [[nodiscard]] const TrieNode* find(Key key) const {
+      const Child& child = table[place_of(key)];
+      return child.key == key ? &child.node : nullptr;
     }
   };
 
   Branch(ColumnId column, std::vector<Child> children, TrieNode rest);
 
   [[nodiscard]] ColumnId column() const { return column_; }
-  [[nodiscard]] Children children() const { return {table_.data(), hash_shift_}; }
+  [[nodiscard]] Children children() const { return {hash_.function(), table_.data()}; }
   /// The entries that ask no such thing. Every event goes on to them.
   [[nodiscard]] const TrieNode& rest() const { return rest_; }
 
  private:
   ColumnId column_;
-  unsigned hash_shift_;
+  PerfectHash hash_;
   std::vector<Child> table_;
   TrieNode rest_;
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "matcher/index/perfect_hash.h"
 #include "matcher/language/parser.h"
 #include "tests/matcher/select.h"
 #include "tests/support/events.h"
@@ -198,6 +199,19 @@ TEST(Index, AgreesWithTheEvaluatorOnMoreFieldsThanItHasColumns) {
   std::vector<std::string_view> fields;
   for (const Field& field : std::span{schema.fields}.subspan(1)) fields.emplace_back(field.name);
   EXPECT_GT(expect_agreement(schema, {schema, fields, 1}, 1000), 1000);
+}
+
+TEST(PerfectHash, GivesEachKeyAPlaceOfItsOwnWhateverTheirStride) {
+  for (const std::size_t count : {0, 1, 2, 3, 7, 100, 5'000, 100'000}) {
+    for (const Key stride : {Key{1}, Key{4}, Key{1} << 32, (Key{1} << 32) + 1, Key{1} << 46}) {
+      std::vector<Key> keys(count);
+      for (std::size_t i = 0; i < count; ++i) keys[i] = i * stride;
+      const PerfectHash hash{keys};
+      std::vector<int> users(hash.places());
+      for (const Key key : keys) ++users.at(hash.function()(key));
+      EXPECT_EQ(std::ranges::count(users, 1), count) << "stride " << stride;
+    }
+  }
 }
 
 TEST(Index, ReportsMoreMatchesThanItsScratchHolds) {

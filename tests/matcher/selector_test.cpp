@@ -46,6 +46,31 @@ TEST(Lookup, GivesAnEventTheStockLastCarriedByItsLocate) {
   EXPECT_EQ(collector.selector.unresolved(), 2);
 }
 
+TEST(Lookup, AgreesWithAPlainMap) {
+  constexpr std::array<std::string_view, 5> kStocks{
+      "A", "AB", "ABCDEFGH", "", {"\0\0\0\0\0\0\0\0", 8}};
+  std::mt19937 random{1};
+  std::map<std::int64_t, std::string_view> known;
+  std::vector<std::string> events;
+  std::vector<std::string_view> wanted;
+  while (events.size() < 5000) {
+    const auto locate = static_cast<std::int64_t>(random() % 4 * (random() % 100));
+    const char type = "ADLDQz"[random() % 6];
+    const std::string_view stock = kStocks.at(random() % kStocks.size());
+    events.push_back(encode(itch(), type, {{"locate", locate}, {"stock", stock}}));
+    const bool carries = type != 'D' && type != 'z';
+    if (carries) known[locate] = schemas::without_padding(stock);
+    wanted.push_back(carries || (locate != 0 && known.contains(locate)) ? known[locate] : "none");
+  }
+  Collector collector{itch(), {}};
+  collector.play({itch(), {}, {}}, events);
+  const schemas::FieldId stock = itch().find("stock").value();
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const schemas::Event& event = collector.seen[i];
+    ASSERT_EQ(event.has(stock) ? text_of(event, stock) : "none", wanted[i]) << "event " << i;
+  }
+}
+
 TEST(Status, PassesUnlessItsStockRulesItOut) {
   const std::vector events{encode(itch(), 'S', {}), encode(itch(), 'H', {{"stock", "AAPL"}}),
                            encode(itch(), 'H', {{"stock", "MSFT"}}),
