@@ -68,6 +68,10 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
     return true;
   };
 
+  for (const Bytes bytes : input) {
+    if (bytes.size() < key_offset + sizeof key_mask) continue;
+    __builtin_prefetch(&values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask]);
+  }
   Tally tally;
   Event* event = events;
   for (const Bytes bytes : input) {

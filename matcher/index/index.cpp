@@ -64,25 +64,29 @@ struct Walk {
     return node.is_empty() ? next : through(node.branch(), event, next);
   }
 
-  [[gnu::always_inline]] Visit* to_child(ColumnId column, Branch::Children children,
+  [[gnu::always_inline]] Visit* to_child(const Branch::Child& child, ColumnId column,
                                          std::size_t event, Visit* next) const {
     const Key key = keys.of(event)[column];
-    if (key == 0 && (reader.present(events[event]) >> column & 1) == 0) return next;
-    const TrieNode* child = children.find(key);
-    return child != nullptr ? from(*child, event, next) : next;
+    const bool is_missing = key == 0 && (reader.present(events[event]) >> column & 1) == 0;
+    return child.key != key || is_missing ? next : from(child.node, event, next);
   }
 
   [[gnu::noinline]] Visit* through(const Branch& branch, std::size_t event, Visit* next) const {
-    return from(branch.rest(), event, to_child(branch.column(), branch.children(), event, next));
+    const Branch::Child* child = branch.children().candidate(keys.of(event)[branch.column()]);
+    return from(branch.rest(), event, to_child(*child, branch.column(), event, next));
   }
 
-  /// The usual case, with the top of the trie held in registers.
+  /// The usual case, in which all the children are on their way before the first is read.
   Visit* all_through(const Branch& top, Visit* next) const {
     const ColumnId column = top.column();
     const Branch::Children children = top.children();
+    std::array<const Branch::Child*, kBurst> candidates;
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      __builtin_prefetch(candidates[event] = children.candidate(keys.of(event)[column]));
+    }
     const bool has_rest = !top.rest().is_empty();
-    for (std::size_t event = 0, count = events.size(); event < count; ++event) {
-      next = to_child(column, children, event, next);
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      next = to_child(*candidates[event], column, event, next);
       if (has_rest) next = from(top.rest(), event, next);
     }
     return next;

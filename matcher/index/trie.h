@@ -57,11 +57,8 @@ class Branch {
     PerfectHash::Function place_of;
     const Child* table = nullptr;
 
-    /// Null, or an empty node, if no entry lists the key.
-    [[nodiscard]] const TrieNode* find(Key key) const {
-      const Child& child = table[place_of(key)];
-      return child.key == key ? &child.node : nullptr;
-    }
+    /// The one child that can have the key. Its node may be empty.
+    [[nodiscard]] const Child* candidate(Key key) const { return table + place_of(key); }
   };
 
   Branch(ColumnId column, std::vector<Child> children, TrieNode rest);
