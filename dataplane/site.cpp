@@ -2,6 +2,11 @@
 
 #include <algorithm>
 
+// Asks jemalloc for transparent hugepages, as a large index spans more pages than a TLB holds.
+extern "C" {
+const char* malloc_conf = "thp:always";
+}
+
 namespace penstock::dataplane {
 
 Site::Site(config::Config settings, std::unique_ptr<nic::Network> ports)

@@ -17,7 +17,10 @@ std::string header(std::uint64_t first, std::uint16_t count, std::string_view se
 
 }  // namespace
 
-const schemas::Schema& itch() { return schemas::find_built_in("itch50").value()->schema; }
+const schemas::Schema& itch() {
+  static const schemas::Schema& schema = schemas::find_built_in("itch50").value()->schema;
+  return schema;
+}
 
 std::string encode(const schemas::Schema& schema, char type,
                    std::initializer_list<FieldValue> fields) {
