@@ -52,8 +52,9 @@ void chain_or_copy(benchmark::State& state) {
   Player::Output copied;
   chaining.player().play(packets, &chained);
   copying.player().play(packets, &copied);
-  if (chained != copied || chained.size() != kFanOut)
+  if (chained != copied || chained.size() != kFanOut) {
     return state.SkipWithError("the outputs differ");
+  }
 
   double chain = 0;
   double copy = 0;

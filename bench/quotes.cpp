@@ -123,8 +123,9 @@ Quotes make_quotes(std::size_t subscriptions, std::size_t packets) {
   Quotes quotes;
   std::vector<std::string> events(kEventsInPacket);
   while (quotes.packets.size() < packets) {
-    for (std::string& event : events)
+    for (std::string& event : events) {
       event = market.event(static_cast<std::int64_t>(++quotes.events));
+    }
     quotes.packets.push_back(support::mold(1, events));
   }
   while (quotes.subscriptions.size() < subscriptions) {

@@ -89,13 +89,15 @@ void Channel::begin_session(const wire::SessionName& name, Sequence first) {
 }
 
 void Channel::events(Sequence first, std::span<const Bytes> events, Origin origin) {
-  if (!are_streams_named_) [[unlikely]]
+  if (!are_streams_named_) [[unlikely]] {
     name_streams(events.front());
+  }
   rte_mbuf* buffer = origin == Origin::kDatagram ? arriving_ : nullptr;
   for (std::span<const Bytes> rest = events; !rest.empty();) {
     rte_mbuf** buffers = buffers_.data() + selector_.burst().size();
     const std::size_t added = selector_.add(rest);
-    std::fill_n(buffers, added, buffer);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < added; ++i) buffers[i] = buffer;
     is_after_gap_ = is_after_gap_ && added == 0;
     rest = rest.subspan(added);
     if (selector_.is_full()) {

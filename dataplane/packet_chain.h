@@ -23,8 +23,9 @@ class PacketChain {
 
   /// Returns false if this needed a new segment, and the pool is dry.
   [[nodiscard]] bool copy(Bytes bytes) {
-    if (cursor_ == nullptr && !add_direct_segment()) [[unlikely]]
+    if (cursor_ == nullptr && !add_direct_segment()) [[unlikely]] {
       return false;
+    }
     std::memcpy(cursor_, bytes.data(), bytes.size());
     cursor_ += bytes.size();
     return true;

@@ -53,8 +53,9 @@ class alignas(kCacheLine) Stream {
   void append(Bytes block, rte_mbuf* buffer) {
     if (block.data() != run_end_ || block.size() > room_) {
       settle();
-      if (block.size() > room_ && !make_room(block.size())) [[unlikely]]
+      if (block.size() > room_ && !make_room(block.size())) [[unlikely]] {
         return;
+      }
       run_begin_ = block.data();
       run_buffer_ = buffer;
     }

@@ -63,8 +63,9 @@ void Worker::take_up(const WorkerPlan& plan) {
 
 Instant Worker::deadline() const {
   Instant earliest = kNever;
-  for (const auto [channel, plan] : plan_->channels)
+  for (const auto [channel, plan] : plan_->channels) {
     earliest = std::min(earliest, channel->deadline());
+  }
   return earliest;
 }
 

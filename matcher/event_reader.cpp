@@ -51,15 +51,14 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
   // Nearly every event has a known key, and carries the same value as before or none. Which of
   // the two cannot be predicted, so one test serves both.
   const auto read_quickly = [&](Bytes bytes, Event& event) {
-    if (bytes.size() <= tag_offset) [[unlikely]]
-      return false;
+    if (bytes.size() <= tag_offset) return false;
     const Shape& shape = shapes_[static_cast<std::uint8_t>(bytes[tag_offset])];
-    if (bytes.size() < shape.least_size) [[unlikely]]
-      return false;
+    if (bytes.size() < shape.least_size) return false;
     const Value& value = values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask];
     const Key carried = load<Key>(&bytes[shape.window], std::endian::native) >> shape.lead_bits;
-    if (value.padded == 0 || ((carried ^ value.padded) & shape.mask) != 0) [[unlikely]]
+    if (value.padded == 0 || ((carried ^ value.padded) & shape.mask) != 0) [[unlikely]] {
       return false;
+    }
     // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
     event.resolved_text = value.text;
     event.layout = shape.layout;
@@ -68,6 +67,7 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
     return true;
   };
 
+#pragma GCC unroll 4
   for (const Bytes bytes : input) {
     if (bytes.size() < key_offset + sizeof key_mask) continue;
     __builtin_prefetch(&values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask]);
@@ -75,7 +75,9 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
   Tally tally;
   Event* event = events;
   for (const Bytes bytes : input) {
-    if (!read_quickly(bytes, *event) && !read_slowly(bytes, *event, tally)) break;
+    if (!read_quickly(bytes, *event)) [[unlikely]] {
+      if (!read_slowly(bytes, *event, tally)) break;
+    }
     ++event;
   }
   tally.read = static_cast<std::size_t>(event - events);

@@ -28,8 +28,9 @@ void Selector::run(const Selection& selection, Sink& sink) {
   sink_ = &sink;
   const bool is_following = selection.any_follows || orders_.size() != 0;
   followed_end_ = is_following ? 0 : size_;
-  for (const Event& event : burst().subspan(followed_end_))
+  for (const Event& event : burst().subspan(followed_end_)) {
     orders_.prefetch(read(event, cycle_.id));
+  }
 
   selection.index.match(burst(), *scratch_, *this);
   follow_up_to(size_);

@@ -19,10 +19,12 @@ __extension__ using Int128 = __int128;
 /// The eight bytes at a slot's window, as they lie in memory. An event may have fewer.
 inline std::uint64_t window_of(Bytes event, std::size_t window) {
   std::uint64_t word = 0;
-  if (event.size() >= sizeof word) [[likely]]
+  if (event.size() >= sizeof word) [[likely]] {
     return penstock::load<std::uint64_t>(&event[window], std::endian::native);
-  for (std::size_t i = 0; i < event.size(); ++i)
+  }
+  for (std::size_t i = 0; i < event.size(); ++i) {
     word |= static_cast<std::uint64_t>(event[i]) << (8 * i);
+  }
   return word;
 }
 

@@ -65,8 +65,9 @@ bool Sequencer::is_echo(const Packet& packet, const Arrival& latest, Instant now
 
 void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant now) {
   if (trial_) {
-    if (const std::optional<bool> is_upheld = settles_trial(packet, line))
+    if (const std::optional<bool> is_upheld = settles_trial(packet, line)) {
       close_trial(*is_upheld, now);
+    }
   }
   switch (const Verdict verdict = judge(packet, line, now)) {
     case Verdict::kBelongs: break;
@@ -121,10 +122,12 @@ Sequencer::Verdict Sequencer::judge_going_back(const Packet& packet, Line& line,
   if (likeness == Likeness::kDifferent || (starts_over && !current.is_open())) {
     return Verdict::kBeginsSession;
   }
-  if (packet.end() > current.next())
+  if (packet.end() > current.next()) {
     return current.is_open() ? Verdict::kBelongs : Verdict::kBeginsSession;
-  if (starts_over || (trial_ && trial_->question == Verdict::kMayRestart))
+  }
+  if (starts_over || (trial_ && trial_->question == Verdict::kMayRestart)) {
     return Verdict::kMayRestart;
+  }
 
   // With nothing to compare, only persistence tells a restart from a repeat.
   if (!line.relapse || packet.first < line.relapse->first || likeness == Likeness::kSame) {
@@ -158,8 +161,9 @@ bool Sequencer::put_on_trial(Verdict question, const Packet& packet, Bytes datag
     return true;
   }
   if (!on_trial_.hold(packet, datagram, now)) return false;
-  if (!trial_)
+  if (!trial_) {
     trial_ = {.question = question, .name = packet.session, .run = Run::from(packet, now)};
+  }
   if (!line.tried) line.tried = Run::from(packet, now);
   trial_->run.extend(packet);
   line.tried->extend(packet);

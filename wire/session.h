@@ -17,8 +17,9 @@ class Session {
   void begin(const SessionName& name, Sequence first, Instant now);
   /// Moves past events, the first of which is `next()`.
   void advance(std::span<const Bytes> events) {
-    if (next_ - first_ < kRemembered) [[unlikely]]
+    if (next_ - first_ < kRemembered) [[unlikely]] {
       remember(events);
+    }
     next_ = next_ + events.size();
   }
   void skip_to(Sequence next) { next_ = next; }

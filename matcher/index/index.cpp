@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "matcher/index/trie.h"
@@ -37,8 +36,10 @@ using Entries = std::array<std::vector<Entry>, kAudiences>;
 /// The most used first, so that they share a quad. The one that the trie hashes needs no sieve.
 std::vector<Column> choose_columns(const Entries& entries) {
   std::map<Column, std::size_t> uses;
-  for (const Entry& entry : entries | std::views::join) {
-    for (const Condition& condition : entry.term->conditions) ++uses[condition.column];
+  for (const std::vector<Entry>& of_audience : entries) {
+    for (const Entry& entry : of_audience) {
+      for (const Condition& condition : entry.term->conditions) ++uses[condition.column];
+    }
   }
   std::vector<Column> columns;
   for (const auto& [column, count] : uses) columns.push_back(column);
@@ -100,8 +101,7 @@ std::span<const Candidate> fetch_rows(std::span<const Sieved> sieved, Candidate*
     const std::span<const Row> rows = visit->leaf->rows().subspan(block * Block::kRows);
     do {
       const auto row = static_cast<std::size_t>(std::countr_zero(mask));
-      if (row >= rows.size()) [[unlikely]]
-        break;
+      if (row >= rows.size()) break;
       __builtin_prefetch(&rows[row]);
       *next++ = {&rows[row], visit->event};
     } while ((mask &= mask - 1) != 0);
@@ -120,8 +120,9 @@ Index::Index(const schemas::Schema& schema, std::vector<Item> items)
                entries_for(Audience::kResolvedStatus, items_),
                entries_for(Audience::kUnresolvedStatus, items_)},
       reader_{schema, choose_columns(entries_)} {
-  for (const std::vector<Entry>& entries : entries_)
+  for (const std::vector<Entry>& entries : entries_) {
     roots_.push_back(build_trie(entries, reader_.columns()));
+  }
 }
 
 Index::~Index() = default;
@@ -132,8 +133,9 @@ void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) c
     Match* next = scratch.matches.data();
     for (const auto [row, event] : fetch_rows(sieved, scratch.candidates.data())) {
       bool passes = row->admits(keys.of(event), reader_.present(events[event]));
-      if (row->unfinished != nullptr)
+      if (row->unfinished != nullptr) {
         passes = passes && passes_in_full(*row->unfinished, events[event]);
+      }
       *next = {static_cast<std::uint32_t>(event), row->target};
       next += passes ? 1 : 0;
     }

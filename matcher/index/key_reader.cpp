@@ -140,6 +140,7 @@ BurstKeys KeyReader::read(std::span<const schemas::Event> events,
   for (const ColumnId column : times_of_day_) wrap_to_day(column, events, keys);
   if (looked_up_ == kSpareColumn) return keys;
   const std::size_t column = looked_up_;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < events.size(); ++i) {
     keys.of(i)[column] = load_big<Key>(events[i].resolved_text.data());
   }

@@ -10,8 +10,7 @@
 
 namespace penstock::matcher {
 
-/// How to turn a quad of one layout's fields into keys, whatever their widths, signs and byte
-/// order.
+/// How to turn a quad of one layout's fields into keys, whatever their widths and byte order.
 struct QuadRecipe {
   Quad shuffle{};  ///< for each byte of a key, the byte of its window to take, or 0x80 for none
   Quad sign{};     ///< `(word ^ sign) + bias` extends a sign, and moves zero to `kSignedZero`

@@ -45,12 +45,11 @@ struct alignas(kCacheLine) Row {
   }
 };
 
-/// A key's code is `(key - base) >> shift`, kept within a byte. That rounds it, and keeps its
-/// order.
+/// A key's code is `(key - base) >> shift`, kept within a byte: rounded, but in the same order.
 inline constexpr Key kMaxCode = 255;
 
-/// The bounds of 32 rows on one quad of columns, rounded outwards. A code passes if `code - low <=
-/// width`.
+/// The bounds of 32 rows on one quad of columns, rounded outwards.
+/// A code passes if `code - low <= width`.
 struct alignas(kCacheLine) Block {
   static constexpr std::size_t kRows = 32;
 

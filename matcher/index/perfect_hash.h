@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/numeric/int128.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -15,19 +17,23 @@ namespace penstock::matcher {
 /// Eight places in nine are used, which keeps the table in the cache. Immutable.
 class PerfectHash {
  public:
+  using Pilot = std::uint32_t;
+
   /// Any other key gets some place too.
   struct Function {
-    const std::uint16_t* pilots = nullptr;
+    const Pilot* pilots = nullptr;
     std::uint64_t seed = 0;
     std::uint64_t buckets = 0;
     std::uint64_t places = 0;
 
-    [[nodiscard]] std::uint64_t hash(Key key) const { return (key ^ key >> 32) * seed; }
-    [[nodiscard]] std::size_t bucket(std::uint64_t hash) const {
-      return (hash >> 32) * buckets >> 32;
+    /// Scales a hash down to below `bound`, by its top bits.
+    static std::size_t reduce(std::uint64_t hash, std::uint64_t bound) {
+      return absl::Uint128High64(absl::uint128{hash} * bound);
     }
-    [[nodiscard]] std::size_t place(std::uint64_t hash, std::uint64_t pilot) const {
-      return (hash * (2 * pilot + 3) * seed >> 32) * places >> 32;
+    [[nodiscard]] std::uint64_t hash(Key key) const { return key * seed; }
+    [[nodiscard]] std::size_t bucket(std::uint64_t hash) const { return reduce(hash, buckets); }
+    [[nodiscard]] std::size_t place(std::uint64_t hash, Pilot pilot) const {
+      return reduce(hash * pilot, places);
     }
     std::size_t operator()(Key key) const { return place(hash(key), pilots[bucket(hash(key))]); }
   };
@@ -44,7 +50,7 @@ class PerfectHash {
   bool choose_pilots(std::span<const Key> keys);
 
   Function shape_;
-  std::vector<std::uint16_t> pilots_;  ///< for each bucket, what moves its keys to free places
+  std::vector<Pilot> pilots_;  ///< for each bucket, what moves its keys to free places
 };
 
 }  // namespace penstock::matcher

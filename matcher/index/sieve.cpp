@@ -59,8 +59,9 @@ HWY_INLINE Quad codes_of(const Visit& visit, BurstKeys keys) {
 
 void sieve_visits(std::span<const Visit> visits, BurstKeys keys, std::span<Sieved> room,
                   absl::FunctionRef<void(std::span<const Sieved>)> take) {
-  for (const Visit& visit : visits.first(std::min(visits.size(), kVisitsAhead)))
+  for (const Visit& visit : visits.first(std::min(visits.size(), kVisitsAhead))) {
     Leaf::prefetch(visit.leaf);
+  }
   Sieved* next = room.data();
   for (const Visit& visit : visits) {
     Leaf::prefetch((&visit + kVisitsAhead)->leaf);

@@ -29,8 +29,9 @@ inline std::uint16_t sum_of(Bytes bytes) {
     sum += load<std::uint32_t>(next, std::endian::native);
   }
   if ((bytes.size() & 2) != 0) sum += load<std::uint16_t>(next, std::endian::native);
-  if ((bytes.size() & 1) != 0)
+  if ((bytes.size() & 1) != 0) {
     sum += std::bit_cast<std::uint16_t>(std::array{bytes.back(), std::byte{0}});
+  }
   return fold(static_cast<std::uint32_t>((sum >> 16) + (sum & 0xFFFF)));
 }
 

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/clock.h"
 #include "base/diagnostic.h"
 #include "base/endpoint.h"
-#include "base/clock.h"
 
 namespace penstock {
 namespace {

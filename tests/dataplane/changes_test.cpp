@@ -85,8 +85,9 @@ TEST(Changes, ARefusedOneChangesNothing) {
 
 TEST(Changes, ReconcilingDisturbsOnlyWhatDiffers) {
   Floor floor;
-  for (const std::uint32_t desk : {0, 1, 2})
+  for (const std::uint32_t desk : {0, 1, 2}) {
     floor.subscribe(subscription(std::to_string(desk), "", desk));
+  }
   floor.send({mold(1, adds(1, 1))});
   plant::Plant plant{
       {support::itch_channel()},

@@ -199,8 +199,9 @@ TEST(Packets, ADryPoolLeavesAVisibleHoleAndSendingResumes) {
   floor.subscribe(subscription("all", ""));
   floor.send({mold(1, adds(1, 1))});
   std::vector<nic::Mbuf> hoard;
-  while (nic::Mbuf mbuf = floor.appliance.site.network->pools(0).allocate())
+  while (nic::Mbuf mbuf = floor.appliance.site.network->pools(0).allocate()) {
     hoard.push_back(std::move(mbuf));
+  }
   floor.send({mold(2, adds(2, 3))});
   hoard.clear();
   floor.send({mold(4, adds(4, 4))});

@@ -128,8 +128,9 @@ TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
     EXPECT_EQ(desk.numbers.back(), wanted.size());
   }
   const plant::Report report = appliance->report();
-  for (const plant::PartReport& worker : report.workers)
+  for (const plant::PartReport& worker : report.workers) {
     EXPECT_GT(reading(worker.counters, "packets"), 0);
+  }
   EXPECT_EQ(reading(report.streams.front().counters, "chained_runs") != 0,
             GetParam().chain_above == 0);
   EXPECT_EQ(decoded_by_tshark(frames), std::vector(kChannels * wanted.size(), 36));

@@ -102,8 +102,9 @@ class Generator {
   }
 
   std::string literal(const Field& about) {
-    if (about.name == "type")
+    if (about.name == "type") {
       return fmt::format("'{}'", schema_.layouts[below(schema_.branch_count)].tags[0]);
+    }
     if (about.kind == Field::Kind::kText) return "'" + text() + "'";
     if (about.tick.count() != 0 && below(2) == 0) return fmt::format("{}:00:00", below(25));
     if (below(20) == 0) return one_of({"18446744073709551615", "1e30", "-1e30", "4294967295"});

@@ -78,8 +78,9 @@ testing::AssertionResult counters_add_up(const Port& port) {
     return testing::AssertionSuccess();
   }
   auto failure = testing::AssertionFailure();
-  for (const Reading& reading : port.readings())
+  for (const Reading& reading : port.readings()) {
     failure << reading.name << '=' << reading.value << ' ';
+  }
   return failure;
 }
 

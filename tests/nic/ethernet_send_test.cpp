@@ -153,8 +153,9 @@ TEST_F(EthernetSend, KeepsABoundedBacklogWhileTheNicIsBusy) {
   const auto route = must(port->route(kDesk));
   wire.burst_limit = 0;
   Texts expected;
-  for (std::size_t i = 0; i < kBuffers / 4; ++i)
+  for (std::size_t i = 0; i < kBuffers / 4; ++i) {
     send(*route, expected.emplace_back(std::to_string(i)));
+  }
   send(*route, "one too many");
   EXPECT_FALSE(port->queue(0).flush());
   wire.burst_limit = 5;

@@ -184,8 +184,9 @@ Outcome<std::string> answer(const Backend& backend, const Request& request) {
   std::vector<std::string_view> methods;
   for (const Route& route : kRoutes) {
     if (!matches(route.path, request.path)) continue;
-    if (route.method == request.method)
+    if (route.method == request.method) {
       return follow(route, backend, request).map(plant::json_text);
+    }
     methods.push_back(route.method);
   }
   const std::string path = fmt::format("/{}", fmt::join(request.path, "/"));
