@@ -42,6 +42,7 @@ std::vector<Column> choose_columns(const Entries& entries) {
     }
   }
   std::vector<Column> columns;
+  columns.reserve(uses.size());
   for (const auto& [column, count] : uses) columns.push_back(column);
   std::ranges::stable_sort(columns, std::greater{}, [&](Column column) { return uses[column]; });
   columns.resize(std::min(columns.size(), kMaxColumns));

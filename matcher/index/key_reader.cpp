@@ -114,7 +114,7 @@ KeyReader::KeyReader(const schemas::Schema& schema, std::vector<Column> columns)
     : schema_{schema},
       columns_{std::move(columns)},
       columns_of_layout_(schema.layouts.size(), std::uint64_t{1} << kSpareColumn) {
-  for (ColumnId id = 0; id < columns_.size(); ++id) {
+  for (ColumnId id = 0; id < static_cast<ColumnId>(columns_.size()); ++id) {
     const schemas::FieldId field = columns_[id].field;
     if (schema.lookup && field == schema.lookup->field) {
       looked_up_ = id;

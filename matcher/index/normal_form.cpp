@@ -51,11 +51,13 @@ bool is_small_product(const Terms& a, const Terms& b) {
 
 Terms product(Terms a, const Terms& b) {
   Terms result;
+  const auto keep = [&](Term left, const Term& right) {
+    if (conjoin(left, right)) result.push_back(std::move(left));
+  };
+  if (b.empty()) return result;
   for (Term& left : a) {
-    for (const Term& right : b) {
-      Term both = &right == &b.back() ? std::move(left) : left;
-      if (conjoin(both, right)) result.push_back(std::move(both));
-    }
+    for (std::size_t i = 0; i + 1 < b.size(); ++i) keep(left, b[i]);
+    keep(std::move(left), b.back());
   }
   return result;
 }
