@@ -99,12 +99,11 @@ struct Walk {
 std::span<const Candidate> fetch_rows(std::span<const Sieved> sieved, Candidate* candidates) {
   Candidate* next = candidates;
   for (auto [visit, block, mask] : sieved) {
-    const std::span<const Row> rows = visit->leaf->rows().subspan(block * Block::kRows);
+    const Row* rows = &visit->leaf->rows()[block * Block::kRows];
     do {
-      const auto row = static_cast<std::size_t>(std::countr_zero(mask));
-      if (row >= rows.size()) break;
-      __builtin_prefetch(&rows[row]);
-      *next++ = {&rows[row], visit->event};
+      const Row* row = rows + std::countr_zero(mask);
+      __builtin_prefetch(row);
+      *next++ = {row, visit->event};
     } while ((mask &= mask - 1) != 0);
   }
   return {candidates, next};

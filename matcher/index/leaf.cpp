@@ -10,9 +10,6 @@ namespace {
 
 using Entries = std::span<const Entry* const>;
 
-/// The bound of a row that is not there. An event seldom has it in all four columns.
-constexpr std::uint8_t kUnusualCode = 128;
-
 /// A run of values that may wrap around from the largest to zero.
 struct Arc {
   Key low = 0;
@@ -79,10 +76,9 @@ std::size_t busiest_quad(Entries entries, std::span<const Column> columns, std::
 struct Scale {
   Key base = 0;
   std::uint8_t shift = 0;
+  Column column;
 
-  [[nodiscard]] Key code(Key key) const {
-    return std::min((std::max(key, base) - base) >> shift, kMaxCode);
-  }
+  [[nodiscard]] Key code(Key key) const { return code_of(key, base, shift); }
 };
 
 /// Spreads the codes from `low` to `high`, and keeps a code free on each side for the keys beyond.
@@ -103,7 +99,7 @@ Scale choose_scale(Entries entries, Column column) {
       }
     }
   }
-  if (bounds.empty()) return {};
+  if (bounds.empty()) return {.column = column};
   std::ranges::sort(bounds);
 
   Scale best;
@@ -117,7 +113,30 @@ Scale choose_scale(Entries entries, Column column) {
       best_codes = codes.count();
     }
   }
+  best.column = column;
   return best;
+}
+
+void add_bounds(Block& block, std::size_t row, const Term& term,
+                const std::array<Scale, kQuad>& scales) {
+  struct Choice {
+    Arc arc{0, kMaxCode};
+    std::size_t pick = 0;
+  };
+  std::array<Choice, kQuad> choices;
+  for (std::size_t i = 0; i < kQuad; ++i) {
+    if (const Condition* condition = term.find(scales.at(i).column)) {
+      const auto round = [&](Key key) { return scales.at(i).code(key); };
+      choices.at(i) = {shortest_arc(condition->keys, round, kMaxCode), i};
+    }
+  }
+  std::ranges::sort(choices, {}, [](const Choice& choice) { return choice.arc.width; });
+  for (std::size_t bound = 0; bound < Block::kBounds; ++bound) {
+    const auto [arc, pick] = choices.at(bound);
+    block.bounds.at(bound).low.at(row) = static_cast<std::uint8_t>(arc.low);
+    block.bounds.at(bound).width.at(row) = static_cast<std::uint8_t>(arc.width);
+    block.picks.at(row % block.picks.size()) |= pick << Block::pick_shift(row, bound);
+  }
 }
 
 }  // namespace
@@ -128,6 +147,7 @@ void Leaf::Free::operator()(const Leaf* leaf) const {
 }
 
 Leaf::Owner Leaf::build(Entries entries, std::span<const Column> columns, std::uint64_t settled) {
+  if (entries.size() > kMaxRows) throw std::bad_alloc{};
   const std::size_t block_count = (entries.size() + Block::kRows - 1) / Block::kRows;
   void* memory =
       ::operator new (sizeof(Leaf) + block_count * sizeof(Block), std::align_val_t{kCacheLine});
@@ -135,29 +155,24 @@ Leaf::Owner Leaf::build(Entries entries, std::span<const Column> columns, std::u
   auto* blocks = reinterpret_cast<Block*>(leaf.get() + 1);
   std::uninitialized_default_construct_n(blocks, block_count);
 
-  leaf->block_count_ = static_cast<std::uint32_t>(block_count);
   leaf->row_count_ = static_cast<std::uint32_t>(entries.size());
   leaf->rows_ = std::make_unique<Row[]>(entries.size());
   std::ranges::transform(entries, leaf->rows_.get(),
                          [&](const Entry* entry) { return make_row(*entry, columns, settled); });
 
   leaf->first_column_ = static_cast<std::uint32_t>(kQuad * busiest_quad(entries, columns, settled));
+  std::array<Scale, kQuad> scales;
   for (std::size_t i = 0; i < kQuad; ++i) {
     const std::size_t id = leaf->first_column_ + i;
-    const Column column = id < columns.size() ? columns[id] : Column{};
-    const Scale scale = choose_scale(entries, column);
-    leaf->bases_.at(i) = scale.base;
-    leaf->shifts_.at(i) = scale.shift;
-    blocks[block_count - 1].columns.at(i).low.fill(kUnusualCode);
-    const auto round = [&](Key key) { return scale.code(key); };
-    for (std::size_t row = 0; row < entries.size(); ++row) {
-      const Condition* condition = entries[row]->term->find(column);
-      const Arc arc =
-          condition != nullptr ? shortest_arc(condition->keys, round, kMaxCode) : Arc{0, kMaxCode};
-      Block::Bounds& bounds = blocks[row / Block::kRows].columns.at(i);
-      bounds.low.at(row % Block::kRows) = static_cast<std::uint8_t>(arc.low);
-      bounds.width.at(row % Block::kRows) = static_cast<std::uint8_t>(arc.width);
-    }
+    const bool is_sieved = id < columns.size() && !is_settled(static_cast<ColumnId>(id), settled);
+    scales.at(i) = choose_scale(entries, is_sieved ? columns[id] : Column{});
+    leaf->bases_.at(i) = scales.at(i).base;
+    leaf->shifts_.at(i) = scales.at(i).shift;
+  }
+  // Rows that are not there get two bounds that no code passes together.
+  blocks[block_count - 1].bounds.back().low.fill(1);
+  for (std::size_t row = 0; row < entries.size(); ++row) {
+    add_bounds(blocks[row / Block::kRows], row % Block::kRows, *entries[row]->term, scales);
   }
   return leaf;
 }

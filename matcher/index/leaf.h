@@ -45,20 +45,31 @@ struct alignas(kCacheLine) Row {
   }
 };
 
-/// A key's code is `(key - base) >> shift`, kept within a byte: rounded, but in the same order.
 inline constexpr Key kMaxCode = 255;
 
-/// The bounds of 32 rows on one quad of columns, rounded outwards.
+/// Rounds a key to one byte, keeping the order of keys.
+inline Key code_of(Key key, Key base, unsigned shift) {
+  return std::min((std::max(key, base) - base) >> shift, kMaxCode);
+}
+
+/// The two narrowest bounds of each of 32 rows, rounded outwards.
 /// A code passes if `code - low <= width`.
-struct alignas(kCacheLine) Block {
+struct alignas(16) Block {
   static constexpr std::size_t kRows = 32;
+  static constexpr std::size_t kBounds = 2;
 
   struct Bounds {
     std::array<std::uint8_t, kRows> low{};
     std::array<std::uint8_t, kRows> width{};
   };
 
-  std::array<Bounds, kQuad> columns;
+  /// Which of the quad's columns each bound is on, in two bits. Rows r and r + 16 share byte r.
+  std::array<std::uint8_t, kRows / 2> picks{};
+  std::array<Bounds, kBounds> bounds;
+
+  static constexpr unsigned pick_shift(std::size_t row, std::size_t bound) {
+    return static_cast<unsigned>(row / 16 * 4 + bound * 2);
+  }
 };
 
 /// The end of a path through the trie: entries that are tested side by side.
@@ -66,8 +77,10 @@ struct alignas(kCacheLine) Block {
 /// Its blocks, which follow it in memory, are a sieve. One vector instruction tests a bound of 32
 /// rows, whatever the field's width, and only the few rows that get through are read. The rows lie
 /// elsewhere, so that all the sieves together stay small enough for the cache.
-class alignas(kCacheLine) Leaf {
+class Leaf {
  public:
+  static constexpr std::size_t kMaxRows = (std::size_t{1} << 26) - 1;
+
   struct Free {
     void operator()(const Leaf* leaf) const;
   };
@@ -79,17 +92,15 @@ class alignas(kCacheLine) Leaf {
                      std::uint64_t settled);
 
   [[nodiscard]] std::size_t first_column() const { return first_column_; }
-  [[nodiscard]] const Quad& bases() const { return bases_; }
+  [[nodiscard]] const std::array<Key, kQuad>& bases() const { return bases_; }
   [[nodiscard]] const std::array<std::uint8_t, kQuad>& shifts() const { return shifts_; }
-  /// Never empty. The last may have bounds for more rows than there are.
-  [[nodiscard]] std::span<const Block> blocks() const {
-    return {reinterpret_cast<const Block*>(this + 1), block_count_};
-  }
+  /// As many as the rows need, which is at least one.
+  [[nodiscard]] const Block* blocks() const { return reinterpret_cast<const Block*>(this + 1); }
   [[nodiscard]] std::span<const Row> rows() const { return {rows_.get(), row_count_}; }
 
   /// Starts to load a leaf and its first block. Any address will do.
   static void prefetch(const Leaf* leaf) {
-#pragma GCC unroll 5
+#pragma GCC unroll 3
     for (std::size_t offset = 0; offset < sizeof(Leaf) + sizeof(Block); offset += kCacheLine) {
       __builtin_prefetch(
           reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(leaf) + offset));
@@ -97,14 +108,13 @@ class alignas(kCacheLine) Leaf {
   }
 
  private:
-  Quad bases_{};
+  std::array<Key, kQuad> bases_{};
   std::array<std::uint8_t, kQuad> shifts_{};
-  std::uint32_t first_column_ = 0;
-  std::uint32_t block_count_ = 0;
-  std::uint32_t row_count_ = 0;
+  std::uint32_t first_column_ : 6 = 0;
+  std::uint32_t row_count_ : 26 = 0;
   std::unique_ptr<Row[]> rows_;
 };
 
-static_assert(sizeof(Row) == kCacheLine && sizeof(Leaf) == kCacheLine);
+static_assert(sizeof(Row) == kCacheLine && sizeof(Leaf) + sizeof(Block) == 3 * kCacheLine);
 
 }  // namespace penstock::matcher
