@@ -74,7 +74,7 @@ struct Dataplane {
   /// The longest that a packet waits to be filled while input keeps coming.
   Duration max_delay = std::chrono::microseconds{100};
   /// A run of received bytes longer than this is chained. A shorter one is copied.
-  std::size_t chain_above = 1024;
+  std::size_t chain_above = 2048;
   /// For each channel, the room for packets that wait behind a gap.
   std::size_t reorder_bytes = std::size_t{64} << 20;
   /// For each channel, the most pairs of an open order and a stream that follows it.
