@@ -2,13 +2,18 @@
 
 namespace penstock::plant {
 
-std::string_view to_string(Framing /*framing*/) { return "moldudp64"; }
+std::string_view to_string(Framing framing) {
+  if (framing == Framing::kNative) return "native";
+  return framing == Framing::kIexTp ? "iextp" : "moldudp64";
+}
 
 std::string_view to_string(OnGap on_gap) { return on_gap == OnGap::kSkip ? "skip" : "continue"; }
 
 Result<Framing> parse_framing(std::string_view text) {
-  if (text == to_string(Framing::kMoldUdp64)) return Framing::kMoldUdp64;
-  return fail("this release has no framing '{}'; it has only moldudp64", text);
+  for (const Framing framing : {Framing::kNative, Framing::kMoldUdp64, Framing::kIexTp}) {
+    if (text == to_string(framing)) return framing;
+  }
+  return fail("'{}' is not a framing; write native, moldudp64 or iextp", text);
 }
 
 Result<OnGap> parse_on_gap(std::string_view text) {

@@ -16,9 +16,10 @@ namespace penstock::plant {
 inline constexpr std::size_t kMaxChannels = 256;
 inline constexpr std::size_t kMaxLines = 2;
 inline constexpr std::size_t kMaxStreamsOfChannel = 65'536;
+inline constexpr std::size_t kMaxFormatsOfChannel = 256;
 inline constexpr std::size_t kMaxSubscriptions = 1'000'000;
 
-enum class Framing { kMoldUdp64 };
+enum class Framing { kMoldUdp64, kIexTp, kNative };
 enum class OnGap { kSkip, kContinue };
 
 std::string_view to_string(Framing framing);
@@ -29,9 +30,10 @@ Result<OnGap> parse_on_gap(std::string_view text);
 struct Channel {
   std::string name;
   std::string schema;
+  std::string idl;  ///< a text with no includes that declares the schema; empty for a built-in one
   Framing framing = Framing::kMoldUdp64;
-  std::vector<Endpoint> listen;
-  std::string via;  ///< the name of a configured port; empty for the first
+  std::vector<Endpoint> listen;  ///< a native channel has one, or none to be given a free port
+  std::string via;               ///< the name of a configured port; empty for the first
   Duration gap_timeout = std::chrono::milliseconds{50};
   Duration stale_after = std::chrono::seconds{5};
   /// How often a channel of this name has started without its state before. It is part of its

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,9 @@ namespace penstock::plant {
 struct ChannelReport {
   std::string name;
   unsigned worker = 0;
-  std::string state;    ///< waiting, live, stale or ended
-  std::string session;  ///< the feed's, in printable ASCII; empty while waiting
+  std::optional<Endpoint> address;  ///< where a native channel's publishers send
+  std::string state;                ///< waiting, live, stale or ended
+  std::string session;              ///< the feed's, in printable ASCII; empty while waiting
   std::uint64_t first_sequence = 0;
   std::uint64_t next_sequence = 0;
   Readings counters;
@@ -22,7 +24,8 @@ struct ChannelReport {
 struct StreamReport {
   std::string channel;
   Endpoint to;
-  std::string session;  ///< empty until the feed has begun
+  std::optional<Endpoint> recovery;  ///< where a native stream takes requests
+  std::string session;               ///< empty until the feed has begun
   std::uint64_t next_sequence = 1;
   std::uint64_t subscriptions = 0;
   Readings counters;

@@ -1,3 +1,6 @@
+subdir('ndr')
+subdir('idl')
+
 # Each built-in IDL file becomes a raw string literal.
 as_literal = generator(
   find_program('sed'),

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "client/appliance.h"
+
+namespace penstock::client {
+
+/// Sends events of one format to a native channel. A thread of its own resends what the appliance
+/// missed, and finds the appliance again after a restart. Calls that wait give up at the timeout.
+class Publisher {
+ public:
+  /// Refuses a format that does not fit the channel's schema, naming the field.
+  static Result<Publisher> open(const Appliance& appliance, std::string_view channel,
+                                ndr::FormatPtr format);
+  Publisher(Publisher&&) noexcept;
+  Publisher& operator=(Publisher&&) noexcept;
+  /// Flushes first.
+  ~Publisher();
+
+  /// Takes a struct with pointers. Waits while too much is unacknowledged.
+  Result<> publish(const void* object);
+  /// The same for an event that already has offsets.
+  Result<> publish_event(Bytes event);
+
+  /// Waits until the appliance has every event.
+  Result<> flush();
+
+ private:
+  class State;
+  explicit Publisher(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace penstock::client

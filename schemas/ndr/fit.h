@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "schemas/ndr/format.h"
+
+namespace penstock::ndr {
+
+/// A format, and what errors call its owner, such as "the channel".
+struct Party {
+  const Format& format;
+  std::string_view name;
+};
+
+/// Whether every event of `from` can be read as one of `to` with no value changed. Members are
+/// paired by name. `from` may have more of them, and may lack those that are optional in `to`.
+/// Numbers and text may widen. Decimals and ticks must be equal, and enums must agree on the names
+/// and values that they share; an enum also pairs with a plain integer. The error names the field.
+Result<> fit(Party from, Party to);
+
+}  // namespace penstock::ndr

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "base/bytes.h"
+#include "base/format_id.h"
+
+/// The packets of the native framing, as docs/protocol.md lays them out.
+namespace penstock::wire::native {
+
+inline constexpr std::uint8_t kVersion = 1;
+inline constexpr std::size_t kHeaderSize = 24;
+/// What a packet that carries a piece of an event or of a description has before the piece.
+inline constexpr std::size_t kPieceHeaderSize = kHeaderSize + 16;
+inline constexpr std::size_t kOpenHeaderSize = kPieceHeaderSize + 8;
+inline constexpr std::size_t kRecordHeaderSize = 8;
+/// Every path must carry datagrams of the first size, and none is longer than the second.
+inline constexpr std::size_t kMinDatagram = 512;
+inline constexpr std::size_t kMaxDatagram = 16'384;
+/// The format of a record that stands for events which never reached the appliance.
+inline constexpr FormatId kGapNotice{0};
+
+/// A place in a sequence of events: an event's number, counted from 1, and a byte of that event.
+struct Position {
+  std::uint64_t number = 1;
+  std::uint32_t offset = 0;
+
+  friend auto operator<=>(Position, Position) = default;
+};
+
+struct Header {
+  std::uint16_t port = 0;    ///< where the stream's source address takes requests
+  std::uint16_t stream = 0;  ///< tells the appliance which stream a request is about
+  std::uint64_t session = 0;
+  std::uint64_t number = 0;
+};
+
+/// Part of something that is `size` bytes in all.
+struct Piece {
+  FormatId format{};
+  std::uint32_t size = 0;
+  std::uint32_t offset = 0;
+  Bytes bytes;
+
+  [[nodiscard]] std::uint32_t end() const {
+    return offset + static_cast<std::uint32_t>(bytes.size());
+  }
+};
+
+// Both ways.
+struct Events {
+  Bytes records;
+  std::uint32_t count = 0;
+};
+struct Fragment : Piece {};
+struct End {};
+
+// From a publisher, and the replies.
+struct Open : Piece {
+  std::uint64_t channel = 0;  ///< `channel_hash` of its name
+};
+struct Ack {
+  std::uint32_t offset = 0;
+  std::uint16_t window = 0;  ///< packets
+  std::uint16_t max_datagram = 0;
+  std::uint32_t malformed = 0;  ///< the publisher's events that were dropped as bad
+  bool wants_resend = false;
+};
+struct Refusal {
+  std::string_view reason;
+};
+/// The appliance does not know the session, a publisher's or a stream's.
+struct Unknown {};
+
+// To a subscriber, and its requests.
+struct Heartbeat {};
+struct Description : Piece {};
+/// The events before the header's number are no longer held.
+struct Expired {};
+struct Request {
+  std::uint32_t offset = 0;
+  Position until;
+  std::uint16_t packets = 0;
+};
+struct DescriptionRequest {
+  FormatId format{};
+};
+
+using Body = std::variant<Events, Fragment, End, Open, Ack, Refusal, Unknown, Heartbeat,
+                          Description, Expired, Request, DescriptionRequest>;
+
+struct Packet {
+  Header header;
+  Body body;
+};
+
+/// Nothing unless the datagram is of this version, and all its lengths and offsets add up.
+std::optional<Packet> parse(Bytes datagram);
+
+/// Writes the packet, and returns its size. There must be room. A caller that adds records or a
+/// piece's bytes itself leaves them empty here.
+std::size_t write(std::byte* to, const Header& header, const Body& body);
+
+std::uint64_t channel_hash(std::string_view name);
+
+/// One event in an `Events` packet. It is padded, so that events start at multiples of 8.
+struct Record {
+  FormatId format{};
+  Bytes event;
+
+  static constexpr std::size_t size_for(std::size_t event_size) {
+    return kRecordHeaderSize + (event_size + 7) / 8 * 8;
+  }
+
+  static Record at(const std::byte* start) {
+    const auto word = load<std::uint64_t>(start, std::endian::little);
+    return {FormatId{word >> 16}, {start + kRecordHeaderSize, word & 0xFFFF}};
+  }
+
+  static void write_header(std::byte* to, FormatId format, std::size_t event_size) {
+    store(to, static_cast<std::uint64_t>(format) << 16 | event_size, std::endian::little);
+  }
+
+  /// The whole record, if `event` lies in one.
+  static Bytes around(Bytes event) {
+    return {event.data() - kRecordHeaderSize, size_for(event.size())};
+  }
+};
+
+/// Calls `visit` with each record of a parsed packet.
+template <typename Visit>
+void for_each_record(const Events& events, Visit visit) {
+  for (std::size_t at = 0; at < events.records.size();) {
+    const Record record = Record::at(&events.records[at]);
+    at += Record::size_for(record.event.size());
+    visit(record);
+  }
+}
+
+}  // namespace penstock::wire::native

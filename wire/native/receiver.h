@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/endpoint.h"
+#include "wire/native/packet.h"
+
+namespace penstock::wire::native {
+
+/// A subscriber's end of the protocol, with no socket or clock. It passes a stream's events on
+/// whole, once and in order, asks again for what it missed, and reports what it cannot get.
+/// Used by one thread.
+class Receiver {
+ public:
+  struct Settings {
+    /// A subscriber that made the stream wants its first session from number 1. One that joins a
+    /// group starts at the first event that it sees.
+    bool starts_at_first_event = true;
+    /// How long requests may go unanswered before what is missing is reported as lost.
+    Duration give_up_after = std::chrono::seconds{5};
+    std::size_t max_held_bytes = std::size_t{32} << 20;  ///< of packets that came early
+  };
+
+  struct Gap {
+    enum class Cause : std::uint8_t {
+      kUpstream,      ///< events never reached the appliance; the notice takes one number
+      kUnrecoverable  ///< `count` of this stream's events could not be had again
+    };
+
+    Cause cause = Cause::kUnrecoverable;
+    std::uint64_t number = 0;
+    std::uint64_t count = 0;  ///< 0 if it is not known
+  };
+
+  /// What it is handed lasts for the call. It must not call the receiver.
+  class Sink {
+   public:
+    virtual void begin_session(std::uint64_t session) = 0;
+    /// Comes before the first event of the format. Nothing has checked the bytes.
+    virtual void describe(FormatId format, Bytes description) = 0;
+    /// The event is aligned to 8 if its datagram was.
+    virtual void event(std::uint64_t number, FormatId format, Bytes event) = 0;
+    virtual void gap(const Gap& gap) = 0;
+    virtual void end_session() = 0;
+
+   protected:
+    ~Sink() = default;
+  };
+
+  struct Outgoing {
+    Endpoint to;
+    Bytes datagram;
+  };
+
+  struct Counters {
+    std::uint64_t malformed_packets = 0;
+    std::uint64_t duplicate_packets = 0;
+    std::uint64_t requests = 0;
+  };
+
+  Receiver(Settings settings, Sink& sink) : settings_{settings}, sink_{sink} {}
+
+  /// Takes a datagram of the stream, or a reply to a request.
+  void accept(Bytes datagram, Ipv4 source, Instant now);
+
+  /// The request to send now, if there is one. Call it once the sockets are drained, and at the
+  /// deadline. Replies go to the socket that sent it, which is best kept for them alone, so that
+  /// live packets cannot crowd them out.
+  std::optional<Outgoing> poll(Instant now);
+  [[nodiscard]] Instant deadline() const { return ask_at_; }
+
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+ private:
+  struct Assembly {
+    FormatId format{};
+    std::vector<std::byte> bytes;
+  };
+
+  bool enter_session(const Header& header, const Body& body);
+  void take(const Packet& packet, Bytes datagram);
+  bool pass_on(const Packet& packet);
+  bool pass_on(std::uint64_t first, const Events& events);
+  bool pass_on(std::uint64_t number, const Fragment& fragment);
+  void take(const Description& piece);
+  void hold(Position start, Bytes datagram);
+  void release_held();
+  void skip_to(std::uint64_t number);
+  void give_up();
+  void end_session();
+  [[nodiscard]] bool knows(FormatId format);
+  [[nodiscard]] bool is_behind() const;
+  [[nodiscard]] Position end_of_hole() const;
+
+  Settings settings_;
+  Sink& sink_;
+
+  Header stream_;  ///< its session is 0 between sessions
+  Ipv4 source_;
+  bool has_had_session_ = false;
+  std::deque<std::uint64_t> past_sessions_;
+  Position next_;
+  std::uint64_t known_end_ = 1;  ///< the number after the last event that is known to exist
+  bool is_ending_ = false;
+
+  Assembly event_;
+  Assembly description_;
+  std::set<FormatId> formats_;
+  FormatId last_format_{};
+  std::optional<FormatId> wanted_format_;
+  std::map<Position, std::vector<std::byte>> held_;
+  std::size_t held_bytes_ = 0;
+
+  Instant ask_at_ = kNever;
+  Instant unanswered_since_ = kNever;
+  Duration ask_after_{};
+  std::array<std::byte, 64> request_{};
+  Counters counters_;
+};
+
+}  // namespace penstock::wire::native

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "wire/native/packet.h"
+
+namespace penstock::wire::native {
+
+/// A publisher's end of the protocol, with no socket or clock. It packs events, keeps them until
+/// the appliance has them, and sends no more than the appliance has room for. Used by one thread.
+///
+/// An event leaves at once while little is in flight, and is otherwise packed with later ones.
+/// If the appliance has forgotten the session, it opens again and resends what is unacknowledged.
+class Sender {
+ public:
+  struct Settings {
+    std::uint64_t session = 0;  ///< random, and not 0
+    std::string channel;
+    FormatId format{};
+    std::vector<std::byte> description;
+    std::size_t max_datagram = 1472;  ///< what the path carries; the appliance may lower it
+    std::size_t max_unacknowledged_bytes = std::size_t{4} << 20;
+  };
+
+  enum class State : std::uint8_t { kOpening, kOpen, kRefused };
+
+  explicit Sender(Settings settings);
+
+  /// False until it has opened once, and while too much is unacknowledged.
+  [[nodiscard]] bool has_room() const;
+  /// Copies an event of 1 to `kMaxEventSize` bytes, given in pieces. There must be room.
+  void push(std::span<const Bytes> pieces);
+
+  /// Takes a datagram from the appliance. Ignores one that is not a reply to this session.
+  void accept(Bytes datagram, Instant now);
+
+  /// The datagrams to send now, valid until the next call of any method that is not const.
+  /// Call it after `push`, after `accept`, and at the deadline.
+  std::span<const Bytes> poll(Instant now);
+  [[nodiscard]] Instant deadline() const { return retry_at_; }
+
+  /// The datagram that tells the appliance to forget this publisher.
+  Bytes farewell();
+
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] const std::string& refusal() const { return refusal_; }
+  [[nodiscard]] std::uint64_t pushed() const { return next_number_ - 1; }
+  [[nodiscard]] std::uint64_t acknowledged() const { return acknowledged_.number - 1; }
+  /// Acknowledged events that the appliance dropped as bad.
+  [[nodiscard]] std::uint64_t malformed() const { return malformed_before_ + malformed_; }
+  [[nodiscard]] std::uint64_t resent_packets() const { return resent_packets_; }
+  /// Since when a reply has been awaited and none has come, or `kNever`.
+  [[nodiscard]] Instant silent_since() const { return silent_since_; }
+
+ private:
+  struct Queued {
+    Position end;
+    bool is_full = false;  ///< takes no more events
+    std::vector<std::byte> bytes;
+  };
+
+  Queued& add_packet(const Body& body);
+  void push_record(std::span<const Bytes> pieces, std::size_t size);
+  void push_fragments(std::span<const Bytes> pieces, std::size_t size);
+  void take(const Header& header, const Ack& ack, Instant now);
+  void release_acknowledged();
+  void rewind();
+  void send_open();
+  void send_queued();
+
+  Settings settings_;
+  State state_ = State::kOpening;
+  bool has_opened_ = false;
+  std::string refusal_;
+  std::size_t window_ = 0;
+
+  std::uint64_t next_number_ = 1;
+  Position acknowledged_;
+  /// An event's packets stay until all of it is acknowledged, since a restart needs it whole.
+  std::deque<Queued> queue_;
+  std::size_t queued_bytes_ = 0;
+  std::size_t first_unacknowledged_ = 0;  ///< these three are positions in the queue
+  std::size_t first_unsent_ = 0;
+  std::size_t first_never_sent_ = 0;
+  std::vector<std::vector<std::byte>> spare_;
+
+  Instant retry_at_{};
+  Duration retry_after_;
+  Instant silent_since_ = kNever;
+  std::vector<std::byte> control_;
+  std::vector<Bytes> outgoing_;
+
+  std::uint64_t malformed_ = 0;
+  std::uint64_t malformed_before_ = 0;  ///< the last opening
+  std::uint64_t resent_packets_ = 0;
+};
+
+}  // namespace penstock::wire::native
