@@ -4,6 +4,7 @@
 #include <concepts>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/diagnostic.h"
 #include "plant/plant.h"
@@ -18,11 +19,16 @@ enum Presence { kRequired, kOptional };
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
+/// Written as null when it is absent.
+template <typename T>
+concept Nullable = std::same_as<T, std::optional<typename T::value_type>>;
+
 // Each record lists its keys once, for both directions.
 
 void keys_of(Is<Channel> auto& channel, auto& key) {
   key("name", channel.name);
   key("schema", channel.schema);
+  key("idl", channel.idl, kOptional);
   key("framing", channel.framing, kOptional);
   key("listen", channel.listen, kOptional);
   key("via", channel.via, kOptional);
@@ -63,6 +69,8 @@ void keys_of(Is<Reading> auto& reading, auto& key) {
 void keys_of(Is<ChannelReport> auto& channel, auto& key) {
   key("name", channel.name);
   key("worker", channel.worker);
+  key("host", channel.host);
+  key("address", channel.address);
   key("state", channel.state);
   key("session", channel.session);
   key("first_sequence", channel.first_sequence);
@@ -73,6 +81,7 @@ void keys_of(Is<ChannelReport> auto& channel, auto& key) {
 void keys_of(Is<StreamReport> auto& stream, auto& key) {
   key("channel", stream.channel);
   key("to", stream.to);
+  key("recovery", stream.recovery);
   key("session", stream.session);
   key("next_sequence", stream.next_sequence);
   key("subscriptions", stream.subscriptions);
@@ -107,6 +116,7 @@ template <Worded T>
 Result<T> parse(const std::string& text) {
   if constexpr (std::same_as<T, Duration>) return parse_duration(text);
   if constexpr (std::same_as<T, Endpoint>) return parse_endpoint(text);
+  if constexpr (std::same_as<T, Ipv4>) return parse_ipv4(text);
   if constexpr (std::same_as<T, Framing>) return parse_framing(text);
   if constexpr (std::same_as<T, OnGap>) return parse_on_gap(text);
   if constexpr (std::same_as<T, std::string>) return text;
@@ -189,6 +199,8 @@ Json encode(const T& value) {
     return to_string(value);
   } else if constexpr (std::integral<T>) {
     return value;
+  } else if constexpr (Nullable<T>) {
+    return value ? encode(*value) : Json();
   } else if constexpr (std::ranges::range<T>) {
     Json list = Json::array();
     for (const auto& item : value) list.push_back(encode(item));
@@ -207,6 +219,9 @@ template <typename T>
 Result<T> decode(const Json& json) {
   if constexpr (Worded<T> || std::integral<T>) {
     return decode_scalar<T>(json);
+  } else if constexpr (Nullable<T>) {
+    if (json.is_null()) return T{};
+    return decode<typename T::value_type>(json);
   } else if constexpr (std::ranges::range<T>) {
     return decode_list<T>(json);
   } else {

@@ -13,6 +13,7 @@ namespace penstock::plant {
 struct ChannelReport {
   std::string name;
   unsigned worker = 0;
+  Ipv4 host;                        ///< the address of its port
   std::optional<Endpoint> address;  ///< where a native channel's publishers send
   std::string state;                ///< waiting, live, stale or ended
   std::string session;              ///< the feed's, in printable ASCII; empty while waiting

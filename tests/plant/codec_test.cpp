@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 TEST(Codec, KeepsEveryOptionOfAChange) {
   Channel both_lines = channel("nasdaq", "239.0.0.1:1");
   both_lines.listen.push_back(at("239.0.0.2:65535"));
+  both_lines.idl = "struct A {\n  long b;\n};";
+  both_lines.framing = Framing::kIexTp;
   both_lines.via = "feeds";
   both_lines.gap_timeout = 1500us;
   both_lines.stale_after = 1h + 1ns;
@@ -35,6 +37,18 @@ TEST(Codec, KeepsAReportsCountersExactAndInOrder) {
   EXPECT_EQ(got[1].name, "dropped");
 }
 
+TEST(Codec, KeepsTheAddressesOfAReportAndTheirAbsence) {
+  const Endpoint address = at("10.0.0.1:9");
+  const Report sent{.channels = {{.host = address.address, .address = address}, {}},
+                    .streams = {{.to = address, .recovery = at("10.0.0.2:8")}, {.to = address}}};
+  const Report got = deserialize<Report>(serialize(sent)).value();
+  EXPECT_EQ(got.channels.at(0).host, address.address);
+  EXPECT_EQ(got.channels.at(0).address, address);
+  EXPECT_EQ(got.channels.at(1).address, std::nullopt);
+  EXPECT_EQ(got.streams.at(0).recovery, at("10.0.0.2:8"));
+  EXPECT_EQ(got.streams.at(1).recovery, std::nullopt);
+}
+
 TEST(Codec, GivesOptionsThatAreLeftOutTheirDefaults) {
   EXPECT_EQ(deserialize<Subscription>(R"({"name": "a", "channel": "b", "to": "10.0.0.1:9"})"),
             subscription("a", "b", "10.0.0.1:9"));
@@ -49,7 +63,7 @@ TEST(Codec, NamesTheKeyAtFault) {
   EXPECT_THAT(with(R"("listen": ["10.0.0.1"])"), FailsWith("listen: '10.0.0.1' has no port"));
   EXPECT_THAT(with(R"("gap_timeout": 5)"), FailsWith("gap_timeout: expected a string"));
   EXPECT_THAT(with(R"("incarnation": -1)"), FailsWith("incarnation: expected a whole number"));
-  EXPECT_THAT(with(R"("framing": "native")"), FailsWith("no framing 'native'"));
+  EXPECT_THAT(with(R"("framing": "tcp")"), FailsWith("'tcp' is not a framing"));
   EXPECT_THAT(deserialize<Channel>(R"({"name": "a"})"), FailsWith("'schema' is missing"));
 }
 

@@ -98,6 +98,7 @@ Json show_channel(const plant::Channel& channel, const Deployment::View& view, c
     subscriptions += members.size() - std::ranges::count_if(members, is_lease);
   }
   Json shown = plant::encode(channel);
+  shown.erase("idl");
   shown["via"] = site.port_named(channel.via);
   shown["subscriptions"] = subscriptions;
   shown["fault"] = or_null(view.faults.of_channel(channel.name));
