@@ -7,14 +7,5 @@ terminal = declare_dependency(
   dependencies: base,
 )
 
-api_client = declare_dependency(
-  link_with: static_library(
-    'api_client',
-    files('client/api_client.cpp', 'client/lease.cpp'),
-    dependencies: [plant, threads, dependency('libcurl')],
-  ),
-  dependencies: [plant, threads],
-)
-
 subdir('daemon')
 subdir('penctl')

@@ -15,7 +15,7 @@ struct Collection {
 
   [[nodiscard]] std::string path() const { return "/v1/" + key; }
   [[nodiscard]] std::string path_of(std::string_view name) const {
-    return ctl::item_path(path(), name);
+    return client::item_path(path(), name);
   }
 };
 

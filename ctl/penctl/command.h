@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/result.h"
-#include "ctl/client/api_client.h"
+#include "client/api_client.h"
 #include "ctl/usage.h"
 
 namespace penstock::penctl {
@@ -22,7 +22,7 @@ struct Context {
   bool json = false;
 
   /// A client for `--socket`, or else `PENSTOCK_SOCKET`, or else the default state folder.
-  [[nodiscard]] Result<ctl::ApiClient> api() const;
+  [[nodiscard]] Result<client::ApiClient> api() const;
 };
 
 /// One thing that penctl does. `commands.h` lists them.

@@ -12,8 +12,8 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context) {
   grammar.program = {
       .words = "penctl",
       .summary = "Controls a Penstock appliance, and reads and plays feed captures.",
-      .flags = {{"--socket", "PATH", &context.socket,
-                 "penstockd's socket (default: $PENSTOCK_SOCKET, or the default state folder's)"},
+      .flags = {{"--socket", "ADDRESS", &context.socket,
+                 "penstockd's socket or HOST:PORT (default: $PENSTOCK_SOCKET, or this user's)"},
                 {"--timeout", "DURATION", parsed(&context.timeout, parse_duration),
                  "How long to wait for penstockd (default: 10s)"},
                 {"--json", "", &context.json, "Print JSON instead of text"}},

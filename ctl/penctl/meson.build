@@ -14,4 +14,4 @@ penctl_sources = files(
   'subscription.cpp',
   'tail.cpp',
 )
-penctl_dependencies = [api_client, penctl_feed, terminal]
+penctl_dependencies = [client, penctl_feed, terminal]

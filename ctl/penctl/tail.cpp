@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ctl/client/lease.h"
+#include "client/lease.h"
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/local_channel.h"
 #include "ctl/penctl/feed/notice.h"
@@ -28,7 +28,7 @@ bool wait_for_input(const UdpReceiver& receiver) {
 }
 
 /// Tells when renewals begin to fail, and when they succeed again. Returns whether they do.
-bool watch_lease(const ctl::Lease& lease, bool was_held) {
+bool watch_lease(const client::Lease& lease, bool was_held) {
   const Result<> standing = lease.standing();
   if (was_held && !standing) {
     notify(fmt::format("warning: the subscription may lapse: {}", standing.error().message));
@@ -37,7 +37,7 @@ bool watch_lease(const ctl::Lease& lease, bool was_held) {
   return standing.has_value();
 }
 
-Result<> listen(const UdpReceiver& receiver, const ctl::Lease& lease, LocalChannel& channel) {
+Result<> listen(const UdpReceiver& receiver, const client::Lease& lease, LocalChannel& channel) {
   std::vector<std::byte> room(wire::moldudp64::kMaxDatagram);
   bool lease_held = true;
   while (!stop_requested() && !channel.is_done() && wait_for_input(receiver)) {
@@ -91,7 +91,7 @@ class Tail : public Command {
         .to = receiver.endpoint(),
         .options = {.via = via_, .follow = query_.follow, .include_status = query_.include_status}};
     stop_on_signals();
-    TRY_ASSIGN(const auto lease, ctl::Lease::take(api, subscription));
+    TRY_ASSIGN(const auto lease, client::Lease::take(api, subscription));
     notify(fmt::format("listening to {} at {}", channel_, to_string(receiver.endpoint())));
     return listen(receiver, *lease, channel);
   }
@@ -103,8 +103,9 @@ class Tail : public Command {
     return UdpReceiver::open(address_);
   }
 
-  [[nodiscard]] Result<const schemas::Schema*> schema_of_channel(const ctl::ApiClient& api) const {
-    TRY_ASSIGN(const ctl::Json shown, api.get(ctl::item_path("/v1/channels", channel_)));
+  [[nodiscard]] Result<const schemas::Schema*> schema_of_channel(
+      const client::ApiClient& api) const {
+    TRY_ASSIGN(const client::Json shown, api.get(client::item_path("/v1/channels", channel_)));
     TRY_ASSIGN(const auto* built_in, schemas::find_built_in(shown.at("schema").get<std::string>()));
     return &built_in->schema;
   }

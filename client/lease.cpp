@@ -1,4 +1,4 @@
-#include "ctl/client/lease.h"
+#include "client/lease.h"
 
 #include <unistd.h>
 
@@ -9,7 +9,7 @@
 
 #include "plant/codec.h"
 
-namespace penstock::ctl {
+namespace penstock::client {
 
 Result<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, plant::Subscription subscription) {
   std::unique_ptr<Lease> lease{new Lease{api, std::move(subscription)}};
@@ -54,4 +54,4 @@ void Lease::renew_until(const std::stop_token& stop) {
   }
 }
 
-}  // namespace penstock::ctl
+}  // namespace penstock::client

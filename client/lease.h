@@ -6,10 +6,10 @@
 #include <string>
 #include <thread>
 
-#include "ctl/client/api_client.h"
+#include "client/api_client.h"
 #include "plant/plant.h"
 
-namespace penstock::ctl {
+namespace penstock::client {
 
 /// A subscription that lasts as long as this object, and at most a few seconds longer than its
 /// process. A thread of its own renews it, and takes it again after the appliance has restarted.
@@ -39,4 +39,4 @@ class Lease {
   std::jthread renewer_;
 };
 
-}  // namespace penstock::ctl
+}  // namespace penstock::client

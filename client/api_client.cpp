@@ -1,0 +1,131 @@
+#include "client/api_client.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "client/http.h"
+#include "plant/state_folder.h"
+
+namespace penstock::client {
+namespace {
+
+constexpr long kFirstErrorStatus = 300;
+constexpr long kFirstPassingErrorStatus = 500;
+
+std::string from_environment(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Result<std::string> settle_address(std::string address) {
+  if (address.empty()) address = from_environment("PENSTOCK_SOCKET");
+  if (!address.empty()) return address;
+  TRY_ASSIGN(const auto folder, plant::StateFolder::of_user());
+  return folder.control_socket().string();
+}
+
+Result<std::string> settle_token(std::string token, std::string_view address) {
+  if (token.empty()) token = from_environment("PENSTOCK_TOKEN");
+  // One that was read from a file comes with its line's end.
+  token.erase(token.find_last_not_of(" \t\r\n") + 1);
+  if (token.empty()) return fail("penstockd at {} needs a token; set PENSTOCK_TOKEN", address);
+  if (!std::ranges::all_of(token, [](char each) { return each > ' ' && each <= '~'; })) {
+    return fail("the token for {} has a space, or a character that is not ASCII text", address);
+  }
+  return token;
+}
+
+Result<std::string> text_of_body(const Json& body) {
+  if (body.is_null()) return "";
+  // Replacing the bad bytes would quietly change what a filter means.
+  for (const auto& [key, value] : body.items()) {
+    if (plant::parse_json(plant::json_text(value)) != value) {
+      return fail("the value of '{}' is not valid UTF-8", key);
+    }
+  }
+  return plant::json_text(body);
+}
+
+tl::unexpected<ApiClient::Setback> setback(std::string message, bool is_refusal) {
+  return tl::unexpected{ApiClient::Setback{std::move(message), is_refusal}};
+}
+
+Result<Json> result_of(ApiClient::Answer answer) {
+  if (!answer) return fail("{}", answer.error().message);
+  return std::move(*answer);
+}
+
+ApiClient::Answer answer_in(const HttpReply& http, std::string_view address) {
+  Result<Json> reply = plant::parse_json(http.body);
+  if (reply && reply->is_object()) {
+    if (http.status < kFirstErrorStatus) return std::move(*reply);
+    if (const Json& error = (*reply)["error"]; error.is_string()) {
+      return setback(error.get<std::string>(), http.status < kFirstPassingErrorStatus);
+    }
+  }
+  return setback(
+      fmt::format("the answer from {} (HTTP {}) is not penstockd's", address, http.status), false);
+}
+
+}  // namespace
+
+Result<ApiClient> ApiClient::make(Settings settings) {
+  if (settings.timeout <= Duration::zero() || settings.timeout > kMaxDuration) {
+    return fail("the timeout must be more than 0, and at most {}", format_duration(kMaxDuration));
+  }
+  TRY_ASSIGN(settings.address, settle_address(std::move(settings.address)));
+  if (is_tcp_address(settings.address)) {
+    TRY_ASSIGN(settings.token, settle_token(std::move(settings.token), settings.address));
+  }
+  return ApiClient{std::move(settings)};
+}
+
+Result<Json> ApiClient::get(std::string_view path) const {
+  return result_of(call("GET", path, nullptr));
+}
+
+Result<Json> ApiClient::post(std::string_view path, const Json& body) const {
+  return result_of(call("POST", path, body));
+}
+
+Result<> ApiClient::put(std::string_view path, const Json& body) const {
+  TRY(result_of(call("PUT", path, body)));
+  return {};
+}
+
+Result<> ApiClient::patch(std::string_view path, const Json& body) const {
+  TRY(result_of(call("PATCH", path, body)));
+  return {};
+}
+
+Result<> ApiClient::remove(std::string_view path) const {
+  TRY(result_of(call("DELETE", path, nullptr)));
+  return {};
+}
+
+ApiClient::Answer ApiClient::call(const char* method, std::string_view path, const Json& body,
+                                  const std::stop_token& stop) const {
+  Result<std::string> text = text_of_body(body);
+  if (!text) return setback(text.error().message, true);
+  const HttpRequest request{.address = settings_.address,
+                            .token = settings_.token,
+                            .timeout = settings_.timeout,
+                            .method = method,
+                            .path = std::string{path},
+                            .body = std::move(*text)};
+  const Result<HttpReply> http = exchange(request, stop);
+  if (!http) return setback(http.error().message, false);
+  return answer_in(*http, settings_.address);
+}
+
+std::string item_path(std::string_view collection, std::string_view name) {
+  std::string path = fmt::format("{}/", collection);
+  for (const unsigned char byte : name) {
+    path += std::isalnum(byte) != 0 ? fmt::format("{:c}", byte) : fmt::format("%{:02X}", byte);
+  }
+  return path;
+}
+
+}  // namespace penstock::client

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "plant/json.h"
+
+namespace penstock::client {
+
+using plant::Json;
+
+/// Calls penstockd's API. Each call makes its own connection, so any thread may make one.
+/// A refusal comes back in the daemon's words, and any other failure names the address.
+class ApiClient {
+ public:
+  struct Settings {
+    /// The path of a control socket, or `HOST:PORT`. Empty for `PENSTOCK_SOCKET`, or else the
+    /// default state folder's.
+    std::string address;
+    std::string token;  ///< for TCP; empty for `PENSTOCK_TOKEN`
+    Duration timeout = std::chrono::seconds{10};
+  };
+
+  /// An error, for a caller that may try again.
+  struct Setback {
+    std::string message;
+    bool is_refusal = false;  ///< penstockd understood, and would refuse the same call again
+  };
+  using Answer = tl::expected<Json, Setback>;
+
+  /// Settles the address and the token, and makes no call.
+  static Result<ApiClient> make(Settings settings);
+
+  [[nodiscard]] Result<Json> get(std::string_view path) const;
+  [[nodiscard]] Result<Json> post(std::string_view path, const Json& body) const;
+  [[nodiscard]] Result<> put(std::string_view path, const Json& body) const;
+  [[nodiscard]] Result<> patch(std::string_view path, const Json& body) const;
+  [[nodiscard]] Result<> remove(std::string_view path) const;
+
+  /// A null body is none. Gives up at once when asked to stop.
+  [[nodiscard]] Answer call(const char* method, std::string_view path, const Json& body,
+                            const std::stop_token& stop = {}) const;
+
+  [[nodiscard]] const std::string& address() const { return settings_.address; }
+  [[nodiscard]] Duration timeout() const { return settings_.timeout; }
+
+ private:
+  explicit ApiClient(Settings settings) : settings_{std::move(settings)} {}
+
+  Settings settings_;
+};
+
+/// The path of one item, as in `item_path("/v1/channels", name)`. Any name stays one segment.
+std::string item_path(std::string_view collection, std::string_view name);
+
+}  // namespace penstock::client
