@@ -7,8 +7,9 @@
 
 namespace penstock::wire {
 
-HeldPackets::HeldPackets(std::size_t budget)
-    : ring_{std::clamp<std::size_t>(budget, footprint(moldudp64::kMaxDatagram),
+HeldPackets::HeldPackets(plant::Framing framing, std::size_t budget)
+    : framing_{framing},
+      ring_{std::clamp<std::size_t>(budget, footprint(kMaxDatagram),
                                     std::numeric_limits<std::uint32_t>::max())},
       heap_{ring_.size() / footprint(0)} {}
 
@@ -32,7 +33,7 @@ bool HeldPackets::hold(const Packet& packet, Bytes datagram, Instant now) {
 HeldPackets::Held HeldPackets::lowest() const {
   const Place& place = heap_[0];
   const Bytes datagram{&ring_[place.offset] + sizeof(Header), header_at(place.offset).size};
-  return {*moldudp64::parse(datagram, moldudp64::Room{room_}), datagram};
+  return {*parse(framing_, datagram, Room{room_}), datagram};
 }
 
 void HeldPackets::release_lowest() {

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/zeroed_array.h"
-#include "wire/moldudp64.h"
+#include "wire/framing.h"
 
 namespace penstock::wire {
 
@@ -21,7 +21,7 @@ class HeldPackets {
     Bytes datagram;
   };
 
-  explicit HeldPackets(std::size_t budget);
+  HeldPackets(plant::Framing framing, std::size_t budget);
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
 
@@ -52,9 +52,10 @@ class HeldPackets {
   static std::size_t footprint(std::size_t datagram_size);
   [[nodiscard]] Header& header_at(std::size_t offset) const;
 
+  plant::Framing framing_;
   ZeroedArray<std::byte> ring_;
   ZeroedArray<Place> heap_;
-  ZeroedArray<Bytes> room_{moldudp64::kMaxEvents};
+  ZeroedArray<Bytes> room_{kMaxEvents};
   std::size_t count_ = 0;
   std::size_t oldest_ = 0;
   std::size_t next_ = 0;

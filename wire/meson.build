@@ -1,7 +1,15 @@
 wire = declare_dependency(
   link_with: static_library(
     'wire',
-    files('held_packets.cpp', 'moldudp64.cpp', 'reorderer.cpp', 'sequencer.cpp', 'session.cpp'),
+    files(
+      'held_packets.cpp',
+      'iextp.cpp',
+      'moldudp64.cpp',
+      'packet.cpp',
+      'reorderer.cpp',
+      'sequencer.cpp',
+      'session.cpp',
+    ),
     dependencies: [base, dependency('libxxhash')],
   ),
   dependencies: base,

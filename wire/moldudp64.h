@@ -1,56 +1,20 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
 
-#include "base/bytes.h"
+#include "wire/packet.h"
 
-namespace penstock::wire {
+/// Nasdaq's framing. It is big-endian, the events' lengths included.
+namespace penstock::wire::moldudp64 {
 
-using SessionName = std::array<char, 10>;
-
-/// The name without its padding, and with `?` for each byte that is not printable ASCII.
-std::string to_string(const SessionName& name);
-
-/// The place of an event in its session, counted from 1.
-enum class Sequence : std::uint64_t {};
-
-constexpr std::uint64_t number_of(Sequence sequence) {
-  return static_cast<std::uint64_t>(sequence);
-}
-constexpr Sequence operator+(Sequence sequence, std::uint64_t events) {
-  return Sequence{number_of(sequence) + events};
-}
-constexpr std::uint64_t operator-(Sequence later, Sequence earlier) {
-  return number_of(later) - number_of(earlier);
-}
-
-inline constexpr Sequence kFirstSequence{1};
-
-/// A datagram of a sequenced feed, taken apart. One with no events is a heartbeat.
-struct Packet {
-  SessionName session{};
-  Sequence first{};
-  std::span<const Bytes> events;
-  bool ends_session = false;
-
-  [[nodiscard]] Sequence end() const { return first + events.size(); }
-};
-
-namespace moldudp64 {
+using wire::kLengthSize;
+using wire::kMaxDatagram;
+using wire::kMaxEvents;
 
 inline constexpr std::size_t kHeaderSize = 20;
-/// Each event follows its length, in this many big-endian bytes.
-inline constexpr std::size_t kLengthSize = 2;
 inline constexpr std::uint16_t kEndOfSession = 0xFFFF;
-inline constexpr std::size_t kMaxDatagram = 65'507;
-inline constexpr std::size_t kMaxEvents = (kMaxDatagram - kHeaderSize) / kLengthSize;
-
-using Room = std::span<Bytes, kMaxEvents>;
 
 /// Takes a datagram apart, listing its events in `room`. Nothing is returned unless the whole
 /// datagram is well formed, since rubbish must not pass for a new session.
@@ -64,5 +28,4 @@ inline void write_header(std::byte* to, const SessionName& session, Sequence fir
   store_big(to + 18, count);
 }
 
-}  // namespace moldudp64
-}  // namespace penstock::wire
+}  // namespace penstock::wire::moldudp64

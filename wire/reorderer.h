@@ -23,7 +23,7 @@ class Reorderer {
   class Sink {
    public:
     virtual void begin_session(const SessionName& name, Sequence first) = 0;
-    /// Never empty. Each event lies just after its length, as it did on the wire.
+    /// Never empty. Each event lies just after its length, in the framing's byte order.
     virtual void events(Sequence first, std::span<const Bytes> events, Origin origin) = 0;
     virtual void gap(Sequence first, std::uint64_t count) = 0;
     virtual void end_session() = 0;
@@ -46,8 +46,9 @@ class Reorderer {
     Counter lost;           ///< never received
   };
 
-  Reorderer(Duration gap_timeout, std::size_t budget, Sink& sink, Counters& counters)
-      : gap_timeout_{gap_timeout}, sink_{sink}, counters_{counters}, waiting_{budget} {}
+  Reorderer(plant::Framing framing, Duration gap_timeout, std::size_t budget, Sink& sink,
+            Counters& counters)
+      : gap_timeout_{gap_timeout}, sink_{sink}, counters_{counters}, waiting_{framing, budget} {}
 
   [[nodiscard]] const Session& session() const { return session_; }
 

@@ -24,16 +24,17 @@ constexpr Duration kLongestLag = 250ms;
 }  // namespace
 
 Sequencer::Sequencer(Settings settings, Sink& sink)
-    : gap_timeout_{settings.gap_timeout},
+    : framing_{settings.framing},
+      gap_timeout_{settings.gap_timeout},
       lines_(settings.lines),
       latest_(settings.lines),
-      room_{moldudp64::kMaxEvents},
-      on_trial_{settings.reorder_bytes},
-      reorderer_{settings.gap_timeout, settings.reorder_bytes, sink, counters_} {}
+      room_{kMaxEvents},
+      on_trial_{settings.framing, settings.reorder_bytes},
+      reorderer_{settings.framing, settings.gap_timeout, settings.reorder_bytes, sink, counters_} {}
 
 bool Sequencer::accept(Bytes datagram, std::size_t line, Instant now) {
   counters_.packets.add();
-  const std::optional<Packet> packet = moldudp64::parse(datagram, moldudp64::Room{room_});
+  const std::optional<Packet> packet = parse(framing_, datagram, Room{room_});
   if (!packet) {
     counters_.malformed_packets.add();
     return false;

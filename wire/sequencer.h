@@ -22,6 +22,7 @@ class Sequencer {
   using Counters = Reorderer::Counters;
 
   struct Settings {
+    plant::Framing framing = plant::Framing::kMoldUdp64;  ///< or IEX-TP
     std::size_t lines = 1;
     Duration gap_timeout = std::chrono::milliseconds{50};
     /// Room for packets behind a gap. When it runs out, the gap is given up early.
@@ -80,6 +81,7 @@ class Sequencer {
 
   [[nodiscard]] const Session& session() const { return reorderer_.session(); }
 
+  plant::Framing framing_;
   Duration gap_timeout_;
   Counters counters_;
   std::vector<Line> lines_;

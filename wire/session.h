@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "base/clock.h"
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 namespace penstock::wire {
 

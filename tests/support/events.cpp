@@ -1,7 +1,7 @@
 #include "tests/support/events.h"
 
 #include "schemas/catalog.h"
-#include "wire/moldudp64.h"
+#include "wire/framing.h"
 
 namespace penstock::support {
 namespace {
@@ -65,6 +65,24 @@ std::string mold(std::uint64_t first, std::span<const std::string> events,
     packet += static_cast<char>(event.size());
     packet += event;
   }
+  return packet;
+}
+
+std::string iex(std::uint64_t first, std::span<const std::string> events, std::uint32_t session) {
+  std::string packet(wire::iextp::kHeaderSize, '\0');
+  for (const std::string& event : events) {
+    packet += static_cast<char>(event.size());
+    packet += static_cast<char>(event.size() >> 8);
+    packet += event;
+  }
+  wire::iextp::write_header(
+      reinterpret_cast<std::byte*>(packet.data()),
+      {.protocol = 0x8003,
+       .channel = 1,
+       .session = session,
+       .payload_length = static_cast<std::uint16_t>(packet.size() - wire::iextp::kHeaderSize),
+       .count = static_cast<std::uint16_t>(events.size()),
+       .first = wire::Sequence{first}});
   return packet;
 }
 

@@ -30,6 +30,9 @@ std::vector<std::string> adds(std::int64_t first, std::int64_t last);
 
 std::string mold(std::uint64_t first, std::span<const std::string> events,
                  std::string_view session = "SESSION001");
+/// A packet of TOPS 1.6 on channel 1, with a stream offset of 0.
+std::string iex(std::uint64_t first, std::span<const std::string> events,
+                std::uint32_t session = 7);
 std::string mold_end(std::uint64_t next, std::string_view session = "SESSION001");
 
 }  // namespace penstock::support

@@ -30,8 +30,11 @@ std::string heartbeat(std::uint64_t next, std::string_view session = "A") {
 
 class Feed final : private Sequencer::Sink {
  public:
-  explicit Feed(std::size_t reorder_bytes = 1 << 20)
-      : sequencer{{.lines = 2, .gap_timeout = 50ms, .reorder_bytes = reorder_bytes}, *this} {}
+  explicit Feed(std::size_t reorder_bytes = 1 << 20,
+                plant::Framing framing = plant::Framing::kMoldUdp64)
+      : sequencer{
+            {.framing = framing, .lines = 2, .gap_timeout = 50ms, .reorder_bytes = reorder_bytes},
+            *this} {}
 
   Feed& send(std::initializer_list<std::string> datagrams, std::size_t line = 0) {
     for (const std::string& datagram : datagrams) sequencer.accept(bytes_of(datagram), line, now);
@@ -85,6 +88,45 @@ TEST(Sequencer, PutsOverlappingAndReorderedPacketsInOrder) {
   feed.send({packet(1, 5), packet(9, 12), packet(3, 10), packet(1, 2), packet(13, 13)});
   EXPECT_EQ(feed.finish(), "[A 1 2 3 4 5 6 7 8 9 10 11 12 13");
   EXPECT_EQ(feed.sequencer.counters().duplicates.value(), 7);
+}
+
+std::string iex(std::uint64_t first, std::initializer_list<std::string> events,
+                std::uint32_t session = 7) {
+  return support::iex(first, events, session);
+}
+
+TEST(Sequencer, ReadsIexPacketsThatWaitedOrStoodTrial) {
+  Feed feed{1 << 20, plant::Framing::kIexTp};
+  feed.send({iex(1, {"a", "b"}), iex(4, {"d"}), iex(3, {"c"}), iex(7, {})}).wait(1s);
+  feed.send({iex(1, {"a", "b"})}).wait(1s).send({iex(1, {"z"}, 4'294'967'295)});
+  EXPECT_EQ(feed.finish(), "[7 a b c d -2][7 a b][4294967295 z");
+}
+
+TEST(Sequencer, CountsWhatIsNotWholeIexAsMalformed) {
+  const std::string good = iex(1, {"a", "bc"});
+  std::vector<std::string> bad{packet(1, 30), good + "x", iex(0, {"a"}), iex(1ULL << 63, {"a"})};
+  for (std::size_t size = 0; size < good.size(); ++size) bad.push_back(good.substr(0, size));
+  for (const std::size_t at : {0, 12, 14, 15, 40, 41}) ++bad.emplace_back(good)[at];
+  Feed feed{1 << 20, plant::Framing::kIexTp};
+  for (const std::string& datagram : bad) feed.send({datagram});
+  EXPECT_EQ(feed.send({good}).finish(), "[7 a bc");
+  EXPECT_EQ(feed.sequencer.counters().malformed_packets.value(), bad.size());
+}
+
+TEST(IexTp, HeadersLieAsTheSpecificationSays) {
+  const iextp::Header header{.protocol = 0x4142,
+                             .channel = 0x43444546,
+                             .session = 0x4748494A,
+                             .payload_length = 0x4B4C,
+                             .count = 0x4D4E,
+                             .stream_offset = 0x6162636465666768,
+                             .first = Sequence{0x696A6B6C6D6E6F70},
+                             .send_time = Duration{0x7172737475767778}};
+  std::array<std::byte, iextp::kHeaderSize> bytes{};
+  iextp::write_header(bytes.data(), header);
+  EXPECT_EQ(text_of(bytes), std::string_view("\1\0BAFEDCJIHGLKNMhgfedcbaponmlkjixwvutsrq", 40));
+  EXPECT_EQ(iextp::read_header(bytes), header);
+  EXPECT_EQ(iextp::session_id(iextp::session_name(header.session)), header.session);
 }
 
 TEST(Sequencer, StartsAtTheFirstNumberThatItSees) {

@@ -1,11 +1,9 @@
 #include "wire/capture/event_reader.h"
 
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 namespace penstock::wire::capture {
 namespace {
-
-using moldudp64::kLengthSize;
 
 constexpr std::size_t kSampledRecords = 32;
 // Any two letters read as a length far above this, so text never passes for events.

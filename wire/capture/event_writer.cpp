@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 namespace penstock::wire::capture {
 namespace {
@@ -26,7 +26,7 @@ Result<EventWriter> EventWriter::create(const std::string& path) {
 }
 
 Result<> EventWriter::write(Bytes event) {
-  std::array<std::byte, moldudp64::kLengthSize> length{};
+  std::array<std::byte, kLengthSize> length{};
   store_big(length.data(), static_cast<std::uint16_t>(event.size()));
   pending_.insert(pending_.end(), length.begin(), length.end());
   pending_.insert(pending_.end(), event.begin(), event.end());

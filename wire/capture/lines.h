@@ -9,7 +9,7 @@
 
 #include "base/endpoint.h"
 #include "wire/capture/recent_events.h"
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 namespace penstock::wire::capture {
 

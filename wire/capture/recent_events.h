@@ -8,7 +8,7 @@
 
 #include "base/endpoint.h"
 #include "base/zeroed_array.h"
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 namespace penstock::wire::capture {
 
