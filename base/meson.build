@@ -5,6 +5,7 @@ base = declare_dependency(
     files(
       'clock.cpp',
       'diagnostic.cpp',
+      'encoding.cpp',
       'endpoint.cpp',
       'file_descriptor.cpp',
       'udp_socket.cpp',

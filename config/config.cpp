@@ -1,6 +1,6 @@
 #include "config/config.h"
 
-#include "config/encoding.h"
+#include "base/encoding.h"
 #include "config/tables.h"
 
 namespace penstock::config {

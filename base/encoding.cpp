@@ -1,4 +1,4 @@
-#include "config/encoding.h"
+#include "base/encoding.h"
 
 #include <iconv.h>
 
@@ -7,12 +7,12 @@
 #include "base/diagnostic.h"
 #include "base/file_descriptor.h"
 
-namespace penstock::config {
+namespace penstock {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// A configuration starts with an ASCII character, so its zero byte tells UTF-16 that has no mark.
+// Our files start with an ASCII character, so its zero byte tells UTF-16 that has no mark.
 const char* encoding_of(std::string_view file) {
   if (file.size() < 2) return "UTF-8";
   if (file.starts_with("\xFF\xFE") || (file[0] != '\0' && file[1] == '\0')) return "UTF-16LE";
@@ -58,4 +58,4 @@ Result<std::string> to_plain_utf8(std::string_view file, std::string_view file_n
   return with_plain_line_ends(text);
 }
 
-}  // namespace penstock::config
+}  // namespace penstock
