@@ -17,6 +17,12 @@ struct Party {
 /// paired by name. `from` may have more of them, and may lack those that are optional in `to`.
 /// Numbers and text may widen. Decimals and ticks must be equal, and enums must agree on the names
 /// and values that they share; an enum also pairs with a plain integer. The error names the field.
+///
+/// Either side may lack whole branches of a union. If the sender still chooses a branch that it
+/// lacks, and the receiver requires a member of it, that event alone is bad.
+///
+/// If a sender fits a channel and the channel a subscriber, the sender fits the subscriber, unless
+/// those two disagree on what the channel does not have: a member, a branch or an enumerator.
 Result<> fit(Party from, Party to);
 
 }  // namespace penstock::ndr

@@ -20,6 +20,13 @@ namespace penstock::ndr {
 
 inline constexpr std::size_t kMaxDepth = 32;
 inline constexpr unsigned kMaxDecimals = 18;
+inline constexpr std::size_t kMaxNameSize = 255;
+inline constexpr std::size_t kMaxTypes = 4096;
+inline constexpr std::size_t kMaxMembers = 1024;  ///< of one struct
+/// Keeps the work of walking an event in proportion to its size, however many branches it has.
+inline constexpr std::size_t kMaxMembersPerByte = 32;
+/// Types and branch labels, each counted wherever it is used. An array's element counts once.
+inline constexpr std::size_t kMaxExpandedSize = 16384;
 
 enum class Kind : std::uint8_t {
   kBoolean,   ///< any byte but 0 is true
@@ -110,11 +117,12 @@ struct Description {
 class Format;
 using FormatPtr = std::shared_ptr<const Format>;
 
-/// A description that has been checked: every member lies inside its struct, and every limit
-/// holds. Immutable, so any thread may use it.
+/// A description that has been checked: every member lies inside its struct, those that can be
+/// there together do not overlap, and every limit holds. Immutable, so any thread may use it.
 class Format {
  public:
-  /// Equal layouts get equal ids, in whatever order their types were listed.
+  /// Equal layouts get equal ids, in whatever order their types were listed. Types are
+  /// renumbered, and members keep their order.
   static Result<FormatPtr> make(Description description);
 
   /// Reads what `bytes` gave, here or on another host. Trusts none of it.
@@ -149,6 +157,8 @@ class Format {
   };
 
   Format() = default;
+
+  [[nodiscard]] Facts facts_of(const Type& type) const;
 
   Description description_;
   std::vector<Facts> facts_;

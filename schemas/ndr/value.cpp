@@ -43,11 +43,14 @@ Value Value::element(std::size_t index) const {
 std::uint64_t Value::reference() const { return bits_at(offset_, format_->pointer_size()); }
 
 bool Value::has(const Member& member) const {
-  if (member.branch) {
-    const Value discriminator = this->member(type_->members[member.branch->discriminator]);
-    if (!chooses(*member.branch, static_cast<std::int64_t>(discriminator.integer()))) return false;
-  }
+  if (!is_chosen(member)) return false;
   return !member.presence || event_[offset_ + *member.presence] != std::byte{0};
+}
+
+bool Value::is_chosen(const Member& member) const {
+  if (!member.branch) return true;
+  const Value discriminator = this->member(type_->members[member.branch->discriminator]);
+  return chooses(*member.branch, static_cast<std::int64_t>(discriminator.integer()));
 }
 
 Value Value::member(const Member& member) const {
@@ -65,6 +68,8 @@ std::optional<Value> Value::find(std::string_view name) const {
 }
 
 std::uint64_t Value::bits_at(std::size_t offset, std::size_t size) const {
+  if (size == 8) return load<std::uint64_t>(event_ + offset, format_->byte_order());
+  if (size == 4) return load<std::uint32_t>(event_ + offset, format_->byte_order());
   std::uint64_t bits = 0;
   for (std::size_t i = 0; i < size; ++i) {
     const std::size_t at = format_->byte_order() == std::endian::big ? i : size - 1 - i;

@@ -37,6 +37,8 @@ class Value {
 
   /// False for an absent optional member of this struct, and for one of another branch.
   [[nodiscard]] bool has(const Member& member) const;
+  /// False only for a member of another branch.
+  [[nodiscard]] bool is_chosen(const Member& member) const;
   [[nodiscard]] Value member(const Member& member) const;
   /// The member of this name that is there, if one is.
   [[nodiscard]] std::optional<Value> find(std::string_view name) const;

@@ -11,3 +11,8 @@ ring_appliance = declare_dependency(
   ),
   dependencies: [dataplane, test_support],
 )
+
+test_formats = declare_dependency(
+  link_with: static_library('test_formats', files('formats.cpp'), dependencies: ndr),
+  dependencies: ndr,
+)

@@ -1,0 +1,51 @@
+#include "schemas/ndr/description/pairing.h"
+
+#include <algorithm>
+
+#include "schemas/ndr/description/traits.h"
+
+namespace penstock::ndr {
+
+std::vector<const Member*> StructPair::sources_of(const Member& target) const {
+  std::vector<const Member*> sources;
+  for (const Member& source : from.members) {
+    if (source.name != target.name) continue;
+    if (!share_discriminator(source, target) || can_coincide(*source.branch, *target.branch)) {
+      sources.push_back(&source);
+    }
+  }
+  return sources;
+}
+
+bool StructPair::share_discriminator(const Member& source, const Member& target) const {
+  return source.branch && target.branch &&
+         from.members[source.branch->discriminator].name ==
+             to.members[target.branch->discriminator].name;
+}
+
+std::vector<const Member*> sequences_counted_at(const Format& format, const Type& owner,
+                                                std::int64_t offset) {
+  std::vector<const Member*> sequences;
+  for (const Member& member : owner.members) {
+    const Type& type = format.type(member.type);
+    if (type.kind == Kind::kSequence && length_offset(member, type) == offset) {
+      sequences.push_back(&member);
+    }
+  }
+  return sequences;
+}
+
+bool is_length(const Format& format, const Type& owner, const Member& member) {
+  return std::ranges::any_of(
+      sequences_counted_at(format, owner, member.offset), [&](const Member* sequence) {
+        return member.bit_count == 0 && is_integer(format.type(member.type)) &&
+               !are_exclusive(member, *sequence);
+      });
+}
+
+bool are_exclusive(const Member& a, const Member& b) {
+  return a.branch && b.branch && a.branch->discriminator == b.branch->discriminator &&
+         !can_coincide(*a.branch, *b.branch);
+}
+
+}  // namespace penstock::ndr
