@@ -16,3 +16,4 @@ wire = declare_dependency(
 )
 
 subdir('capture')
+subdir('native')

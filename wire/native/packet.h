@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -91,6 +92,7 @@ struct DescriptionRequest {
   FormatId format{};
 };
 
+/// In the order of their kinds on the wire, so a new one goes last.
 using Body = std::variant<Events, Fragment, End, Open, Ack, Refusal, Unknown, Heartbeat,
                           Description, Expired, Request, DescriptionRequest>;
 
@@ -105,6 +107,23 @@ std::optional<Packet> parse(Bytes datagram);
 /// Writes the packet, and returns its size. There must be room. A caller that adds records or a
 /// piece's bytes itself leaves them empty here.
 std::size_t write(std::byte* to, const Header& header, const Body& body);
+
+/// Calls `visit` with each piece of `whole`, from `offset` on, for as long as it returns true.
+template <typename Visit>
+void for_each_piece(FormatId format, Bytes whole, std::size_t offset, std::size_t piece_size,
+                    Visit visit) {
+  for (; offset < whole.size(); offset += piece_size) {
+    const Piece piece{format, static_cast<std::uint32_t>(whole.size()),
+                      static_cast<std::uint32_t>(offset),
+                      whole.subspan(offset, std::min(piece_size, whole.size() - offset))};
+    if (!visit(piece)) return;
+  }
+}
+
+/// The most packets to have on their way to one socket. Linux's stock buffer holds that many.
+constexpr std::size_t window_for(std::size_t max_datagram) {
+  return std::clamp<std::size_t>(96 * 1024 / max_datagram, 4, 64);
+}
 
 std::uint64_t channel_hash(std::string_view name);
 

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/endpoint.h"
 #include "wire/native/packet.h"
+#include "wire/native/retry_timer.h"
 
 namespace penstock::wire::native {
 
@@ -75,37 +76,42 @@ class Receiver {
   /// deadline. Replies go to the socket that sent it, which is best kept for them alone, so that
   /// live packets cannot crowd them out.
   std::optional<Outgoing> poll(Instant now);
-  [[nodiscard]] Instant deadline() const { return ask_at_; }
+  [[nodiscard]] Instant deadline() const { return timer_.due(); }
 
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
+  /// Something that comes in pieces, and is taken in order.
   struct Assembly {
     FormatId format{};
+    std::uint32_t size = 0;
     std::vector<std::byte> bytes;
+
+    /// False if the piece does not continue it.
+    bool add(const Piece& piece);
+    [[nodiscard]] bool is_whole() const { return bytes.size() == size; }
   };
 
-  bool enter_session(const Header& header, const Body& body);
+  bool enter_session(const Packet& packet);
   void take(const Packet& packet, Bytes datagram);
+  void take(const Description& piece);
   bool pass_on(const Packet& packet);
   bool pass_on(std::uint64_t first, const Events& events);
   bool pass_on(std::uint64_t number, const Fragment& fragment);
-  void take(const Description& piece);
+  bool knows(FormatId format);
   void hold(Position start, Bytes datagram);
   void release_held();
   void skip_to(std::uint64_t number);
   void give_up();
   void end_session();
-  [[nodiscard]] bool knows(FormatId format);
-  [[nodiscard]] bool is_behind() const;
-  [[nodiscard]] Position end_of_hole() const;
+  void set_timer(const Body& latest, bool has_moved, Instant now);
+  [[nodiscard]] bool is_behind() const { return next_.number < known_end_; }
 
   Settings settings_;
   Sink& sink_;
 
   Header stream_;  ///< its session is 0 between sessions
   Ipv4 source_;
-  bool has_had_session_ = false;
   std::deque<std::uint64_t> past_sessions_;
   Position next_;
   std::uint64_t known_end_ = 1;  ///< the number after the last event that is known to exist
@@ -119,9 +125,9 @@ class Receiver {
   std::map<Position, std::vector<std::byte>> held_;
   std::size_t held_bytes_ = 0;
 
-  Instant ask_at_ = kNever;
-  Instant unanswered_since_ = kNever;
-  Duration ask_after_{};
+  RetryTimer timer_;
+  Instant asked_at_ = kNever;  ///< of the request that awaits its reply
+  Instant stuck_since_ = kNever;
   std::array<std::byte, 64> request_{};
   Counters counters_;
 };

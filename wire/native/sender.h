@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "wire/native/packet.h"
+#include "wire/native/retry_timer.h"
 
 namespace penstock::wire::native {
 
@@ -43,7 +44,7 @@ class Sender {
   /// The datagrams to send now, valid until the next call of any method that is not const.
   /// Call it after `push`, after `accept`, and at the deadline.
   std::span<const Bytes> poll(Instant now);
-  [[nodiscard]] Instant deadline() const { return retry_at_; }
+  [[nodiscard]] Instant deadline() const { return timer_.due(); }
 
   /// The datagram that tells the appliance to forget this publisher.
   Bytes farewell();
@@ -61,18 +62,20 @@ class Sender {
  private:
   struct Queued {
     Position end;
-    bool is_full = false;  ///< takes no more events
+    bool is_sealed = false;  ///< takes no more events
+    unsigned sends = 0;
+    Instant sent_at;
     std::vector<std::byte> bytes;
   };
 
   Queued& add_packet(const Body& body);
   void push_record(std::span<const Bytes> pieces, std::size_t size);
   void push_fragments(std::span<const Bytes> pieces, std::size_t size);
-  void take(const Header& header, const Ack& ack, Instant now);
-  void release_acknowledged();
-  void rewind();
+  void take(Position position, const Ack& ack, Instant now);
+  void acknowledge(Position position);
+  void reopen(Instant now);
   void send_open();
-  void send_queued();
+  void send_queued(Instant now);
 
   Settings settings_;
   State state_ = State::kOpening;
@@ -82,16 +85,15 @@ class Sender {
 
   std::uint64_t next_number_ = 1;
   Position acknowledged_;
+  bool has_gone_back_ = false;  ///< since the last progress
   /// An event's packets stay until all of it is acknowledged, since a restart needs it whole.
   std::deque<Queued> queue_;
   std::size_t queued_bytes_ = 0;
-  std::size_t first_unacknowledged_ = 0;  ///< these three are positions in the queue
+  std::size_t first_unacknowledged_ = 0;  ///< these two are positions in the queue
   std::size_t first_unsent_ = 0;
-  std::size_t first_never_sent_ = 0;
   std::vector<std::vector<std::byte>> spare_;
 
-  Instant retry_at_{};
-  Duration retry_after_;
+  RetryTimer timer_;
   Instant silent_since_ = kNever;
   std::vector<std::byte> control_;
   std::vector<Bytes> outgoing_;

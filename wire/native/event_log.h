@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/zeroed_array.h"
+#include "wire/native/packet.h"
+
+namespace penstock::wire::native {
+
+/// A channel's latest events, each kept once however many streams got it. The oldest make way.
+///
+/// A fragmented event is put together in the room where it will stay, and the log steps over that
+/// room meanwhile. So reassembly has the log's budget, and costs no copy of its own.
+/// Used by one thread. Allocates only when it is made.
+class EventLog {
+ public:
+  /// Counts the bytes ever written, so a place is never used twice.
+  enum class Place : std::uint64_t {};
+
+  struct Entry {
+    Place place{};
+    /// Up to `kMaxDatagram` bytes, the event lies in a whole record, ready to be sent.
+    Record record;
+  };
+
+  static constexpr std::size_t kMaxReservations = 32;
+
+  /// `capacity` is at least 8 MiB, so that reservations always leave room for a small event.
+  explicit EventLog(std::size_t capacity);
+
+  /// The event has 1 to 65,535 bytes.
+  Entry append(FormatId format, Bytes event);
+
+  /// Room for an event to come, or nothing while reservations hold half of the log.
+  std::optional<MutableBytes> reserve(std::size_t size);
+  Entry commit(MutableBytes room, FormatId format);
+  void cancel(MutableBytes room);
+
+  [[nodiscard]] bool holds(Place place) const {
+    return head_ - static_cast<std::uint64_t>(place) <= bytes_.size();
+  }
+  [[nodiscard]] Record at(Place place) const;
+
+ private:
+  struct Range {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  std::optional<std::size_t> allocate(std::size_t size);
+  [[nodiscard]] Range range_of(Bytes event) const;
+  Entry seal(Range range, FormatId format, std::size_t event_size);
+
+  ZeroedArray<std::byte> bytes_;
+  std::uint64_t head_ = 0;
+  std::size_t head_offset_ = 0;
+  std::vector<Range> reservations_;
+  std::size_t reserved_ = 0;
+};
+
+}  // namespace penstock::wire::native

@@ -1,0 +1,209 @@
+#include "wire/native/intake.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace penstock::wire::native {
+namespace {
+
+constexpr Duration kRound = std::chrono::milliseconds{10};
+constexpr std::size_t kLeastWindow = 2;
+constexpr std::string_view kNoSeat = "the channel has its limit of 1024 busy publishers";
+static_assert(Intake::kMaxPublishers == 1024);
+
+}  // namespace
+
+Intake::Intake(std::string_view channel, std::size_t max_datagram, EventLog& log, Sink& sink)
+    : channel_{channel_hash(channel)},
+      max_datagram_{std::clamp(max_datagram, kMinDatagram, kMaxDatagram)},
+      log_{log},
+      sink_{sink} {
+  sessions_.reserve(kMaxPublishers);
+  publishers_.reserve(kMaxPublishers);
+}
+
+std::optional<Packet> Intake::accept(const Packet& packet, Instant now) {
+  counters_.packets.add();
+  const auto& [header, body] = packet;
+  if (const auto* piece = std::get_if<Open>(&body)) {
+    if (const std::optional<Body> refusal = open(header, *piece, now)) {
+      return Packet{header, *refusal};
+    }
+    if (piece->end() != piece->size || !seat_of(header.session)) return std::nullopt;
+  }
+  const auto* events = std::get_if<Events>(&body);
+  const auto* fragment = std::get_if<Fragment>(&body);
+  const std::optional<Seat> seat = seat_of(header.session);
+  if (std::holds_alternative<End>(body)) {
+    if (seat) vacate(*seat);
+    return std::nullopt;
+  }
+  // Never answering a reply keeps two appliances from answering each other for ever.
+  if (events == nullptr && fragment == nullptr && !std::holds_alternative<Open>(body)) {
+    counters_.malformed_packets.add();
+    return std::nullopt;
+  }
+  if (!seat) return Packet{header, Unknown{}};
+
+  Publisher& publisher = publishers_[*seat];
+  publisher.last_heard = now;
+  const bool is_early = (events != nullptr && !take(publisher, header.number, *events)) ||
+                        (fragment != nullptr && !take(*seat, header.number, *fragment));
+  counters_.early_packets.add(is_early ? 1 : 0);
+  return Packet{{.session = header.session, .number = publisher.next.number},
+                Ack{.offset = publisher.next.offset,
+                    .window = window_of(publisher, now),
+                    .max_datagram = static_cast<std::uint16_t>(max_datagram_),
+                    .malformed = publisher.malformed,
+                    .wants_resend = is_early}};
+}
+
+/// Seats the publisher once its format is accepted, or returns the refusal.
+std::optional<Body> Intake::open(const Header& header, const Open& piece, Instant now) {
+  // The address may have been another channel's. Silence makes its publisher look it up again.
+  if (piece.channel != channel_ || seat_of(header.session)) return std::nullopt;
+  const Verdict verdict = sink_.verdict_on(piece.format);
+  if (!verdict.is_accepted && verdict.refusal.empty()) {
+    assemble(piece);
+    return std::nullopt;
+  }
+  if (piece.end() != piece.size) return std::nullopt;
+  const std::optional<Seat> seat = verdict.is_accepted ? find_free_seat(now) : std::nullopt;
+  if (!seat) {
+    counters_.refusals.add();
+    const std::string_view reason = verdict.is_accepted ? kNoSeat : verdict.refusal;
+    return Refusal{reason.substr(0, kMinDatagram - kHeaderSize)};
+  }
+  sessions_[*seat] = header.session;
+  publishers_[*seat] = {.format = piece.format, .next = {header.number}};
+  counters_.publishers.add();
+  return std::nullopt;
+}
+
+/// One description at a time. Publishers that get in each other's way try again.
+void Intake::assemble(const Open& piece) {
+  if (piece.offset == 0 && piece.format != described_) {
+    described_ = piece.format;
+    described_size_ = 0;
+  }
+  if (piece.format != described_ || piece.offset > described_size_) return;
+  std::memcpy(&description_[piece.offset], piece.bytes.data(), piece.bytes.size());
+  described_size_ = std::max<std::size_t>(described_size_, piece.end());
+  if (described_size_ < piece.size) return;
+  sink_.submit(std::exchange(described_, {}), {description_.begin(), piece.size});
+}
+
+std::optional<Intake::Seat> Intake::find_free_seat(Instant now) {
+  if (const std::optional<Seat> free = seat_of(0)) return free;
+  if (sessions_.size() < kMaxPublishers) {
+    sessions_.emplace_back();
+    publishers_.emplace_back();
+    return sessions_.size() - 1;
+  }
+  const auto quietest = std::ranges::min_element(publishers_, {}, &Publisher::last_heard);
+  if (now - quietest->last_heard < kPatience) return std::nullopt;
+  const auto seat = static_cast<Seat>(quietest - publishers_.begin());
+  vacate(seat);
+  return seat;
+}
+
+std::optional<Intake::Seat> Intake::seat_of(std::uint64_t session) {
+  if (latest_ >= sessions_.size() || sessions_[latest_] != session) {
+    latest_ = static_cast<Seat>(std::ranges::find(sessions_, session) - sessions_.begin());
+  }
+  return latest_ < sessions_.size() ? std::optional{latest_} : std::nullopt;
+}
+
+void Intake::vacate(Seat seat) {
+  abandon(seat);
+  sessions_[seat] = 0;
+  counters_.publishers.set(counters_.publishers.value() - 1);
+}
+
+/// Returns false if the packet came early, as does the next function.
+bool Intake::take(Publisher& publisher, std::uint64_t first, const Events& events) {
+  if (first + events.count <= publisher.next.number) {
+    counters_.duplicate_packets.add();
+    return true;
+  }
+  if (first > publisher.next.number || !publisher.room.empty()) return false;
+  std::size_t count = 0;
+  const auto pass_on = [&] {
+    if (count == 0) return;
+    publisher.malformed += static_cast<std::uint32_t>(
+        sink_.events(publisher.format, {events_.begin(), std::exchange(count, 0)}));
+  };
+  std::uint64_t number = first;
+  for_each_record(events, [&](const Record& record) {
+    if (number++ < publisher.next.number) return;
+    if (record.format == publisher.format) [[likely]] {
+      events_[count++] = record.event;
+      return;
+    }
+    pass_on();
+    sink_.stray_event();
+    ++publisher.malformed;
+  });
+  pass_on();
+  publisher.next = {number};
+  return true;
+}
+
+bool Intake::take(Seat seat, std::uint64_t number, const Fragment& fragment) {
+  Publisher& publisher = publishers_[seat];
+  if (Position{number, fragment.end()} <= publisher.next) {
+    counters_.duplicate_packets.add();
+    return true;
+  }
+  if (Position{number, fragment.offset} > publisher.next) return false;
+  if (fragment.format != publisher.format ||
+      (!publisher.room.empty() && fragment.size != publisher.room.size())) {
+    abandon(seat);
+    sink_.stray_event();
+    ++publisher.malformed;
+    publisher.next = {number + 1};
+    return true;
+  }
+  if (publisher.room.empty()) {
+    publisher.room = log_.reserve(fragment.size).value_or(MutableBytes{});
+    if (publisher.room.empty()) return true;  // it waits for its timer, and tries again
+  }
+  const Bytes fresh = fragment.bytes.subspan(publisher.next.offset - fragment.offset);
+  std::memcpy(&publisher.room[publisher.next.offset], fresh.data(), fresh.size());
+  sink_.fragment(seat, fresh);
+  publisher.next.offset = fragment.end();
+  if (fragment.end() == fragment.size) {
+    const EventLog::Entry entry = log_.commit(std::exchange(publisher.room, {}), publisher.format);
+    publisher.malformed += sink_.large_event(seat, entry) ? 0 : 1;
+    publisher.next = {number + 1};
+  }
+  return true;
+}
+
+void Intake::abandon(Seat seat) {
+  Publisher& publisher = publishers_[seat];
+  if (publisher.room.empty()) return;
+  log_.cancel(std::exchange(publisher.room, {}));
+  publisher.next.offset = 0;
+  sink_.abandon_large_event(seat);
+  counters_.abandoned.add();
+}
+
+void Intake::sweep(Instant now) {
+  for (Seat seat = 0; seat < publishers_.size(); ++seat) {
+    if (now - publishers_[seat].last_heard >= kPatience) abandon(seat);
+  }
+}
+
+std::uint16_t Intake::window_of(Publisher& publisher, Instant now) {
+  if (now >= round_ends_) {
+    ++round_;
+    round_ends_ = now + kRound;
+    busy_before_ = std::exchange(busy_now_, 0);
+  }
+  busy_now_ += std::exchange(publisher.round, round_) != round_ ? 1 : 0;
+  const std::size_t share = window_for(max_datagram_) / std::max(busy_now_, busy_before_);
+  return static_cast<std::uint16_t>(std::max(share, kLeastWindow));
+}
+
+}  // namespace penstock::wire::native

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/counter.h"
+#include "base/zeroed_array.h"
+#include "wire/native/event_log.h"
+
+namespace penstock::wire::native {
+
+/// The appliance's end of a channel's publishers, with no socket or clock. It takes each one's
+/// events once and in order, and says how much more each may send. A packet that comes early is
+/// dropped and asked for again, so nothing is held but the events that are being put together.
+/// Used by one thread. Allocates only when it is made.
+class Intake {
+ public:
+  static constexpr std::size_t kMaxPublishers = 1024;
+  /// A publisher that is silent for this long loses its unfinished event, and may lose its seat.
+  static constexpr Duration kPatience = std::chrono::seconds{2};
+
+  /// A publisher's place in the table, while it has one.
+  using Seat = std::size_t;
+
+  struct Verdict {
+    bool is_accepted = false;
+    std::string_view refusal;  ///< empty too while the format has not been judged
+  };
+
+  class Sink {
+   public:
+    virtual Verdict verdict_on(FormatId format) = 0;
+    /// Asks for a verdict, which may take any time. The publisher repeats itself meanwhile.
+    virtual void submit(FormatId format, Bytes description) = 0;
+
+    /// The events lie in records of the packet being accepted. Returns how many were bad.
+    virtual std::size_t events(FormatId format, std::span<const Bytes> events) = 0;
+    /// An event that is not in its publisher's format.
+    virtual void stray_event() = 0;
+
+    /// The next bytes of a publisher's large event, where they lie in the packet being accepted.
+    virtual void fragment(Seat seat, Bytes bytes) = 0;
+    /// All its fragments have come. Returns false if it is bad.
+    virtual bool large_event(Seat seat, const EventLog::Entry& entry) = 0;
+    virtual void abandon_large_event(Seat seat) = 0;
+
+   protected:
+    ~Sink() = default;
+  };
+
+  struct Counters {
+    Counter packets;
+    Counter malformed_packets;
+    Counter duplicate_packets;
+    Counter early_packets;
+    Counter refusals;
+    Counter abandoned;
+    Counter publishers;
+  };
+
+  Intake(std::string_view channel, std::size_t max_datagram, EventLog& log, Sink& sink);
+
+  /// Returns the reply, if one is due. A later one to the same publisher may take its place.
+  std::optional<Packet> accept(const Packet& packet, Instant now);
+
+  /// Frees what silent publishers hold. Call it now and then.
+  void sweep(Instant now);
+
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+ private:
+  struct Publisher {
+    FormatId format{};
+    Position next;
+    MutableBytes room;  ///< for the large event that is under way
+    std::uint32_t malformed = 0;
+    std::uint64_t round = 0;  ///< the last in which it sent
+    Instant last_heard;
+  };
+
+  std::optional<Body> open(const Header& header, const Open& piece, Instant now);
+  void assemble(const Open& piece);
+  std::optional<Seat> find_free_seat(Instant now);
+  std::optional<Seat> seat_of(std::uint64_t session);
+  void vacate(Seat seat);
+
+  bool take(Publisher& publisher, std::uint64_t first, const Events& events);
+  bool take(Seat seat, std::uint64_t number, const Fragment& fragment);
+  void abandon(Seat seat);
+  std::uint16_t window_of(Publisher& publisher, Instant now);
+
+  std::uint64_t channel_;
+  std::size_t max_datagram_;
+  EventLog& log_;
+  Sink& sink_;
+
+  std::vector<std::uint64_t> sessions_;  ///< for each seat; 0 where it is free
+  std::vector<Publisher> publishers_;
+  Seat latest_ = 0;
+
+  // The window is shared among those who sent in this round or the last.
+  std::uint64_t round_ = 1;
+  Instant round_ends_;
+  std::size_t busy_now_ = 0;
+  std::size_t busy_before_ = 0;
+
+  FormatId described_{};
+  std::size_t described_size_ = 0;
+  ZeroedArray<std::byte> description_{kMaxDescriptionSize};
+  ZeroedArray<Bytes> events_{kMaxDatagram / Record::size_for(1)};
+  Counters counters_;
+};
+
+}  // namespace penstock::wire::native

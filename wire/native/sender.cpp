@@ -1,0 +1,205 @@
+#include "wire/native/sender.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace penstock::wire::native {
+namespace {
+
+/// With this many packets in flight, one that is not full waits for more events.
+constexpr std::size_t kEagerPackets = 2;
+constexpr std::size_t kMaxSpareBuffers = 4096;
+
+void append(std::vector<std::byte>& to, Bytes bytes) {
+  to.insert(to.end(), bytes.begin(), bytes.end());
+}
+
+}  // namespace
+
+Sender::Sender(Settings settings) : settings_{std::move(settings)} {
+  settings_.max_datagram = std::clamp(settings_.max_datagram, kMinDatagram, kMaxDatagram);
+  timer_.fire_at({});
+}
+
+bool Sender::has_room() const {
+  return has_opened_ && state_ != State::kRefused &&
+         queued_bytes_ < settings_.max_unacknowledged_bytes;
+}
+
+void Sender::push(std::span<const Bytes> pieces) {
+  std::size_t size = 0;
+  for (const Bytes piece : pieces) size += piece.size();
+  if (kHeaderSize + Record::size_for(size) <= settings_.max_datagram) {
+    push_record(pieces, size);
+  } else {
+    push_fragments(pieces, size);
+  }
+  queue_.back().end = {++next_number_};
+}
+
+void Sender::push_record(std::span<const Bytes> pieces, std::size_t size) {
+  const std::size_t record_size = Record::size_for(size);
+  const bool fits = !queue_.empty() && !queue_.back().is_sealed &&
+                    queue_.back().bytes.size() + record_size <= settings_.max_datagram;
+  std::vector<std::byte>& bytes = (fits ? queue_.back() : add_packet(Events{})).bytes;
+  bytes.resize(bytes.size() + record_size);
+  std::byte* next = &bytes[bytes.size() - record_size];
+  Record::write_header(next, settings_.format, size);
+  next += kRecordHeaderSize;
+  for (const Bytes piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
+  queued_bytes_ += record_size;
+}
+
+void Sender::push_fragments(std::span<const Bytes> pieces, std::size_t size) {
+  std::uint32_t offset = 0;
+  std::size_t room = 0;
+  for (Bytes rest : pieces) {
+    while (!rest.empty()) {
+      if (room == 0) {
+        add_packet(Fragment{{settings_.format, static_cast<std::uint32_t>(size), offset}});
+        room = settings_.max_datagram - kPieceHeaderSize;
+      }
+      const Bytes part = rest.first(std::min(room, rest.size()));
+      append(queue_.back().bytes, part);
+      rest = rest.subspan(part.size());
+      room -= part.size();
+      offset += static_cast<std::uint32_t>(part.size());
+      queue_.back().end = {next_number_, offset};
+    }
+  }
+  queue_.back().is_sealed = true;
+  queued_bytes_ += size;
+}
+
+Sender::Queued& Sender::add_packet(const Body& body) {
+  if (!queue_.empty()) queue_.back().is_sealed = true;
+  Queued& packet = queue_.emplace_back();
+  if (!spare_.empty()) {
+    packet.bytes = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  packet.bytes.reserve(settings_.max_datagram);
+  packet.bytes.resize(kPieceHeaderSize);
+  packet.bytes.resize(
+      write(packet.bytes.data(), {.session = settings_.session, .number = next_number_}, body));
+  queued_bytes_ += packet.bytes.size();
+  return packet;
+}
+
+void Sender::accept(Bytes datagram, Instant now) {
+  const std::optional<Packet> packet = parse(datagram);
+  if (!packet || packet->header.session != settings_.session || state_ == State::kRefused) return;
+  if (const auto* ack = std::get_if<Ack>(&packet->body)) {
+    take({packet->header.number, ack->offset}, *ack, now);
+  } else if (const auto* refusal = std::get_if<Refusal>(&packet->body)) {
+    state_ = State::kRefused;
+    refusal_ = refusal->reason;
+    timer_.stop();
+  } else if (std::holds_alternative<Unknown>(packet->body) && state_ == State::kOpen) {
+    reopen(now);
+  }
+}
+
+void Sender::take(Position position, const Ack& ack, Instant now) {
+  const Position end = queue_.empty() ? acknowledged_ : queue_.back().end;
+  if (position.number < acknowledged_.number || position > end) return;
+  const bool has_moved = std::exchange(state_, State::kOpen) != State::kOpen ||  //
+                         position > acknowledged_;
+  has_opened_ = true;
+  window_ = ack.window;
+  settings_.max_datagram = std::min<std::size_t>(settings_.max_datagram, ack.max_datagram);
+  malformed_ = std::max<std::uint64_t>(malformed_, ack.malformed);
+
+  if (position > acknowledged_) {
+    const Queued& oldest = queue_[first_unacknowledged_];
+    if (oldest.sends == 1) timer_.measure(now - oldest.sent_at);
+  }
+  // A demand may go back within an event, if the appliance had to start it again.
+  if (has_moved || ack.wants_resend) acknowledge(position);
+  if (has_moved) {
+    has_gone_back_ = false;
+    silent_since_ = kNever;
+    timer_.note_progress();
+    timer_.stop();
+  }
+  // Every packet that was in flight behind a lost one brings the same demand.
+  if (ack.wants_resend && !std::exchange(has_gone_back_, true)) {
+    first_unsent_ = first_unacknowledged_;
+  }
+}
+
+void Sender::acknowledge(Position position) {
+  acknowledged_ = position;
+  for (; !queue_.empty() && queue_.front().end <= Position{position.number}; queue_.pop_front()) {
+    // The first packets of an event that is still incomplete end inside it, and so stay.
+    queued_bytes_ -= queue_.front().bytes.size();
+    if (spare_.size() < kMaxSpareBuffers) spare_.push_back(std::move(queue_.front().bytes));
+    first_unsent_ -= first_unsent_ != 0 ? 1 : 0;
+  }
+  const auto first = std::ranges::upper_bound(queue_, position, {}, &Queued::end);
+  first_unacknowledged_ = static_cast<std::size_t>(first - queue_.begin());
+  first_unsent_ = std::max(first_unsent_, first_unacknowledged_);
+}
+
+void Sender::reopen(Instant now) {
+  state_ = State::kOpening;
+  malformed_before_ += std::exchange(malformed_, 0);
+  acknowledge({acknowledged_.number});
+  first_unsent_ = first_unacknowledged_;
+  timer_.fire_at(now);
+}
+
+std::span<const Bytes> Sender::poll(Instant now) {
+  outgoing_.clear();
+  const bool is_overdue = now >= timer_.due();
+  if (is_overdue) timer_.stop();
+  if (state_ == State::kOpening && is_overdue) send_open();
+  if (state_ == State::kOpen) {
+    if (is_overdue) {
+      // The appliance may be merely busy, so one packet goes, and its answer brings the rest.
+      first_unsent_ = first_unacknowledged_;
+      window_ = 1;
+    }
+    send_queued(now);
+  }
+  const bool awaits_reply = state_ == State::kOpening || first_unacknowledged_ != first_unsent_;
+  if (awaits_reply && state_ != State::kRefused && timer_.due() == kNever) {
+    silent_since_ = std::min(silent_since_, now);
+    timer_.start(now);
+    if (is_overdue) timer_.note_failure();
+  }
+  return outgoing_;
+}
+
+/// In the smallest datagrams, since the appliance has yet to say what it takes.
+void Sender::send_open() {
+  constexpr std::size_t kPieceSize = kMinDatagram - kOpenHeaderSize;
+  control_.resize((settings_.description.size() / kPieceSize + 1) * kMinDatagram);
+  const Header header{.session = settings_.session, .number = acknowledged_.number};
+  const std::uint64_t channel = channel_hash(settings_.channel);
+  for_each_piece(settings_.format, settings_.description, 0, kPieceSize, [&](const Piece& piece) {
+    std::byte* start = &control_[outgoing_.size() * kMinDatagram];
+    outgoing_.emplace_back(start, write(start, header, Open{piece, channel}));
+    return true;
+  });
+}
+
+void Sender::send_queued(Instant now) {
+  for (; first_unsent_ < queue_.size(); ++first_unsent_) {
+    Queued& packet = queue_[first_unsent_];
+    const std::size_t in_flight = first_unsent_ - first_unacknowledged_;
+    if (in_flight >= window_ || (!packet.is_sealed && in_flight >= kEagerPackets)) return;
+    resent_packets_ += packet.sends++ != 0 ? 1 : 0;
+    packet.is_sealed = true;
+    packet.sent_at = now;
+    outgoing_.emplace_back(packet.bytes);
+  }
+}
+
+Bytes Sender::farewell() {
+  control_.resize(kHeaderSize);
+  write(control_.data(), {.session = settings_.session, .number = next_number_}, End{});
+  return control_;
+}
+
+}  // namespace penstock::wire::native
