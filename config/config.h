@@ -77,6 +77,8 @@ struct Dataplane {
   std::size_t chain_above = 2048;
   /// For each channel, the room for packets that wait behind a gap.
   std::size_t reorder_bytes = std::size_t{64} << 20;
+  /// For each channel with native streams, the bytes of events kept for sending again.
+  std::size_t history = std::size_t{128} << 20;
   /// For each channel, the most pairs of an open order and a stream that follows it.
   std::size_t max_followed_orders = std::size_t{1} << 22;
   /// For each worker, the packets that can be under construction or on their way out.

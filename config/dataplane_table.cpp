@@ -37,6 +37,8 @@ constexpr auto kKeys = std::to_array<Key>({
   {"chain_above",         [](auto& v, auto& to) { return v.read_size(to.chain_above, 0, 1 << 16); }},
   {"reorder_buffer",      [](auto& v, auto& to) {
                             return v.read_size(to.reorder_bytes, 1 << 20, 1 << 30); }},
+  {"history",             [](auto& v, auto& to) {
+                            return v.read_size(to.history, 64 << 20, std::size_t{64} << 30); }},
   {"max_followed_orders", [](auto& v, auto& to) {
                             return v.read(to.max_followed_orders, 1024, 1 << 28); }},
   {"buffers",             [](auto& v, auto& to) { return v.read(to.buffers, 4096, 1 << 20); }},

@@ -22,6 +22,7 @@ idle = "spin"
 max_delay = "20us"
 chain_above = 0
 reorder_buffer = "8 MiB"
+history = "5GiB"
 max_followed_orders = 1_000_000
 buffers = 8192
 
@@ -65,6 +66,7 @@ TEST(Config, ReadsTheDataplane) {
   EXPECT_EQ(dataplane.max_delay, 20us);
   EXPECT_EQ(dataplane.chain_above, 0);
   EXPECT_EQ(dataplane.reorder_bytes, 8 << 20);
+  EXPECT_EQ(dataplane.history, std::size_t{5} << 30);
   EXPECT_EQ(dataplane.max_followed_orders, 1'000'000);
   EXPECT_EQ(dataplane.buffers, 8192);
   EXPECT_TRUE(dataplane.hugepages);
@@ -107,6 +109,7 @@ TEST(Config, RefusalsNameTheCauseAndThePlace) {
       {"[dataplane]\nmax_delay = '2s'", "2:13: max_delay must be at most 1s"},
       {"[dataplane]\nreorder_buffer = -1", "2:18: reorder_buffer must be from 1MiB to 1GiB"},
       {"[dataplane]\nreorder_buffer = '9MB'", "2:18: reorder_buffer must be a number of bytes"},
+      {"[dataplane]\nhistory = '63MiB'", "2:11: history must be from 64MiB to 64GiB"},
       {"[[dataplane]]", "1:1: write this table as [dataplane]"},
       {"[port]", "1:1: write each port as [[port]]"},
       {"[[port]]\nvlan = 1\ndrivr = 'ring'", "3:1: [[port]] has no key 'drivr'; did you mean"},
