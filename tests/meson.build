@@ -13,6 +13,7 @@ subdir('plant')
 subdir('nic')
 subdir('dataplane')
 subdir('ctl')
+subdir('fuzz')
 
 foreach name, suite : suites
   program = executable(name + '_test', suite[0], dependencies: [suite[1], gtest, allocator])

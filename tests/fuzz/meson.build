@@ -1,0 +1,13 @@
+# Each target is NAME.cpp here, with what it links to.
+fuzz_targets = {
+  'native': [native],
+}
+
+# Without libFuzzer they are still compiled, so that they keep up with the code.
+foreach name, libraries : fuzz_targets
+  if get_option('fuzz')
+    executable(name + '_fuzz', name + '.cpp', dependencies: libraries, link_args: '-fsanitize=fuzzer')
+  else
+    static_library(name + '_fuzz', name + '.cpp', dependencies: libraries)
+  endif
+endforeach
