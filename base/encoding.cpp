@@ -12,16 +12,13 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Our files start with an ASCII character, so its zero byte tells UTF-16 that has no mark.
-const char* encoding_of(std::string_view file) {
-  if (file.size() < 2) return "UTF-8";
-  if (file.starts_with("\xFF\xFE") || (file[0] != '\0' && file[1] == '\0')) return "UTF-16LE";
-  if (file.starts_with("\xFE\xFF") || (file[0] == '\0' && file[1] != '\0')) return "UTF-16BE";
-  return "UTF-8";
+const char* name_of(Encoding encoding) {
+  if (encoding == Encoding::kUtf8) return "UTF-8";
+  return encoding == Encoding::kUtf16Little ? "UTF-16LE" : "UTF-16BE";
 }
 
 Result<std::string> decode(std::string file, std::string_view file_name) {
-  const char* encoding = encoding_of(file);
+  const char* encoding = name_of(encoding_of(file));
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     return fail("{}:1:1: cannot read {}: {}", file_name, encoding, errno_text());
@@ -51,6 +48,14 @@ std::string with_plain_line_ends(std::string_view text) {
 }
 
 }  // namespace
+
+Encoding encoding_of(std::string_view file) {
+  if (file.size() < 2) return Encoding::kUtf8;
+  if (file.starts_with("\xFF\xFE")) return Encoding::kUtf16Little;
+  if (file.starts_with("\xFE\xFF")) return Encoding::kUtf16Big;
+  if ((file[0] == '\0') == (file[1] == '\0')) return Encoding::kUtf8;
+  return file[0] == '\0' ? Encoding::kUtf16Big : Encoding::kUtf16Little;
+}
 
 Result<std::string> to_plain_utf8(std::string_view file, std::string_view file_name) {
   TRY_ASSIGN(std::string text, decode(std::string{file}, file_name));

@@ -7,6 +7,12 @@
 
 namespace penstock {
 
+enum class Encoding { kUtf8, kUtf16Little, kUtf16Big };
+
+/// Judges by the first two bytes. Our files start with an ASCII character, so its zero byte tells
+/// UTF-16 that has no mark.
+Encoding encoding_of(std::string_view file);
+
 /// A text file as UTF-8 with no byte order mark and LF line ends, whichever editor saved it.
 Result<std::string> to_plain_utf8(std::string_view file, std::string_view file_name);
 
