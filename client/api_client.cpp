@@ -48,10 +48,6 @@ Result<std::string> text_of_body(const Json& body) {
   return plant::json_text(body);
 }
 
-tl::unexpected<ApiClient::Setback> setback(std::string message, bool is_refusal) {
-  return tl::unexpected{ApiClient::Setback{std::move(message), is_refusal}};
-}
-
 Result<Json> result_of(ApiClient::Answer answer) {
   if (!answer) return fail("{}", answer.error().message);
   return std::move(*answer);
@@ -62,11 +58,11 @@ ApiClient::Answer answer_in(const HttpReply& http, std::string_view address) {
   if (reply && reply->is_object()) {
     if (http.status < kFirstErrorStatus) return std::move(*reply);
     if (const Json& error = (*reply)["error"]; error.is_string()) {
-      return setback(error.get<std::string>(), http.status < kFirstPassingErrorStatus);
+      if (http.status < kFirstPassingErrorStatus) return fail("{}", error.get<std::string>());
+      return unavailable("{}", error.get<std::string>());
     }
   }
-  return setback(
-      fmt::format("the answer from {} (HTTP {}) is not penstockd's", address, http.status), false);
+  return unavailable("the answer from {} (HTTP {}) is not penstockd's", address, http.status);
 }
 
 }  // namespace
@@ -107,17 +103,20 @@ Result<> ApiClient::remove(std::string_view path) const {
 
 ApiClient::Answer ApiClient::call(const char* method, std::string_view path, const Json& body,
                                   const std::stop_token& stop) const {
-  Result<std::string> text = text_of_body(body);
-  if (!text) return setback(text.error().message, true);
+  TRY_ASSIGN(std::string text, text_of_body(body));
   const HttpRequest request{.address = settings_.address,
                             .token = settings_.token,
                             .timeout = settings_.timeout,
                             .method = method,
                             .path = std::string{path},
-                            .body = std::move(*text)};
+                            .body = std::move(text)};
   const Result<HttpReply> http = exchange(request, stop);
-  if (!http) return setback(http.error().message, false);
+  if (!http) return unavailable("{}", http.error().message);
   return answer_in(*http, settings_.address);
+}
+
+ApiClient ApiClient::within(Duration timeout) const {
+  return ApiClient{{settings_.address, settings_.token, std::min(settings_.timeout, timeout)}};
 }
 
 std::string item_path(std::string_view collection, std::string_view name) {

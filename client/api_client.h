@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/result.h"
+#include "client/setback.h"
 #include "plant/json.h"
 
 namespace penstock::client {
@@ -25,12 +26,7 @@ class ApiClient {
     Duration timeout = std::chrono::seconds{10};
   };
 
-  /// An error, for a caller that may try again.
-  struct Setback {
-    std::string message;
-    bool is_refusal = false;  ///< penstockd understood, and would refuse the same call again
-  };
-  using Answer = tl::expected<Json, Setback>;
+  using Answer = Outcome<Json>;
 
   /// Settles the address and the token, and makes no call.
   static Result<ApiClient> make(Settings settings);
@@ -44,6 +40,9 @@ class ApiClient {
   /// A null body is none. Gives up at once when asked to stop.
   [[nodiscard]] Answer call(const char* method, std::string_view path, const Json& body,
                             const std::stop_token& stop = {}) const;
+
+  /// A client that waits no longer than `timeout`.
+  [[nodiscard]] ApiClient within(Duration timeout) const;
 
   [[nodiscard]] const std::string& address() const { return settings_.address; }
   [[nodiscard]] Duration timeout() const { return settings_.timeout; }

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 
-#include "base/clock.h"
 #include "base/endpoint.h"
-#include "base/result.h"
+#include "client/api_client.h"
+#include "client/setback.h"
 #include "schemas/ndr/format.h"
 
 namespace penstock::client {
@@ -14,27 +15,31 @@ struct ChannelInfo {
   std::string schema;
   std::string framing;
   ndr::FormatPtr format;  ///< of the schema
-  Endpoint address;       ///< where publishers send, if its framing is native
+  Endpoint address;       ///< where publishers send; its port is 0 while they cannot
+  std::string via;        ///< the appliance's port that it runs on
+  Ipv4 host;              ///< that port's address
 };
 
 /// How to reach an appliance. Holds no connection, so it is copied freely and outlasts restarts.
 class Appliance {
  public:
-  struct Settings {
-    /// The path of a control socket, or `HOST:PORT`. Empty for `PENSTOCK_SOCKET`, or else the
-    /// default state folder's.
-    std::string address;
-    std::string token;  ///< for TCP; empty for `PENSTOCK_TOKEN`
-    Duration timeout = std::chrono::seconds{10};
-  };
+  using Settings = ApiClient::Settings;
 
-  explicit Appliance(Settings settings);
+  /// Settings that make no sense fail each call.
+  explicit Appliance(Settings settings) : api_{ApiClient::make(std::move(settings))} {}
+  explicit Appliance(ApiClient api) : api_{std::move(api)} {}
 
-  [[nodiscard]] Result<ChannelInfo> channel(std::string_view name) const;
-  [[nodiscard]] Result<ndr::FormatPtr> schema(std::string_view name) const;
+  [[nodiscard]] Outcome<ChannelInfo> channel(std::string_view name) const;
+  [[nodiscard]] Outcome<ndr::FormatPtr> schema(std::string_view name) const;
+
+  [[nodiscard]] const Result<ApiClient>& api() const { return api_; }
 
  private:
-  Settings settings_;
+  Result<ApiClient> api_;
 };
+
+/// A channel without its format, for one request less.
+Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
+                                    const std::stop_token& stop = {});
 
 }  // namespace penstock::client

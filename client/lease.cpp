@@ -7,21 +7,23 @@
 #include <random>
 #include <tuple>
 
+#include "client/os/process.h"
 #include "plant/codec.h"
 
 namespace penstock::client {
 
-Result<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, plant::Subscription subscription) {
-  std::unique_ptr<Lease> lease{new Lease{api, std::move(subscription)}};
-  TRY(lease->renew());
-  lease->renewer_ =
-      std::jthread{[held = lease.get()](const std::stop_token& stop) { held->renew_until(stop); }};
+Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, plant::Subscription subscription,
+                                            OnRefusal on_refusal) {
+  std::unique_ptr<Lease> lease{new Lease{api, std::move(subscription), std::move(on_refusal)}};
+  if (const Outcome<> taken = lease->renew({}); !taken) return setback_of(taken);
+  TRY_ASSIGN(lease->renewer_, start_thread(std::bind_front(&Lease::renew_until, lease.get())));
   return lease;
 }
 
-Lease::Lease(ApiClient api, plant::Subscription subscription)
+Lease::Lease(ApiClient api, plant::Subscription subscription, OnRefusal on_refusal)
     : api_{std::move(api)},
       subscription_{std::move(subscription)},
+      on_refusal_{std::move(on_refusal)},
       path_{fmt::format("/v1/leases/{}-{:08x}", getpid(), std::random_device{}())} {}
 
 Lease::~Lease() {
@@ -29,28 +31,35 @@ Lease::~Lease() {
   renewer_.request_stop();
   renewer_.join();
   // A lease that cannot be given back runs out.
-  if (standing_) std::ignore = api_.remove(path_);
+  if (standing_) std::ignore = api_.within(kRenewEvery).remove(path_);
 }
 
-Result<> Lease::standing() const {
+Outcome<> Lease::standing() const {
   const std::scoped_lock lock{mutex_};
   return standing_;
 }
 
-Result<> Lease::renew() const {
+Outcome<> Lease::renew(const std::stop_token& stop) const {
   Json body = plant::encode(subscription_);
   body.erase("name");
-  return api_.put(path_, body);
+  if (const auto answer = api_.call("PUT", path_, body, stop); !answer) return setback_of(answer);
+  return {};
 }
 
 void Lease::renew_until(const std::stop_token& stop) {
   std::condition_variable_any pause;
   std::unique_lock lock{mutex_};
-  while (!pause.wait_for(lock, stop, kRenewEvery, [&] { return stop.stop_requested(); })) {
+  const auto is_stopped = [&] { return stop.stop_requested(); };
+  while (!pause.wait_for(lock, stop, standing_ ? kRenewEvery : kRetryEvery, is_stopped)) {
     lock.unlock();
-    Result<> renewed = renew();
+    Outcome<> renewed = renew(stop);
     lock.lock();
+    if (is_stopped()) return;
     standing_ = std::move(renewed);
+    if (!standing_ && standing_.error().is_refusal) {
+      if (on_refusal_) on_refusal_();
+      return;
+    }
   }
 }
 

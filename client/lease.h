@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -13,29 +14,35 @@ namespace penstock::client {
 
 /// A subscription that lasts as long as this object, and at most a few seconds longer than its
 /// process. A thread of its own renews it, and takes it again after the appliance has restarted.
-/// That thread inherits the caller's signal mask.
 class Lease {
  public:
   static constexpr Duration kRenewEvery = std::chrono::seconds{1};
+  /// Short, since events are missed from a restart until the lease is taken again.
+  static constexpr Duration kRetryEvery = std::chrono::milliseconds{100};
+
+  /// Called on the lease's thread.
+  using OnRefusal = std::function<void()>;
 
   /// Returns once the subscription is in force. Its name is not used.
-  static Result<std::unique_ptr<Lease>> take(const ApiClient& api,
-                                             plant::Subscription subscription);
+  static Outcome<std::unique_ptr<Lease>> take(const ApiClient& api,
+                                              plant::Subscription subscription,
+                                              OnRefusal on_refusal = {});
   ~Lease();
 
-  /// How the latest renewal went. Renewals go on after a failure.
-  [[nodiscard]] Result<> standing() const;
+  /// How the latest renewal went. Renewals go on after any failure but a refusal.
+  [[nodiscard]] Outcome<> standing() const;
 
  private:
-  Lease(ApiClient api, plant::Subscription subscription);
-  Result<> renew() const;
+  Lease(ApiClient api, plant::Subscription subscription, OnRefusal on_refusal);
+  Outcome<> renew(const std::stop_token& stop) const;
   void renew_until(const std::stop_token& stop);
 
   ApiClient api_;
   plant::Subscription subscription_;
+  OnRefusal on_refusal_;
   std::string path_;
   mutable std::mutex mutex_;
-  Result<> standing_;
+  Outcome<> standing_;
   std::jthread renewer_;
 };
 

@@ -11,24 +11,27 @@
 namespace penstock::client {
 
 /// Sends events of one format to a native channel. A thread of its own resends what the appliance
-/// missed, and finds the appliance again after a restart. Calls that wait give up at the timeout.
+/// missed, and finds the appliance again after a restart. Calls that wait give up once the
+/// appliance has taken nothing for its timeout. Any thread may call it, but not a forked child.
 class Publisher {
  public:
-  /// Refuses a format that does not fit the channel's schema, naming the field.
-  static Result<Publisher> open(const Appliance& appliance, std::string_view channel,
-                                ndr::FormatPtr format);
+  /// Refuses a format that does not fit the channel's schema, naming the field. A null one is
+  /// the schema's own.
+  static Outcome<Publisher> open(const Appliance& appliance, std::string_view channel,
+                                 ndr::FormatPtr format);
   Publisher(Publisher&&) noexcept;
   Publisher& operator=(Publisher&&) noexcept;
   /// Flushes first.
   ~Publisher();
 
-  /// Takes a struct with pointers. Waits while too much is unacknowledged.
-  Result<> publish(const void* object);
+  /// Takes a struct with pointers. Waits while too much is unacknowledged. After an error the
+  /// event has not been taken.
+  Outcome<> publish(const void* object);
   /// The same for an event that already has offsets.
-  Result<> publish_event(Bytes event);
+  Outcome<> publish_event(Bytes event);
 
-  /// Waits until the appliance has every event.
-  Result<> flush();
+  /// Waits until the appliance has every event. Fails, once, if it dropped some as bad.
+  Outcome<> flush();
 
  private:
   class State;

@@ -1,31 +1,19 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "base/bytes.h"
 #include "base/result.h"
 #include "client/appliance.h"
+#include "client/stream/delivery.h"
 #include "schemas/ndr/converter.h"
 
 namespace penstock::client {
 
-/// The next thing that a stream holds. What it points to lasts until the next one is taken.
-struct Delivery {
-  enum class Kind : std::uint8_t { kEvent, kGap, kNewSession, kEndOfSession };
-
-  Kind kind = Kind::kEvent;
-  std::uint64_t number = 0;             ///< in the stream, of the event or the first missing one
-  std::uint64_t count = 0;              ///< of the missing events; 0 if it is not known
-  Bytes event;                          ///< in the subscriber's format
-  const ndr::Format* sender = nullptr;  ///< the format that it was published in
-  std::string_view notice;              ///< says for people what anything but an event means
-};
-
 /// A subscription that lasts as long as this object, and is taken again after a restart.
+/// Packets are read, and repairs asked for, inside `next`. Used by one thread at a time, and not
+/// by a forked child.
 class Subscriber {
  public:
   struct Settings {
@@ -37,21 +25,38 @@ class Subscriber {
     /// channel's, events of other types are passed over.
     ndr::FormatPtr format;
     ndr::Converter::Output output = ndr::Converter::Output::kEvent;
+    Ipv4 address;     ///< where to receive; by default, the address that routes to the appliance
+    std::string via;  ///< the appliance's port to send by; by default, the channel's
+  };
+
+  /// A native stream that an operator's subscription sends.
+  struct Stream {
+    Endpoint to;                 ///< a multicast group, or an address of this host
+    Ipv4 interface = kLoopback;  ///< where to join a group
+    /// As above, where any type that has a base counts as derived.
+    ndr::FormatPtr format;
+    ndr::Converter::Output output = ndr::Converter::Output::kEvent;
   };
 
   /// Returns once the subscription is in force. Refuses a bad filter, and a format that the
   /// channel's schema does not fit.
-  static Result<Subscriber> open(const Appliance& appliance, Settings settings);
+  static Outcome<Subscriber> open(const Appliance& appliance, Settings settings);
+  /// Takes no lease, and starts at the first event that it sees.
+  static Outcome<Subscriber> join(Stream stream);
   Subscriber(Subscriber&&) noexcept;
   Subscriber& operator=(Subscriber&&) noexcept;
   ~Subscriber();
 
   /// Nothing if none came in `wait`, or a signal did. An error if the subscription has ended for
   /// good, as when its channel is removed.
-  Result<std::optional<Delivery>> next(Duration wait);
+  Outcome<std::optional<Delivery>> next(Duration wait);
 
-  /// Readable when `next` has work to do. Call that until it gives nothing.
+  /// Readable when `next` has work to do. That may yield nothing.
   [[nodiscard]] int descriptor() const;
+
+  [[nodiscard]] Endpoint endpoint() const;
+  /// How the latest renewal of the lease went.
+  [[nodiscard]] Outcome<> standing() const;
 
  private:
   class State;

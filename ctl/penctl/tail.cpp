@@ -29,7 +29,7 @@ bool wait_for_input(const UdpReceiver& receiver) {
 
 /// Tells when renewals begin to fail, and when they succeed again. Returns whether they do.
 bool watch_lease(const client::Lease& lease, bool was_held) {
-  const Result<> standing = lease.standing();
+  const client::Outcome<> standing = lease.standing();
   if (was_held && !standing) {
     notify(fmt::format("warning: the subscription may lapse: {}", standing.error().message));
   }

@@ -7,7 +7,6 @@ namespace penstock::wire::native {
 namespace {
 
 constexpr std::size_t kRememberedSessions = 8;
-constexpr std::size_t kMaxFormats = 4096;
 /// A program that was too busy to ask must not give up for that.
 constexpr unsigned kLeastTries = 10;
 constexpr std::uint16_t kPacketsInReply = 64;
@@ -95,6 +94,7 @@ void Receiver::take(const Description& piece) {
     return;
   }
   if (formats_.size() == kMaxFormats) formats_.clear();
+  last_format_ = piece.format;
   formats_.insert(piece.format);
   sink_.describe(piece.format, description_.bytes);
 }

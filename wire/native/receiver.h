@@ -21,6 +21,9 @@ namespace penstock::wire::native {
 /// Used by one thread.
 class Receiver {
  public:
+  /// One more description makes it forget all these, and its sink may do the same.
+  static constexpr std::size_t kMaxFormats = 1024;
+
   struct Settings {
     /// A subscriber that made the stream wants its first session from number 1. One that joins a
     /// group starts at the first event that it sees.

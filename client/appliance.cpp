@@ -1,0 +1,79 @@
+#include "client/appliance.h"
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "client/os/datagram_socket.h"
+
+namespace penstock::client {
+namespace {
+
+/// Empty unless the key holds a string.
+std::string text_at(const Json& reply, const char* key) {
+  const auto found = reply.find(key);
+  return found != reply.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+Result<ndr::FormatPtr> parse_description(std::string_view hex) {
+  std::vector<std::byte> bytes;
+  for (; hex.size() >= 2; hex.remove_prefix(2)) {
+    std::uint8_t byte = 0;
+    if (std::from_chars(hex.data(), hex.data() + 2, byte, 16).ptr != hex.data() + 2) break;
+    bytes.push_back(std::byte{byte});
+  }
+  if (!hex.empty()) return fail("it is not hexadecimal");
+  return ndr::Format::parse(bytes);
+}
+
+/// False too where only a name server could tell.
+bool is_on_another_host(const ApiClient& api) {
+  const Result<Endpoint> listener = parse_endpoint(api.address());
+  if (!listener || listener->address.is_loopback() || listener->address.is_any()) return false;
+  const Result<Route> route = route_to(listener->address);
+  return route && route->source != listener->address;
+}
+
+}  // namespace
+
+Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
+                                    const std::stop_token& stop) {
+  if (name.empty()) return fail("the channel's name is empty");
+  const ApiClient::Answer reply = api.call("GET", item_path("/v1/channels", name), nullptr, stop);
+  if (!reply) return setback_of(reply);
+  const Result<Ipv4> host = parse_ipv4(text_at(*reply, "host"));
+  if (!host) return unavailable("the port of channel '{}' has no address yet", name);
+  return ChannelInfo{.schema = text_at(*reply, "schema"),
+                     .framing = text_at(*reply, "framing"),
+                     .address = parse_endpoint(text_at(*reply, "address")).value_or(Endpoint{}),
+                     .via = text_at(*reply, "via"),
+                     .host = *host};
+}
+
+Outcome<ChannelInfo> Appliance::channel(std::string_view name) const {
+  TRY_ASSIGN(const ApiClient api, Result<ApiClient>{api_});
+  Outcome<ChannelInfo> info = locate_channel(api, name);
+  if (!info) return info;
+  if (info->host.is_loopback() && is_on_another_host(api)) {
+    return fail("channel '{}' runs on {} at {}, which no other host can reach", name,
+                to_string(info->host), api.address());
+  }
+  const Outcome<ndr::FormatPtr> format = schema(info->schema);
+  if (!format) return setback_of(format);
+  info->format = *format;
+  return info;
+}
+
+Outcome<ndr::FormatPtr> Appliance::schema(std::string_view name) const {
+  TRY_ASSIGN(const ApiClient api, Result<ApiClient>{api_});
+  const ApiClient::Answer reply = api.call("GET", item_path("/v1/schemas", name), nullptr);
+  if (!reply) return setback_of(reply);
+  const Result<ndr::FormatPtr> format = parse_description(text_at(*reply, "description"));
+  if (!format) {
+    return fail("cannot read the description of {} from {}: {}", name, api.address(),
+                format.error().message);
+  }
+  return *format;
+}
+
+}  // namespace penstock::client

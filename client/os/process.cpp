@@ -1,0 +1,46 @@
+#include "client/os/process.h"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <system_error>
+
+namespace penstock::client {
+namespace {
+
+/// Written only in a new child, which has one thread.
+unsigned forks = 0;
+
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+Result<std::jthread> start_thread(std::function<void(const std::stop_token&)> work) {
+  const SignalsBlocked inherited;
+  try {
+    return std::jthread{std::move(work)};
+  } catch (const std::system_error& error) {
+    return fail("cannot start a thread: {}", error.what());
+  }
+}
+
+Birthplace::Birthplace() : forks_{forks} {
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+}
+
+bool Birthplace::is_here() const { return forks_ == forks; }
+
+}  // namespace penstock::client

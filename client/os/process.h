@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <thread>
+
+#include "base/result.h"
+
+/// What a library owes to a process that it does not own.
+namespace penstock::client {
+
+/// The thread blocks every signal, so that the program's own threads get them.
+Result<std::jthread> start_thread(std::function<void(const std::stop_token&)> work);
+
+/// Remembers the process that made it. A forked child has none of its parent's threads, and their
+/// locks stay as they were, so it must neither use nor destroy what they shared.
+class Birthplace {
+ public:
+  Birthplace();
+
+  /// Makes no system call.
+  [[nodiscard]] bool is_here() const;
+
+ private:
+  unsigned forks_;
+};
+
+}  // namespace penstock::client

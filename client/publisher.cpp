@@ -1,0 +1,252 @@
+#include "client/publisher.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <random>
+#include <system_error>
+#include <tuple>
+
+#include "client/os/datagram_socket.h"
+#include "client/os/doorbell.h"
+#include "client/os/process.h"
+#include "schemas/ndr/check.h"
+#include "schemas/ndr/encoder.h"
+#include "schemas/ndr/fit.h"
+#include "wire/native/sender.h"
+
+namespace penstock::client {
+namespace {
+
+using wire::native::Sender;
+
+/// After this much silence, and as often again, penstockd is asked whether the channel has moved.
+constexpr Duration kLookUpAfter = std::chrono::milliseconds{250};
+/// Nothing is resent during a look-up.
+constexpr Duration kLookUpTimeout = std::chrono::seconds{1};
+
+std::uint64_t random_session() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>{1}(device);
+}
+
+Failure forked() { return fail("a publisher cannot be used after fork; open another"); }
+
+}  // namespace
+
+/// Callers send their own events. The thread takes the replies, and sends what had to wait.
+class Publisher::State {
+ public:
+  struct Parts {
+    ApiClient api;
+    std::string channel;
+    ndr::FormatPtr format;
+    Endpoint address;
+    std::size_t max_datagram = 0;
+    DatagramSocket socket;
+    Doorbell doorbell;
+  };
+
+  explicit State(Parts parts)
+      : parts_{std::move(parts)},
+        encoder_{ndr::Encoder::make(parts_.format)},
+        sender_{{.session = random_session(),
+                 .channel = parts_.channel,
+                 .format = parts_.format->id(),
+                 .description = {parts_.format->bytes().begin(), parts_.format->bytes().end()},
+                 .max_datagram = parts_.max_datagram}} {}
+
+  Outcome<> start() {
+    TRY_ASSIGN(thread_, start_thread(std::bind_front(&State::serve, this)));
+    Lock lock{mutex_};
+    return wait(lock, &State::has_room);
+  }
+
+  Outcome<> publish(const void* object) {
+    if (!birthplace_.is_here()) return forked();
+    if (!encoder_) return Failure{encoder_.error()};
+    Lock lock{mutex_};
+    if (Outcome<> room = wait(lock, &State::has_room); !room) return room;
+    TRY_ASSIGN(const std::span<const Bytes> pieces, encoder_->encode(object));
+    push(pieces);
+    return {};
+  }
+
+  Outcome<> publish_event(Bytes event) {
+    if (!birthplace_.is_here()) return forked();
+    if (event.empty() || event.size() > kMaxEventSize) {
+      return fail("an event has 1 to {} bytes, and this one has {}", kMaxEventSize, event.size());
+    }
+    if (!ndr::check(*parts_.format, event)) return fail("the event does not match its format");
+    Lock lock{mutex_};
+    if (Outcome<> room = wait(lock, &State::has_room); !room) return room;
+    push({&event, 1});
+    return {};
+  }
+
+  Outcome<> flush() {
+    if (!birthplace_.is_here()) return forked();
+    Lock lock{mutex_};
+    const std::uint64_t pushed = sender_.pushed();
+    const auto has_arrived = [&](const State*) { return sender_.acknowledged() >= pushed; };
+    if (Outcome<> arrived = wait(lock, has_arrived); !arrived) return arrived;
+    const std::uint64_t bad = sender_.malformed() - std::exchange(reported_, sender_.malformed());
+    if (bad != 0) return fail("channel '{}' dropped {} of the events as bad", parts_.channel, bad);
+    return {};
+  }
+
+  /// Does not wait out a silence that has lasted for the timeout already.
+  void close() {
+    Lock lock{mutex_};
+    if (Clock::now() - parts_.api.timeout() < sender_.silent_since()) {
+      std::ignore = wait(lock, &State::is_idle);
+    }
+    lock.unlock();
+    thread_ = {};
+    const Bytes farewell = sender_.farewell();
+    send({&farewell, 1});
+  }
+
+  [[nodiscard]] bool is_inherited() const { return !birthplace_.is_here(); }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  [[nodiscard]] bool has_room() const { return !refusal_ && sender_.has_room(); }
+  [[nodiscard]] bool is_idle() const { return sender_.acknowledged() == sender_.pushed(); }
+
+  /// Waits for as long as the appliance makes progress.
+  template <typename Condition>
+  Outcome<> wait(Lock& lock, Condition condition) {
+    if (std::invoke(condition, this)) [[likely]]
+      return {};
+    const Instant start = Clock::now();
+    while (!std::invoke(condition, this)) {
+      if (refusal_) return Failure{*refusal_};
+      const Instant now = Clock::now();
+      const Instant deadline =
+          std::clamp(sender_.silent_since(), start, now) + parts_.api.timeout();
+      if (now >= deadline) return timed_out();
+      progress_.wait_until(lock, deadline);
+    }
+    return {};
+  }
+
+  [[nodiscard]] Outcome<> timed_out() const {
+    std::string text = fmt::format("timed out: channel '{}'", parts_.channel);
+    if (parts_.address.port != 0) text += " at " + to_string(parts_.address);
+    text += " has taken nothing for " + format_duration(parts_.api.timeout());
+    if (!is_idle()) {
+      text += fmt::format("; unacknowledged events: {}", sender_.pushed() - sender_.acknowledged());
+    }
+    if (send_error_ != 0) text += "; cannot send: " + std::generic_category().message(send_error_);
+    if (!look_up_note_.empty()) text += "; " + look_up_note_;
+    return unavailable("{}", text);
+  }
+
+  void push(std::span<const Bytes> pieces) {
+    sender_.push(pieces);
+    send(sender_.poll(Clock::now()));
+    if (sender_.deadline() < wakes_at_) {
+      wakes_at_ = sender_.deadline();
+      parts_.doorbell.ring();
+    }
+  }
+
+  void send(std::span<const Bytes> datagrams) {
+    if (datagrams.empty() || parts_.address.port == 0) return;
+    send_error_ = parts_.socket.send(datagrams, parts_.address);
+  }
+
+  void serve(const std::stop_token& stop) {
+    const std::stop_callback wake{stop, [this] { parts_.doorbell.ring(); }};
+    Burst replies{wire::native::kMinDatagram};
+    for (parts_.doorbell.hush(); !stop.stop_requested(); parts_.doorbell.hush()) {
+      const std::size_t count = replies.receive(parts_.socket);
+      Lock lock{mutex_};
+      const Instant now = Clock::now();
+      for (std::size_t i = 0; i < count; ++i) sender_.accept(replies.datagram(i), now);
+      send(sender_.poll(now));
+      if (now - kLookUpAfter >= std::max(sender_.silent_since(), looked_up_at_))
+        look_up(lock, stop);
+      if (sender_.state() == Sender::State::kRefused) refusal_ = Error{sender_.refusal()};
+      progress_.notify_all();
+      if (refusal_) return;
+      const Instant deadline = wakes_at_ = sender_.deadline();
+      lock.unlock();
+      parts_.doorbell.wait_until(deadline);
+    }
+  }
+
+  void look_up(Lock& lock, const std::stop_token& stop) {
+    lock.unlock();
+    const auto channel = locate_channel(parts_.api.within(kLookUpTimeout), parts_.channel, stop);
+    lock.lock();
+    looked_up_at_ = Clock::now();
+    if (!channel) {
+      look_up_note_ = channel.error().message;
+      if (channel.error().is_refusal) refusal_ = channel.error();
+    } else if (channel->address.port == 0) {
+      look_up_note_ = "the channel is not running";
+    } else {
+      look_up_note_.clear();
+      parts_.address = channel->address;
+    }
+  }
+
+  const Birthplace birthplace_;
+  std::mutex mutex_;
+  std::condition_variable progress_;
+  Parts parts_;
+  Result<ndr::Encoder> encoder_;  ///< another host's format has none, and needs none for events
+  Sender sender_;
+  std::optional<Error> refusal_;
+  std::uint64_t reported_ = 0;  ///< of the events that the appliance dropped
+  Instant wakes_at_;
+  Instant looked_up_at_;
+  std::string look_up_note_;
+  int send_error_ = 0;
+  std::jthread thread_;
+};
+
+Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view channel,
+                                   ndr::FormatPtr format) {
+  const Outcome<ChannelInfo> info = appliance.channel(channel);
+  if (!info) return setback_of(info);
+  if (info->framing != "native") {
+    return fail("cannot publish to channel '{}': its framing is {}, not native", channel,
+                info->framing);
+  }
+  if (!format) format = info->format;
+  TRY(ndr::fit({*format, "the publisher"}, {*info->format, "the channel"}));
+  TRY_ASSIGN(const Route route, route_to(info->host));
+  TRY_ASSIGN(DatagramSocket socket, DatagramSocket::open({route.source}));
+  TRY_ASSIGN(Doorbell doorbell, Doorbell::watching({socket.descriptor()}));
+  auto state = std::make_unique<State>(State::Parts{.api = *appliance.api(),
+                                                    .channel = std::string{channel},
+                                                    .format = std::move(format),
+                                                    .address = info->address,
+                                                    .max_datagram = route.max_datagram,
+                                                    .socket = std::move(socket),
+                                                    .doorbell = std::move(doorbell)});
+  if (const Outcome<> started = state->start(); !started) return setback_of(started);
+  return Publisher{std::move(state)};
+}
+
+Publisher::Publisher(std::unique_ptr<State> state) : state_{std::move(state)} {}
+Publisher::Publisher(Publisher&&) noexcept = default;
+
+Publisher& Publisher::operator=(Publisher&& other) noexcept {
+  Publisher replaced{std::exchange(state_, std::move(other.state_))};
+  return *this;
+}
+
+Publisher::~Publisher() {
+  if (state_ && state_->is_inherited()) std::ignore = state_.release();
+  if (state_) state_->close();
+}
+
+Outcome<> Publisher::publish(const void* object) { return state_->publish(object); }
+Outcome<> Publisher::publish_event(Bytes event) { return state_->publish_event(event); }
+Outcome<> Publisher::flush() { return state_->flush(); }
+
+}  // namespace penstock::client

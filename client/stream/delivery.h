@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "schemas/ndr/format.h"
+
+namespace penstock::client {
+
+/// The next thing that a stream holds. What it points to lasts until the next one is taken.
+struct Delivery {
+  enum class Kind : std::uint8_t { kEvent, kGap, kNewSession, kEndOfSession };
+
+  Kind kind = Kind::kEvent;
+  std::uint64_t number = 0;             ///< in the stream, of the event or the first missing one
+  std::uint64_t count = 0;              ///< of the missing events; 0 if it is not known
+  Bytes event;                          ///< in the subscriber's format
+  const ndr::Format* sender = nullptr;  ///< the format that it was published in
+  std::string_view notice;              ///< says for people what anything but an event means
+};
+
+}  // namespace penstock::client

@@ -1,0 +1,81 @@
+#include "client/stream/inbox.h"
+
+namespace penstock::client {
+namespace {
+
+using Gap = wire::native::Receiver::Gap;
+using Kind = Delivery::Kind;
+
+constexpr std::size_t kEventAlignment = 8;
+
+std::string notice_of(const Gap& gap) {
+  if (gap.cause == Gap::Cause::kUnrecoverable) {
+    if (gap.count == 1)
+      return fmt::format("event {} was lost, and cannot be had again", gap.number);
+    return fmt::format("events {} to {} were lost, and cannot be had again", gap.number,
+                       gap.number + gap.count - 1);
+  }
+  if (gap.count == 0) return "the channel lost some of its feed's events";
+  return fmt::format("the channel lost {} of its feed's events", gap.count);
+}
+
+}  // namespace
+
+std::optional<Delivery> Inbox::take() {
+  std::optional<Delivery> delivery;
+  while (!delivery && taken_ < entries_.size()) delivery = open(entries_[taken_++]);
+  if (taken_ == entries_.size()) {
+    entries_.clear();
+    taken_ = 0;
+  }
+  return delivery;
+}
+
+std::optional<Delivery> Inbox::open(const Entry& entry) {
+  const Bytes bytes = Bytes{bytes_}.subspan(entry.offset, entry.size);
+  if (!entry.kind) {
+    layouts_.describe(entry.format, bytes);
+    return std::nullopt;
+  }
+  if (entry.kind != Kind::kEvent) {
+    notice_ = text_of(bytes);
+    return Delivery{*entry.kind, entry.number, entry.count, {}, nullptr, notice_};
+  }
+  Layout& layout = layouts_.of(entry.format);
+  if (!layout.is_wanted) return std::nullopt;
+  if (const std::optional<Bytes> event = layout.read(bytes)) [[likely]] {
+    return Delivery{.number = entry.number, .event = *event, .sender = layout.format.get()};
+  }
+  notice_ = fmt::format("event {} cannot be read: {}", entry.number,
+                        layout.fault.empty() ? "it is malformed" : layout.fault);
+  return Delivery{.kind = Kind::kGap, .number = entry.number, .count = 1, .notice = notice_};
+}
+
+void Inbox::add(Entry entry, Bytes bytes) {
+  const std::size_t used = entries_.empty() ? 0 : entries_.back().offset + entries_.back().size;
+  entry.offset = (used + kEventAlignment - 1) / kEventAlignment * kEventAlignment;
+  entry.size = bytes.size();
+  if (bytes_.size() < entry.offset + entry.size) bytes_.resize(entry.offset + entry.size);
+  std::memcpy(&bytes_[entry.offset], bytes.data(), bytes.size());
+  entries_.push_back(entry);
+}
+
+void Inbox::begin_session(std::uint64_t /*session*/) {
+  if (!std::exchange(has_begun_, true)) return;
+  add({.kind = Kind::kNewSession, .number = 1},
+      bytes_of("a new session has begun; events may have been missed since the last one"));
+}
+
+void Inbox::describe(FormatId format, Bytes description) { add({.format = format}, description); }
+
+void Inbox::event(std::uint64_t number, FormatId format, Bytes event) {
+  add({.kind = Kind::kEvent, .number = number, .format = format}, event);
+}
+
+void Inbox::gap(const Gap& gap) {
+  add({.kind = Kind::kGap, .number = gap.number, .count = gap.count}, bytes_of(notice_of(gap)));
+}
+
+void Inbox::end_session() { add({.kind = Kind::kEndOfSession}, bytes_of("the session has ended")); }
+
+}  // namespace penstock::client

@@ -1,0 +1,191 @@
+#include "client/subscriber.h"
+
+#include <algorithm>
+#include <atomic>
+#include <tuple>
+
+#include "client/lease.h"
+#include "client/os/datagram_socket.h"
+#include "client/os/doorbell.h"
+#include "client/os/process.h"
+#include "client/stream/inbox.h"
+
+namespace penstock::client {
+namespace {
+
+using wire::native::Receiver;
+
+/// Enough to empty a stock socket buffer, and few enough that a flood cannot hold `next` up.
+constexpr int kMaxBurstsInTurn = 4;
+
+Failure forked() { return fail("a subscriber cannot be used after fork; open another"); }
+
+bool derives_from(const ndr::Format& format, const ndr::Format& base) {
+  return std::ranges::count(format.root().bases, base.root().name) != 0;
+}
+
+Result<> check_fit(const Appliance& appliance, const ndr::Format& channel,
+                   const ndr::Format& wanted) {
+  const ndr::Party subscriber{wanted, "the subscriber"};
+  if (!derives_from(wanted, channel)) {
+    TRY(ndr::fit({channel, "the channel"}, subscriber));
+  } else if (const Outcome<ndr::FormatPtr> derived = appliance.schema(wanted.root().name)) {
+    // A derived type that the appliance does not know is checked against each sender's.
+    TRY(ndr::fit({**derived, "the schema"}, subscriber));
+  }
+  return {};
+}
+
+}  // namespace
+
+class Subscriber::State {
+ public:
+  static Result<std::unique_ptr<State>> make(Endpoint at, Ipv4 interface, Target target,
+                                             Receiver::Settings settings) {
+    TRY_ASSIGN(DatagramSocket live, DatagramSocket::open(at, interface));
+    const Ipv4 own = at.address.is_multicast() ? interface : at.address;
+    TRY_ASSIGN(DatagramSocket repairs, DatagramSocket::open({own}));
+    TRY_ASSIGN(Doorbell doorbell, Doorbell::watching({live.descriptor(), repairs.descriptor()}));
+    return std::make_unique<State>(std::move(live), std::move(repairs), std::move(doorbell),
+                                   std::move(target), settings);
+  }
+
+  State(DatagramSocket live, DatagramSocket repairs, Doorbell doorbell, Target target,
+        Receiver::Settings settings)
+      : live_{std::move(live)},
+        repairs_{std::move(repairs)},
+        doorbell_{std::move(doorbell)},
+        inbox_{std::move(target)},
+        receiver_{settings, inbox_} {}
+
+  Outcome<> take_lease(const ApiClient& api, plant::Subscription subscription) {
+    auto lease = Lease::take(api, std::move(subscription), [this] {
+      is_refused_ = true;
+      doorbell_.ring();
+    });
+    if (!lease) return setback_of(lease);
+    lease_ = std::move(*lease);
+    return {};
+  }
+
+  Outcome<std::optional<Delivery>> next(Duration wait) {
+    if (is_inherited()) return forked();
+    std::optional<Delivery> delivery = inbox_.take();
+    if (!delivery) delivery = receive_within(wait);
+    show_backlog();
+    if (delivery || !is_refused_) return delivery;
+    return fail("the subscription has ended: {}", standing().error().message);
+  }
+
+  [[nodiscard]] int descriptor() const { return doorbell_.descriptor(); }
+  [[nodiscard]] Endpoint endpoint() const { return live_.endpoint(); }
+  [[nodiscard]] Outcome<> standing() const {
+    if (is_inherited()) return forked();
+    return lease_ ? lease_->standing() : Outcome<>{};
+  }
+  [[nodiscard]] bool is_inherited() const { return !birthplace_.is_here(); }
+
+ private:
+  std::optional<Delivery> receive_within(Duration wait) {
+    const Instant deadline = Clock::now() + std::clamp(wait, Duration::zero(), kMaxDuration);
+    do {
+      receive();
+      if (std::optional<Delivery> delivery = inbox_.take()) return delivery;
+      show_backlog();
+    } while (!is_refused_ && Clock::now() < deadline && doorbell_.wait_until(deadline));
+    return std::nullopt;
+  }
+
+  void receive() {
+    drain(repairs_);
+    drain(live_);
+    if (const std::optional<Receiver::Outgoing> request = receiver_.poll(Clock::now())) {
+      repairs_.send({&request->datagram, 1}, request->to);
+    }
+    doorbell_.set_alarm(receiver_.deadline());
+  }
+
+  void drain(const DatagramSocket& socket) {
+    for (int turn = 0; turn < kMaxBurstsInTurn; ++turn) {
+      const std::size_t count = burst_.receive(socket);
+      const Instant now = Clock::now();
+      for (std::size_t i = 0; i < count; ++i) {
+        receiver_.accept(burst_.datagram(i), burst_.source(i), now);
+      }
+      if (count < Burst::kCapacity) return;
+    }
+  }
+
+  /// Keeps the descriptor readable for what has left the sockets but has not been taken.
+  void show_backlog() {
+    const bool has_backlog = !inbox_.is_empty();
+    if (std::exchange(shows_backlog_, has_backlog) == has_backlog) return;
+    if (!has_backlog) doorbell_.hush();
+    if (has_backlog || is_refused_) doorbell_.ring();
+  }
+
+  const Birthplace birthplace_;
+  DatagramSocket live_;
+  DatagramSocket repairs_;  ///< apart, so that live packets cannot crowd them out
+  Doorbell doorbell_;
+  Burst burst_{wire::native::kMaxDatagram};
+  Inbox inbox_;
+  Receiver receiver_;
+  bool shows_backlog_ = false;
+  std::atomic<bool> is_refused_ = false;
+  std::unique_ptr<Lease> lease_;
+};
+
+Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settings) {
+  const Outcome<ChannelInfo> channel = appliance.channel(settings.channel);
+  if (!channel) return setback_of(channel);
+  Target target{settings.format, settings.output};
+  if (target.format) {
+    TRY(check_fit(appliance, *channel->format, *target.format));
+    target.passes_over_other_types = derives_from(*target.format, *channel->format);
+  }
+  if (settings.address.is_any()) {
+    TRY_ASSIGN(const Route route, route_to(channel->host));
+    settings.address = route.source;
+  }
+  TRY_ASSIGN(auto state, State::make({settings.address}, {}, std::move(target), {}));
+  const plant::Subscription subscription{
+      .channel = settings.channel,
+      .filter = settings.filter,
+      .to = state->endpoint(),
+      .options = {.framing = plant::Framing::kNative,
+                  .via = settings.via.empty() ? channel->via : settings.via,
+                  .follow = settings.follow,
+                  .include_status = settings.include_status}};
+  if (const Outcome<> taken = state->take_lease(*appliance.api(), subscription); !taken) {
+    return setback_of(taken);
+  }
+  return Subscriber{std::move(state)};
+}
+
+Outcome<Subscriber> Subscriber::join(Stream stream) {
+  const bool is_derived = stream.format && !stream.format->root().bases.empty();
+  TRY_ASSIGN(auto state, State::make(stream.to, stream.interface,
+                                     {std::move(stream.format), stream.output, is_derived},
+                                     {.starts_at_first_event = false}));
+  return Subscriber{std::move(state)};
+}
+
+Subscriber::Subscriber(std::unique_ptr<State> state) : state_{std::move(state)} {}
+Subscriber::Subscriber(Subscriber&&) noexcept = default;
+
+Subscriber& Subscriber::operator=(Subscriber&& other) noexcept {
+  const Subscriber replaced{std::exchange(state_, std::move(other.state_))};
+  return *this;
+}
+
+Subscriber::~Subscriber() {
+  if (state_ && state_->is_inherited()) std::ignore = state_.release();
+}
+
+Outcome<std::optional<Delivery>> Subscriber::next(Duration wait) { return state_->next(wait); }
+int Subscriber::descriptor() const { return state_->descriptor(); }
+Endpoint Subscriber::endpoint() const { return state_->endpoint(); }
+Outcome<> Subscriber::standing() const { return state_->standing(); }
+
+}  // namespace penstock::client
