@@ -8,6 +8,7 @@ ndr = declare_dependency(
       'description/rules.cpp',
       'description/traits.cpp',
       'draft.cpp',
+      'encoder.cpp',
       'fit.cpp',
       'format.cpp',
       'json.cpp',

@@ -19,6 +19,9 @@ class Value {
  public:
   /// The event's own struct.
   Value(const Format& format, Bytes event) : Value{format, event.data(), format.root(), 0} {}
+  /// A part on its own, anywhere in memory. Its pointers may be read, but not followed.
+  Value(const Format& format, const Type& type, const std::byte* place)
+      : Value{format, place, type, 0} {}
 
   [[nodiscard]] const Type& type() const { return *type_; }
   [[nodiscard]] std::size_t offset() const { return offset_; }

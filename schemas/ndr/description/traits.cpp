@@ -34,6 +34,12 @@ bool can_coincide(const Branch& a, const Branch& b) {
   return std::ranges::any_of(a.labels, [&](std::int64_t label) { return chooses(b, label); });
 }
 
+Result<> check_host_pointers(const Format& format) {
+  if (format.is_flat() || format.pointer_size() == sizeof(void*)) return {};
+  return fail("the format's pointers have {} bytes, and this program's have {}",
+              format.pointer_size(), sizeof(void*));
+}
+
 std::string spell(const Type& type, unsigned bit_count) {
   const std::string width = bit_count != 0 ? fmt::format("{}:{}", 8 * type.size, bit_count)
                                            : std::to_string(8 * type.size);

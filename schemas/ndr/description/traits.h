@@ -51,6 +51,9 @@ std::size_t capacity_of(const Type& type);
 /// Whether some value of one discriminator chooses both branches.
 bool can_coincide(const Branch& a, const Branch& b);
 
+/// Whether a struct in this process's memory can have the format.
+Result<> check_host_pointers(const Format& format);
+
 /// As in `int32`, `uint8:3`, `string<16>` or `array of 4`.
 std::string spell(const Type& type, unsigned bit_count = 0);
 
