@@ -26,6 +26,7 @@ endif
 # In dependency order: a folder uses only those above it.
 subdir('base')
 subdir('config')
+subdir('jit')
 subdir('schemas')
 subdir('matcher')
 subdir('wire')

@@ -3,6 +3,11 @@ ndr = declare_dependency(
     'ndr',
     files(
       'check.cpp',
+      'conversion/agreement.cpp',
+      'conversion/field.cpp',
+      'conversion/generator.cpp',
+      'conversion/routines.cpp',
+      'converter.cpp',
       'description/codec.cpp',
       'description/pairing.cpp',
       'description/rules.cpp',
@@ -20,7 +25,7 @@ ndr = declare_dependency(
       'json_lines.cpp',
       'value.cpp',
     ),
-    dependencies: [base, dependency('libxxhash'), dependency('nlohmann_json')],
+    dependencies: [base, jit, dependency('libxxhash'), dependency('nlohmann_json')],
   ),
   dependencies: base,
 )

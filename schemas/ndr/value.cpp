@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "schemas/ndr/description/traits.h"
+
 namespace penstock::ndr {
 
 Int128 Value::integer() const {
@@ -25,8 +27,7 @@ std::string_view Value::text() const {
     const std::uint64_t start = reference();
     return start == 0 ? "" : reinterpret_cast<const char*>(event_ + start);
   }
-  const std::string_view padded = text_of({event_ + offset_, type_->size});
-  return padded.substr(0, padded.find_last_not_of(std::string_view{" \0", 2}) + 1);
+  return without_padding(text_of({event_ + offset_, type_->size}));
 }
 
 std::size_t Value::length() const {

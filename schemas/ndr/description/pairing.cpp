@@ -23,6 +23,12 @@ bool StructPair::share_discriminator(const Member& source, const Member& target)
              to.members[target.branch->discriminator].name;
 }
 
+bool StructPair::are_chosen_together(const Member& source, const Member& target) const {
+  if (!source.branch && !target.branch) return true;
+  return share_discriminator(source, target) && source.branch->labels == target.branch->labels &&
+         source.branch->is_default == target.branch->is_default;
+}
+
 std::vector<const Member*> sequences_counted_at(const Format& format, const Type& owner,
                                                 std::int64_t offset) {
   std::vector<const Member*> sequences;

@@ -16,6 +16,9 @@ struct StructPair {
 
   /// Whether both are in branches, and their discriminators have the same name.
   [[nodiscard]] bool share_discriminator(const Member& source, const Member& target) const;
+
+  /// Whether both are in the same branch, or neither is in any.
+  [[nodiscard]] bool are_chosen_together(const Member& source, const Member& target) const;
 };
 
 /// The sequences of the struct whose length is at `offset`.

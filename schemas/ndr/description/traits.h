@@ -30,6 +30,10 @@ inline bool is_pointer(const Type& type) {
   return type.kind == Kind::kString || type.kind == Kind::kSequence;
 }
 
+inline std::string_view without_padding(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(std::string_view{" \0", 2}) + 1);
+}
+
 /// Where a sequence's length is in the struct that has the sequence as a member.
 inline std::int64_t length_offset(const Member& member, const Type& sequence) {
   return std::int64_t{member.offset} + sequence.length_offset;

@@ -1,0 +1,129 @@
+#include "jit/interpreter.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace penstock::jit {
+namespace {
+
+Word apply(Operation operation, Word left, Word right) {
+  switch (operation) {
+    case Operation::kAdd: return left + right;
+    case Operation::kSubtract: return left - right;
+    case Operation::kMultiply: return left * right;
+    case Operation::kAnd: return left & right;
+    case Operation::kOr: return left | right;
+    case Operation::kShiftLeft: return left << right % 64;
+    case Operation::kShiftRight: return left >> right % 64;
+    case Operation::kShiftRightSigned: break;
+  }
+  return static_cast<Word>(static_cast<std::int64_t>(left) >> right % 64);
+}
+
+/// How far up in the integer the byte at `position` in memory belongs.
+unsigned shift_of(Encoding encoding, unsigned position) {
+  return 8 * (encoding.order == std::endian::little ? position : encoding.size - 1 - position);
+}
+
+class Machine {
+ public:
+  Machine(const Program& program, const Arguments& arguments)
+      : program_{program}, next_{program.instructions.data()} {
+    std::ranges::copy(arguments, registers_.begin());
+  }
+
+  Word run() {
+    while (next_ != nullptr) std::visit([this](const auto& each) { execute(each); }, *next_++);
+    return result_;
+  }
+
+ private:
+  void execute(const Compute& step) {
+    at(step.result) = apply(step.operation, value(step.left), value(step.right));
+  }
+
+  void execute(const Load& step) {
+    const std::byte* from = pointer(step.from);
+    Word bits = 0;
+    for (unsigned i = 0; i < step.encoding.size; ++i) {
+      bits |= static_cast<Word>(from[i]) << shift_of(step.encoding, i);
+    }
+    const Word sign = step.encoding.is_signed ? Word{1} << (8 * step.encoding.size - 1) : 0;
+    at(step.result) = (bits ^ sign) - sign;
+  }
+
+  void execute(const Store& step) {
+    std::byte* to = pointer(step.to);
+    const Word bits = value(step.value);
+    for (unsigned i = 0; i < step.encoding.size; ++i) {
+      to[i] = static_cast<std::byte>(bits >> shift_of(step.encoding, i));
+    }
+  }
+
+  void execute(const RealFromBits& step) {
+    const Word bits = at(step.bits);
+    const double widened = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    at(step.result) = step.size == sizeof(double) ? bits : std::bit_cast<Word>(widened);
+  }
+
+  void execute(const BitsFromReal& step) {
+    const Word bits = at(step.real);
+    const auto rounded = static_cast<float>(std::bit_cast<double>(bits));
+    at(step.result) = step.size == sizeof(double) ? bits : std::bit_cast<std::uint32_t>(rounded);
+  }
+
+  void execute(const Copy& step) {
+    std::memcpy(pointer(step.to), pointer(step.from), value(step.size));
+  }
+
+  void execute(const Zero& step) { std::memset(pointer(step.to), 0, value(step.size)); }
+
+  void execute(const Mark& /*step*/) {}
+
+  void execute(const Jump& step) {
+    if (holds(step)) next_ = &program_.instructions[program_.marks[index_of(step.target)]];
+  }
+
+  void execute(const Call& step) {
+    const auto& [a, b, c, d] = step.arguments;
+    at(step.result) = step.routine(value(a), value(b), value(c), value(d));
+  }
+
+  void execute(const Return& step) {
+    result_ = value(step.value);
+    next_ = nullptr;
+  }
+
+  bool holds(const Jump& jump) {
+    switch (jump.condition) {
+      case Condition::kEqual: return value(jump.left) == value(jump.right);
+      case Condition::kNotEqual: return value(jump.left) != value(jump.right);
+      case Condition::kAlways: break;
+    }
+    return true;
+  }
+
+  Word& at(Int name) { return registers_[index_of(name)]; }
+  Word& at(Real name) { return registers_[index_of(name)]; }
+
+  Word value(const Operand& operand) {
+    const Int* name = std::get_if<Int>(&operand);
+    return name != nullptr ? at(*name) : std::get<Word>(operand);
+  }
+
+  std::byte* pointer(Address address) { return pointer_of(at(address.base)) + address.offset; }
+
+  const Program& program_;
+  const Instruction* next_;
+  Word result_ = 0;
+  /// A real is kept as its bits. Not cleared, which would take longer than most programs do.
+  std::array<Word, kMaxRegisters> registers_;
+};
+
+}  // namespace
+
+Word interpret(const Program& program, const Arguments& arguments) {
+  return Machine{program, arguments}.run();
+}
+
+}  // namespace penstock::jit

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+/// A small typed language for code that is made at run time. A program is as trusted as C++ is:
+/// its addresses are not checked, and it must write a register before it reads it.
+namespace penstock::jit {
+
+/// An integer or an address. Arithmetic wraps.
+using Word = std::uint64_t;
+
+inline constexpr std::size_t kMaxArguments = 4;
+inline constexpr std::size_t kMaxRegisters = 512;  ///< in use at one time
+inline constexpr std::size_t kMaxInstructions = std::size_t{1} << 18;
+
+using Arguments = std::array<Word, kMaxArguments>;
+
+enum class Int : std::uint16_t {};   ///< a register that holds a `Word`
+enum class Real : std::uint16_t {};  ///< a register that holds a `double`
+enum class Label : std::uint32_t {};
+
+/// A register or a constant.
+using Operand = std::variant<Int, Word>;
+
+struct Address {
+  Int base{};
+  std::int32_t offset = 0;
+
+  friend Address operator+(Address address, std::int64_t more) {
+    return {address.base, static_cast<std::int32_t>(address.offset + more)};
+  }
+};
+
+/// How an integer lies in memory, at any alignment. No byte beside it is touched.
+struct Encoding {
+  std::uint8_t size = sizeof(Word);  ///< 1 to 8
+  std::endian order = std::endian::native;
+  bool is_signed = false;
+};
+
+/// A shift takes its count modulo 64.
+enum class Operation : std::uint8_t {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kAnd,
+  kOr,
+  kShiftLeft,
+  kShiftRight,
+  kShiftRightSigned,
+};
+
+enum class Condition : std::uint8_t { kAlways, kEqual, kNotEqual };
+
+struct Compute {
+  Operation operation;
+  Int result;
+  Operand left;
+  Operand right;
+};
+
+struct Load {
+  Int result;
+  Address from;
+  Encoding encoding;
+};
+
+/// Stores the value's low bytes.
+struct Store {
+  Address to;
+  Operand value;
+  Encoding encoding;
+};
+
+/// Takes an integer's low 4 or 8 bytes as an IEEE 754 number.
+struct RealFromBits {
+  Real result;
+  Int bits;
+  std::uint8_t size;
+};
+
+/// The reverse, which rounds if `size` is 4.
+struct BitsFromReal {
+  Int result;
+  Real real;
+  std::uint8_t size;
+};
+
+/// The two blocks do not overlap.
+struct Copy {
+  Address to;
+  Address from;
+  Operand size;
+};
+
+struct Zero {
+  Address to;
+  Operand size;
+};
+
+/// Where jumps to a label lead.
+struct Mark {
+  Label label;
+};
+
+struct Jump {
+  Label target;
+  Condition condition = Condition::kAlways;
+  Operand left;
+  Operand right;
+};
+
+/// Generated code has no unwind tables, so nothing may be thrown through it.
+using Routine = Word (*)(Word, Word, Word, Word) noexcept;
+
+struct Call {
+  Int result;
+  Routine routine;
+  std::array<Operand, kMaxArguments> arguments;
+};
+
+struct Return {
+  Operand value;
+};
+
+using Instruction = std::variant<Compute, Load, Store, RealFromBits, BitsFromReal, Copy, Zero, Mark,
+                                 Jump, Call, Return>;
+
+/// Made by `Builder`. The arguments arrive in the first registers.
+struct Program {
+  std::vector<Instruction> instructions;
+  std::vector<std::uint32_t> marks;  ///< for each label, the position of its `Mark`
+};
+
+template <typename Name>
+requires std::is_enum_v<Name>
+constexpr std::size_t index_of(Name name) { return static_cast<std::size_t>(name); }
+
+inline Word word_of(const void* address) { return reinterpret_cast<Word>(address); }
+
+template <typename T = std::byte>
+T* pointer_of(Word word) {
+  return reinterpret_cast<T*>(word);
+}
+
+}  // namespace penstock::jit

@@ -1,0 +1,335 @@
+#include "jit/x86.h"
+
+#include <asmjit/x86.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+// Debian's AsmJit is a static library, and its one object that defines these three cannot go into
+// a shared library. While they are defined beside AsmJit's first use, the linker leaves it out.
+// NOLINTBEGIN(readability-identifier-naming)
+const char* asmjit::DebugUtils::errorAsString(Error /*err*/) noexcept { return "AsmJit failed"; }
+
+void asmjit::DebugUtils::debugOutput(const char* str) noexcept { std::fputs(str, stderr); }
+
+void asmjit::DebugUtils::assertionFailed(const char* file, int line, const char* msg) noexcept {
+  std::fprintf(stderr, "%s:%d: AsmJit's assertion failed: %s\n", file, line, msg);
+  std::abort();
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace penstock::jit {
+namespace {
+
+namespace x86 = asmjit::x86;
+
+constexpr unsigned kVectorSize = 16;
+/// Longer blocks go to the C library, which knows the processor's widest moves.
+constexpr Word kMaxInlineBlock = 128;
+
+const asmjit::FuncSignatureT<Word, Word, Word, Word, Word> kSignature;
+
+Word copy_block(Word to, Word from, Word size, Word /*unused*/) noexcept {
+  return word_of(std::memcpy(pointer_of(to), pointer_of(from), size));
+}
+
+Word zero_block(Word to, Word size, Word /*unused*/, Word /*unused*/) noexcept {
+  return word_of(std::memset(pointer_of(to), 0, size));
+}
+
+x86::Inst::Id instruction_for(Operation operation) {
+  switch (operation) {
+    case Operation::kAdd: return x86::Inst::kIdAdd;
+    case Operation::kSubtract: return x86::Inst::kIdSub;
+    case Operation::kMultiply: return x86::Inst::kIdImul;
+    case Operation::kAnd: return x86::Inst::kIdAnd;
+    case Operation::kOr: return x86::Inst::kIdOr;
+    case Operation::kShiftLeft: return x86::Inst::kIdShl;
+    case Operation::kShiftRight: return x86::Inst::kIdShr;
+    case Operation::kShiftRightSigned: break;
+  }
+  return x86::Inst::kIdSar;
+}
+
+bool is_shift(Operation operation) {
+  return operation == Operation::kShiftLeft || operation == Operation::kShiftRight ||
+         operation == Operation::kShiftRightSigned;
+}
+
+x86::Gp low_bytes(const x86::Gp& whole, unsigned size) {
+  if (size == 1) return whole.r8();
+  if (size == 2) return whole.r16();
+  if (size == 4) return whole.r32();
+  return whole;
+}
+
+/// Cuts `size` bytes into pieces that one move each can take, the widest first.
+void for_each_piece(Word size, const auto& action) {
+  for (unsigned offset = 0; offset < size;) {
+    const auto width =
+        static_cast<unsigned>(std::bit_floor(std::min<Word>(size - offset, kVectorSize)));
+    action(offset, width);
+    offset += width;
+  }
+}
+
+std::optional<Word> inline_size(const Operand& size) {
+  const Word* constant = std::get_if<Word>(&size);
+  if (constant == nullptr || *constant > kMaxInlineBlock) return std::nullopt;
+  return *constant;
+}
+
+/// Picks the instructions, and leaves registers and the stack frame to AsmJit.
+class Translator {
+ public:
+  explicit Translator(x86::Compiler& out) : out_{out} {}
+
+  void translate(const Program& program) {
+    asmjit::FuncNode* function = out_.addFunc(kSignature);
+    for (std::uint8_t i = 0; i < kMaxArguments; ++i) function->setArg(i, at(Int{i}));
+    labels_.resize(program.marks.size());
+    for (asmjit::Label& label : labels_) label = out_.newLabel();
+    for (const Instruction& instruction : program.instructions) {
+      std::visit([this](const auto& step) { emit(step); }, instruction);
+    }
+    out_.endFunc();
+  }
+
+ private:
+  void emit(const Compute& step) {
+    const Operand result{step.result};
+    // An instruction overwrites its left operand, which must not destroy the right one first.
+    const bool needs_spare = step.right == result && step.left != result;
+    const x86::Gp work = needs_spare ? out_.newGpq() : at(step.result);
+    if (step.left != result) move(work, step.left);
+    if (is_shift(step.operation)) {
+      out_.emit(instruction_for(step.operation), work, shift_count(step.right));
+    } else if (step.operation != Operation::kAdd || step.right != Operand{Word{0}}) {
+      out_.emit(instruction_for(step.operation), work, source(step.right));
+    }
+    if (needs_spare) out_.mov(at(step.result), work);
+  }
+
+  void emit(const Load& step) {
+    const auto [size, order, is_signed] = step.encoding;
+    const x86::Gp value = at(step.result);
+    for_each_piece(size, [&](unsigned offset, unsigned width) {
+      const x86::Gp piece = offset == 0 ? value : out_.newGpq();
+      load_piece(piece, step.from + offset, width);
+      if (offset == 0) return;
+      out_.shl(piece, 8 * offset);
+      out_.or_(value, piece);
+    });
+    if (order == std::endian::big) reverse(value, size);
+    if (is_signed && size < sizeof(Word)) {
+      out_.shl(value, 64 - 8 * size);
+      out_.sar(value, 64 - 8 * size);
+    }
+  }
+
+  void emit(const Store& step) {
+    const unsigned size = step.encoding.size;
+    const x86::Gp value = out_.newGpq();
+    move(value, step.value);
+    if (step.encoding.order == std::endian::big) reverse(value, size);
+    for_each_piece(size, [&](unsigned offset, unsigned width) {
+      out_.mov(memory(step.to + offset, width), low_bytes(value, width));
+      if (offset + width < size) out_.shr(value, 8 * width);
+    });
+  }
+
+  void emit(const RealFromBits& step) {
+    out_.movq(at(step.result), at(step.bits));
+    if (step.size == sizeof(float)) out_.cvtss2sd(at(step.result), at(step.result));
+  }
+
+  void emit(const BitsFromReal& step) {
+    if (step.size == sizeof(double)) {
+      out_.movq(at(step.result), at(step.real));
+    } else {
+      const x86::Xmm rounded = zero_vector();
+      out_.cvtsd2ss(rounded, at(step.real));
+      out_.movd(at(step.result).r32(), rounded);
+    }
+  }
+
+  void emit(const Copy& step) {
+    const std::optional<Word> size = inline_size(step.size);
+    if (!size) {
+      call(copy_block, {address_of(step.to), address_of(step.from), source(step.size)});
+      return;
+    }
+    for_each_piece(*size, [&](unsigned offset, unsigned width) {
+      if (width == kVectorSize) {
+        const x86::Xmm piece = out_.newXmm();
+        out_.movups(piece, memory(step.from + offset, width));
+        out_.movups(memory(step.to + offset, width), piece);
+      } else {
+        const x86::Gp piece = out_.newGpq();
+        load_piece(piece, step.from + offset, width);
+        out_.mov(memory(step.to + offset, width), low_bytes(piece, width));
+      }
+    });
+  }
+
+  void emit(const Zero& step) {
+    const std::optional<Word> size = inline_size(step.size);
+    if (!size) {
+      call(zero_block, {address_of(step.to), source(step.size)});
+      return;
+    }
+    for_each_piece(*size, [&](unsigned offset, unsigned width) {
+      if (width == kVectorSize) {
+        out_.movups(memory(step.to + offset, width), zero_vector());
+      } else {
+        out_.mov(memory(step.to + offset, width), 0);
+      }
+    });
+  }
+
+  void emit(const Mark& step) { out_.bind(labels_[index_of(step.label)]); }
+
+  void emit(const Jump& step) {
+    const asmjit::Label& target = labels_[index_of(step.target)];
+    if (step.condition == Condition::kAlways) {
+      out_.jmp(target);
+      return;
+    }
+    out_.emit(x86::Inst::kIdCmp, in_register(step.left), source(step.right));
+    out_.j(step.condition == Condition::kEqual ? x86::CondCode::kE : x86::CondCode::kNE, target);
+  }
+
+  void emit(const Call& step) {
+    const auto& [a, b, c, d] = step.arguments;
+    out_.mov(at(step.result), call(step.routine, {source(a), source(b), source(c), source(d)}));
+  }
+
+  void emit(const Return& step) { out_.ret(in_register(step.value)); }
+
+  /// Leaves the bytes above `size` zero, if they were.
+  void reverse(const x86::Gp& value, unsigned size) {
+    if (size == 1) return;
+    const unsigned width = size <= 4 ? 4 : 8;
+    out_.bswap(low_bytes(value, width));
+    if (size < width) out_.shr(value, 8 * (width - size));
+  }
+
+  void load_piece(const x86::Gp& to, Address from, unsigned width) {
+    if (width < 4) {
+      out_.movzx(to.r32(), memory(from, width));
+    } else {
+      out_.mov(low_bytes(to, width), memory(from, width));
+    }
+  }
+
+  x86::Gp call(Routine routine, const std::array<asmjit::Operand, kMaxArguments>& arguments) {
+    // Through a register, so that the code needs no relocation.
+    const x86::Gp target = in_register(reinterpret_cast<Word>(routine));
+    std::array<x86::Gp, kMaxArguments> copies;
+    for (std::size_t i = 0; i < kMaxArguments; ++i) {
+      copies[i] = out_.newGpq();
+      out_.emit(x86::Inst::kIdMov, copies[i],
+                arguments[i].isNone() ? asmjit::Imm{0} : arguments[i]);
+    }
+    const x86::Gp result = out_.newGpq();
+    asmjit::InvokeNode* node = nullptr;
+    if (out_.invoke(&node, target, kSignature) != asmjit::kErrorOk) return result;
+    for (std::size_t i = 0; i < kMaxArguments; ++i) node->setArg(i, copies[i]);
+    node->setRet(0, result);
+    return result;
+  }
+
+  void move(const x86::Gp& to, const Operand& from) {
+    if (const Int* name = std::get_if<Int>(&from)) {
+      out_.mov(to, at(*name));
+    } else {
+      out_.mov(to, std::get<Word>(from));
+    }
+  }
+
+  x86::Gp in_register(const Operand& operand) {
+    if (const Int* name = std::get_if<Int>(&operand)) return at(*name);
+    const x86::Gp spare = out_.newGpq();
+    move(spare, operand);
+    return spare;
+  }
+
+  /// An instruction has room only for a constant of 32 bits.
+  asmjit::Operand source(const Operand& operand) {
+    if (const Word* constant = std::get_if<Word>(&operand)) {
+      const auto value = static_cast<std::int64_t>(*constant);
+      if (std::in_range<std::int32_t>(value)) return asmjit::Imm{value};
+    }
+    return in_register(operand);
+  }
+
+  asmjit::Operand shift_count(const Operand& operand) {
+    if (const Word* constant = std::get_if<Word>(&operand)) return asmjit::Imm{*constant % 64};
+    const x86::Gp count = out_.newGpq();
+    move(count, operand);
+    return count.r8();
+  }
+
+  x86::Xmm zero_vector() {
+    const x86::Xmm zero = out_.newXmm();
+    out_.xorps(zero, zero);
+    return zero;
+  }
+
+  x86::Mem memory(Address address, unsigned size) {
+    return x86::ptr(at(address.base), address.offset, size);
+  }
+
+  x86::Gp address_of(Address address) {
+    const x86::Gp sum = out_.newGpq();
+    out_.lea(sum, memory(address, 0));
+    return sum;
+  }
+
+  x86::Gp at(Int name) {
+    x86::Gp& virtual_register = integers_[index_of(name)];
+    if (!virtual_register.isValid()) virtual_register = out_.newGpq();
+    return virtual_register;
+  }
+
+  x86::Xmm at(Real name) {
+    x86::Xmm& virtual_register = reals_[index_of(name)];
+    if (!virtual_register.isValid()) virtual_register = out_.newXmm();
+    return virtual_register;
+  }
+
+  x86::Compiler& out_;
+  std::array<x86::Gp, kMaxRegisters> integers_;
+  std::array<x86::Xmm, kMaxRegisters> reals_;
+  std::vector<asmjit::Label> labels_;
+};
+
+struct ErrorFlag : asmjit::ErrorHandler {
+  void handleError(asmjit::Error /*error*/, const char* /*message*/,
+                   asmjit::BaseEmitter* /*origin*/) override {
+    is_raised = true;
+  }
+
+  bool is_raised = false;
+};
+
+}  // namespace
+
+std::optional<std::vector<std::byte>> compile_for_x86(const Program& program) {
+  const asmjit::Environment host = asmjit::Environment::host();
+  ErrorFlag error;
+  asmjit::CodeHolder code;
+  if (host.arch() != asmjit::Arch::kX64 || code.init(host) != asmjit::kErrorOk) return std::nullopt;
+  code.setErrorHandler(&error);
+  x86::Compiler compiler{&code};
+  Translator{compiler}.translate(program);
+  if (error.is_raised || compiler.finalize() != asmjit::kErrorOk) return std::nullopt;
+  const asmjit::CodeBuffer& text = code.textSection()->buffer();
+  const auto* first = reinterpret_cast<const std::byte*>(text.data());
+  return std::vector<std::byte>{first, first + text.size()};
+}
+
+}  // namespace penstock::jit
