@@ -13,6 +13,6 @@ ring_appliance = declare_dependency(
 )
 
 test_formats = declare_dependency(
-  link_with: static_library('test_formats', files('formats.cpp'), dependencies: ndr),
+  link_with: static_library('test_formats', files('conversions.cpp', 'formats.cpp'), dependencies: ndr),
   dependencies: ndr,
 )
