@@ -14,18 +14,28 @@ namespace penstock::nic {
 /// A listener whose end is a call back into its port.
 class ClosingListener final : public Listener {
  public:
-  explicit ClosingListener(std::function<void()> close) : close_{std::move(close)} {}
+  ClosingListener(Endpoint address, std::function<void()> close)
+      : address_{address}, close_{std::move(close)} {}
   ClosingListener(const ClosingListener&) = delete;
   ClosingListener& operator=(const ClosingListener&) = delete;
   ~ClosingListener() override { close_(); }
 
+  [[nodiscard]] Endpoint address() const override { return address_; }
+
  private:
+  Endpoint address_;
   std::function<void()> close_;
 };
 
 /// The address that packets for a listener carry: 0.0.0.0 stands for the port's own.
 inline Endpoint on_the_wire(Endpoint address, Ipv4 own) {
   return {.address = address.address.is_any() ? own : address.address, .port = address.port};
+}
+
+/// A forged source could otherwise have a reply sent to a whole group.
+inline bool can_be_answered(Endpoint source) {
+  constexpr Ipv4 kFirstGroup{0xE0000000};
+  return source.port != 0 && !source.address.is_any() && source.address < kFirstGroup;
 }
 
 /// Refuses a second listener on an address, and one too many. `open` is keyed by address.

@@ -24,6 +24,11 @@ inline MutableBytes segment_bytes(const rte_mbuf* segment) {
   return {static_cast<std::byte*>(segment->buf_addr) + segment->data_off, segment->data_len};
 }
 
+/// The mbuf that owns the bytes of an indirect one.
+inline rte_mbuf* buffer_under(const rte_mbuf* view) {
+  return rte_mbuf_from_indirect(const_cast<rte_mbuf*>(view));
+}
+
 /// Copies `bytes` to the end of a packet. False if its last segment has no room for them.
 inline bool append(rte_mbuf* packet, Bytes bytes) {
   char* end = bytes.size() <= UINT16_MAX ? rte_pktmbuf_append(packet, bytes.size()) : nullptr;

@@ -24,7 +24,8 @@ class Pools {
   /// An indirect mbuf over `bytes`, which lie in `buffer` and stay valid as long as it lives.
   /// Also null when the buffer's reference count is near its limit, or its pool is running low.
   Mbuf share(rte_mbuf* buffer, Bytes bytes) {
-    if (rte_mbuf_refcnt_read(buffer) >= kMaxReferences || is_low(buffer->pool)) return nullptr;
+    if (rte_mbuf_refcnt_read(buffer) >= kMaxReferences || !has_spare(buffer->pool, 8))
+      return nullptr;
     Mbuf view{rte_pktmbuf_alloc(indirect_.get())};
     if (!view) return nullptr;
     rte_pktmbuf_attach(view.get(), buffer);
@@ -32,6 +33,12 @@ class Pools {
     view->data_len = bytes.size();
     view->pkt_len = bytes.size();
     return view;
+  }
+
+  /// The same, for a view that may be kept for long. It gives up sooner, so that `share` need not.
+  Mbuf hold(rte_mbuf* buffer, Bytes bytes) {
+    const bool is_affordable = has_spare(buffer->pool, 4) && has_spare(indirect_.get(), 4);
+    return is_affordable ? share(buffer, bytes) : nullptr;
   }
 
   /// How many mbufs `allocate` can have out at once.
@@ -46,8 +53,8 @@ class Pools {
 
   // A view keeps its buffer out of the receive pool, so a blocked port could otherwise stop input.
   // Reads the pool's ring, because DPDK's own count walks every core's cache.
-  static bool is_low(const rte_mempool* pool) {
-    return rte_ring_count(static_cast<const rte_ring*>(pool->pool_data)) < pool->size / 8;
+  static bool has_spare(const rte_mempool* pool, unsigned one_in) {
+    return rte_ring_count(static_cast<const rte_ring*>(pool->pool_data)) >= pool->size / one_in;
   }
 
   Mempool direct_;

@@ -35,6 +35,9 @@ struct Capabilities {
 class Listener {
  public:
   virtual ~Listener() = default;
+
+  /// The `destination` of its datagrams.
+  [[nodiscard]] virtual Endpoint address() const = 0;
 };
 
 /// The way to one destination, prepared once so that sending looks nothing up.
@@ -55,6 +58,9 @@ class Queue {
   /// Queues a UDP payload. Its first segment comes from `Pools::allocate`, with its headroom
   /// unused. A packet that cannot be sent is counted under the reason.
   virtual void send(Mbuf payload, const Route& route) = 0;
+
+  /// The same, back the way that a datagram of the current burst came. The payload is one segment.
+  virtual void reply(Mbuf payload, const Datagram& request) = 0;
 
   /// Hands queued packets to the device. Returns false if some must wait for a later call.
   virtual bool flush() = 0;
@@ -79,7 +85,7 @@ class Port {
   /// Starts receiving what is sent to `address`: a group, the port's own address, or 0.0.0.0 for
   /// the latter. The datagrams reach `worker` alone, by steering or else through a ring, and their
   /// `destination` is `address` as given. Those that nobody listens for are counted and dropped.
-  /// An address has one listener at a time.
+  /// An address has one listener at a time. Port number 0 asks for a free one.
   virtual Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) = 0;
 
   virtual Result<std::unique_ptr<Route>> route(Endpoint destination) = 0;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/format_id.h"
+
 namespace penstock::nic {
 namespace {
 
@@ -34,7 +36,9 @@ PoolShape receive_pool_shape(const config::Port& port, unsigned workers) {
     return {.count = (workers + 1) * 4 * kSocketCache, .room = UINT16_MAX, .cache = kSocketCache};
   }
   // Each queue may be full of them twice: waiting to be received, and chained to what is sent.
-  return {.count = port.queues * 2 * kDescriptors + workers * (kHandOver + 2 * kCache),
+  // The fragments of the largest event wait in them too, and must leave a quarter free.
+  const auto fragments = static_cast<unsigned>(kMaxEventSize / port.mtu * 3 / 2);
+  return {.count = port.queues * 2 * kDescriptors + workers * (kHandOver + 2 * kCache) + fragments,
           .room = receive_room(port),
           .cache = kCache};
 }

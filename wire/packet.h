@@ -47,6 +47,11 @@ inline constexpr std::size_t kMaxEvents = kMaxDatagram / kLengthSize;
 /// Leaves room above it, so that no sum of sequence numbers overflows.
 inline constexpr Sequence kMaxSequence{std::uint64_t{1} << 63};
 
+/// An event of a feed's packet, with the length before it.
+inline Bytes with_length(Bytes event) {
+  return {event.data() - kLengthSize, event.data() + event.size()};
+}
+
 /// Where a packet's events are listed.
 using Room = std::span<Bytes, kMaxEvents>;
 

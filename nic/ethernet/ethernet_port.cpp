@@ -29,6 +29,7 @@ class EthernetPort final : public Port {
   Queue& queue(unsigned worker) override { return *queues_[worker]; }
 
   Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) override {
+    if (address.port == 0) address.port = free_port(address.address);
     const Endpoint bound = on_the_wire(address, link_.station.address);
     if (!bound.address.is_multicast() && bound.address != link_.station.address) {
       return fail("cannot listen on {}: the address of port '{}' is {}", to_string(address),
@@ -37,7 +38,7 @@ class EthernetPort final : public Port {
     TRY(admit_listener(bound, listeners_));
     listeners_[bound] = {{bound.key(), address, worker}, steer(bound, worker)};
     publish();
-    return std::make_unique<ClosingListener>([this, bound] {
+    return std::make_unique<ClosingListener>(address, [this, bound] {
       listeners_.erase(bound);
       publish();
     });
@@ -98,6 +99,13 @@ class EthernetPort final : public Port {
         moved |= tally.value(Count::kSent) != before;
       }
     }
+  }
+
+  /// From the top, where feeds seldom are. A port has too few listeners for them to run out.
+  [[nodiscard]] std::uint16_t free_port(Ipv4 address) const {
+    Endpoint bound = on_the_wire({address, UINT16_MAX}, link_.station.address);
+    while (listeners_.contains(bound)) --bound.port;
+    return bound.port;
   }
 
   std::unique_ptr<SteeringRule> steer(Endpoint address, unsigned worker) {

@@ -1,5 +1,8 @@
 #include "nic/ethernet/ethernet_queue.h"
 
+#include "nic/ip/frame_writer.h"
+#include "nic/listening.h"
+
 namespace penstock::nic {
 namespace {
 
@@ -44,6 +47,17 @@ void EthernetQueue::send(Mbuf payload, const Route& route) {
   put_headers(payload.get(), way.headers());
   if (way.next_hop()) return waiting_room_.send(std::move(payload), way.next_hop());
   transmitter_.send(std::move(payload));
+}
+
+// The frame names the next hop, so a reply needs no ARP.
+void EthernetQueue::reply(Mbuf payload, const Datagram& request) {
+  if (!can_be_answered(request.source)) {
+    tally_.add(Count::kOffered);
+    return tally_.add(Count::kUnreachable);
+  }
+  const Mac sender = Mac::load(&segment_bytes(request.buffer)[offsetof(rte_ether_hdr, src_addr)]);
+  const UdpPath back{link_.station, request.destination.port, sender, request.source, kUnicastTtl};
+  send(std::move(payload), EthernetRoute{back, nullptr});
 }
 
 void EthernetQueue::put_headers(rte_mbuf* packet, const UdpHeaders& headers) const {

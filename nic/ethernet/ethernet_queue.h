@@ -32,6 +32,7 @@ class EthernetQueue final : public Queue {
 
   std::span<const Datagram> receive(Instant now) override;
   void send(Mbuf payload, const Route& route) override;
+  void reply(Mbuf payload, const Datagram& request) override;
   bool flush() override { return transmitter_.flush(); }
   [[nodiscard]] int wait_descriptor() const override { return -1; }
 

@@ -40,6 +40,16 @@ class UdpQueue final : public Queue {
     sender_.send(std::move(payload), static_cast<const UdpRoute&>(route));
   }
 
+  void reply(Mbuf payload, const Datagram& request) override {
+    if (!can_be_answered(request.source)) {
+      tally_.add(Count::kOffered);
+      return tally_.add(Count::kUnreachable);
+    }
+    UdpRoute back;
+    back.destination = request.source;
+    sender_.send(std::move(payload), back);
+  }
+
   bool flush() override { return sender_.flush(); }
   [[nodiscard]] int wait_descriptor() const override { return receiver_.wait_descriptor(); }
 
@@ -76,11 +86,12 @@ class UdpPort final : public Port {
   Queue& queue(unsigned worker) override { return *queues_[worker]; }
 
   Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) override {
-    const Endpoint bound = on_the_wire(address, attachment_.address);
+    Endpoint bound = on_the_wire(address, attachment_.address);
     TRY(admit_listener(bound, sockets_));
     TRY_ASSIGN(FileDescriptor socket, open_listening_socket(bound, attachment_));
+    address.port = bound.port = bound_port(socket);
     ListeningSocket& listening = sockets_[bound] = {std::move(socket), address};
-    auto listener = std::make_unique<ClosingListener>([=, this] { close(bound, worker); });
+    auto listener = std::make_unique<ClosingListener>(address, [=, this] { close(bound, worker); });
     TRY(queues_[worker]->receiver().watch(listening));
     return listener;
   }

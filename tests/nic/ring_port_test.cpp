@@ -54,6 +54,29 @@ TEST(RingPort, ForwardsReceivedBytesWithoutCopyingThem) {
   EXPECT_EQ(network->mbufs_in_use(), 0);
 }
 
+TEST(RingPort, RepliesFromAFreePortToHostsAlone) {
+  const auto network = open_ring(1, 1);
+  Port& port = network->port(0);
+  const auto first = must(port.listen(at("127.0.0.1:65535"), 0));
+  const auto second = must(port.listen({kLoopback, 0}, 0));
+  EXPECT_EQ(second->address(), at("127.0.0.1:65534"));
+  for (const Endpoint source : {kDesk, kExchange, at("255.255.255.255:9")}) {
+    network->ring_peer(0).put_frame(make_udp_frame(source, second->address(), bytes_of("ping")));
+  }
+
+  for (const Datagram& request : port.queue(0).receive({})) {
+    port.queue(0).reply(payload_of(network->pools(0), "pong"), request);
+  }
+  port.queue(0).flush();
+
+  const std::vector<Frame> frames = network->ring_peer(0).take_frames();
+  ASSERT_EQ(frames.size(), 1);
+  EXPECT_EQ(parse_udp_frame(frames[0])->source, second->address());
+  EXPECT_EQ(parse_udp_frame(frames[0])->destination, kExchange);
+  EXPECT_EQ(payload_text(frames[0]), "pong");
+  EXPECT_TRUE(counters_add_up(port));
+}
+
 TEST(RingPort, ForwardsBetweenWorkersWithoutTheHeap) {
   const auto network = open_ring(2, 1);
   Port& port = network->port(0);

@@ -123,7 +123,7 @@ void Intake::vacate(Seat seat) {
 /// Returns false if the packet came early, as does the next function.
 bool Intake::take(Publisher& publisher, std::uint64_t first, const Events& events) {
   if (first + events.count <= publisher.next.number) {
-    counters_.duplicate_packets.add();
+    counters_.duplicates.add(events.count);
     return true;
   }
   if (first > publisher.next.number || !publisher.room.empty()) return false;
@@ -152,7 +152,7 @@ bool Intake::take(Publisher& publisher, std::uint64_t first, const Events& event
 bool Intake::take(Seat seat, std::uint64_t number, const Fragment& fragment) {
   Publisher& publisher = publishers_[seat];
   if (Position{number, fragment.end()} <= publisher.next) {
-    counters_.duplicate_packets.add();
+    counters_.duplicates.add(fragment.end() == fragment.size ? 1 : 0);
     return true;
   }
   if (Position{number, fragment.offset} > publisher.next) return false;

@@ -56,7 +56,7 @@ class Intake {
   struct Counters {
     Counter packets;
     Counter malformed_packets;
-    Counter duplicate_packets;
+    Counter duplicates;  ///< events
     Counter early_packets;
     Counter refusals;
     Counter abandoned;
