@@ -14,6 +14,7 @@ void add_schema_commands(Commands& commands);
 void add_channel_commands(Commands& commands);
 void add_subscription_commands(Commands& commands);
 void add_stats(Commands& commands);
+void add_publish(Commands& commands);
 void add_tail(Commands& commands);
 void add_replay(Commands& commands);
 void add_scan(Commands& commands);
@@ -26,6 +27,7 @@ inline Commands all_commands() {
   add_channel_commands(commands);
   add_subscription_commands(commands);
   add_stats(commands);
+  add_publish(commands);
   add_tail(commands);
   add_replay(commands);
   add_scan(commands);

@@ -6,6 +6,7 @@ penctl_sources = files(
   'command.cpp',
   'main.cpp',
   'output.cpp',
+  'publish.cpp',
   'replay.cpp',
   'scan.cpp',
   'schema.cpp',

@@ -22,7 +22,14 @@ Result<wire::SessionName> session_named(std::string_view text) {
   return name;
 }
 
-void summarise(MoldSender::Totals sent, Endpoint to, std::chrono::duration<double> elapsed) {
+/// What the file's packets have in common, if they are to go out as IEX-TP.
+std::optional<wire::iextp::Header> iex_header_for(const wire::capture::FeedFile& file) {
+  constexpr wire::iextp::Header kTops{.protocol = 0x8003, .channel = 1};
+  if (file.framing() != plant::Framing::kIexTp) return std::nullopt;
+  return file.first_datagram().empty() ? kTops : wire::iextp::read_header(file.first_datagram());
+}
+
+void summarise(FeedSender::Totals sent, Endpoint to, std::chrono::duration<double> elapsed) {
   notify(fmt::format("sent {} in {} to {} in {:.2f} s, {:.0f} events a second",
                      counted(sent.events, "event"), counted(sent.packets, "packet"), to_string(to),
                      elapsed.count(), static_cast<double>(sent.events) / elapsed.count()));
@@ -45,7 +52,7 @@ class Replay : public Command {
         {"--schema", "TYPE", &schema_, "The schema of a length-prefixed file (default: itch50)"}};
     recording_.add_flags(flags);
     return {.words = "replay",
-            .summary = "Send a recorded feed as MoldUDP64",
+            .summary = "Send a recorded feed as MoldUDP64 or IEX-TP",
             .flags = std::move(flags),
             .examples = {"penctl replay day.itch.gz --to 127.0.0.1:26477 --rate 500000",
                          "penctl replay open.pcap --to 233.54.12.111:26477 --speed 1"}};
@@ -54,13 +61,15 @@ class Replay : public Command {
   Result<> run(const Context& /*context*/) override {
     TRY_ASSIGN(const Pace pace, chosen_pace());
     TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
-    TRY_ASSIGN(auto file, recording_.open(built_in->schema));
+    TRY_ASSIGN(auto file, recording_.open(built_in->schema, std::nullopt));
     TRY_ASSIGN(UdpSender socket, UdpSender::open(to_, interface_));
-    MoldSender sender{socket, pace};
+    const std::optional<wire::iextp::Header> iex = iex_header_for(file);
+    if (iex && end_session_) return fail("IEX-TP has no end-of-session packet; drop --end-session");
+    FeedSender sender{socket, pace, iex};
     TRY(name_session(file, sender));
 
     Player player{
-        recording_.consumer_settings(),
+        recording_.consumer_settings(file),
         sender,
         {.schema = file.is_capture() ? nullptr : &built_in->schema, .ends_sessions = end_session_}};
     stop_on_signals();
@@ -75,14 +84,20 @@ class Replay : public Command {
     return conclude(file);
   }
 
-  Result<> name_session(const wire::capture::FeedFile& file, MoldSender& sender) const {
+  Result<> name_session(const wire::capture::FeedFile& file, FeedSender& sender) const {
     if (file.is_capture()) {
       return session_ ? fail("a capture keeps its own session; drop --session") : Result<>{};
     }
     // A name of its own makes a second replay a new session from its very first packet.
-    const std::string fresh = fmt::format("RP{:08X}", std::random_device{}());
-    TRY_ASSIGN(const wire::SessionName name, session_named(fresh));
-    sender.open(session_.value_or(name), wire::kFirstSequence);
+    const bool is_iex = file.framing() == plant::Framing::kIexTp;
+    const std::uint32_t id = std::random_device{}();
+    TRY_ASSIGN(const wire::SessionName fresh,
+               session_named(is_iex ? std::to_string(id) : fmt::format("RP{:08X}", id)));
+    const wire::SessionName name = session_.value_or(fresh);
+    if (is_iex && wire::iextp::session_name(wire::iextp::session_id(name)) != name) {
+      return fail("an IEX-TP session is a number below 2^32, not '{}'", wire::to_string(name));
+    }
+    sender.open(name, wire::kFirstSequence);
     return {};
   }
 

@@ -35,11 +35,11 @@ class Scan : public Command {
     TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
     const schemas::Schema& schema = built_in->schema;
     TRY_ASSIGN(matcher::Rule rule, compile_query(schema));
-    TRY_ASSIGN(auto file, recording_.open(schema));
+    TRY_ASSIGN(auto file, recording_.open(schema, plant::Framing::kMoldUdp64));
     TRY_ASSIGN(const auto output, open_output(schema, context.json || query_.json));
 
     LocalChannel channel{schema,
-                         recording_.consumer_settings(),
+                         recording_.consumer_settings(file),
                          {.rule = std::move(rule),
                           .follows = !query_.follow.empty(),
                           .max_events = query_.limit.value_or(kUnlimited),

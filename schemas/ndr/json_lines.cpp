@@ -17,7 +17,11 @@ bool JsonLines::recognises(Bytes start) {
     const Result<std::optional<std::string_view>> line = lines.next();
     if (!line || !*line) return line.has_value();
     const std::size_t first = (*line)->find_first_not_of(kBlanks);
-    if (first != std::string_view::npos) return (**line)[first] == '{' || (**line)[first] == '[';
+    if (first == std::string_view::npos) continue;
+    const std::string_view text = (*line)->substr(first);
+    // The two-byte length of a binary record can look like a bracket in UTF-16.
+    if (start.front() == std::byte{0}) return text.starts_with("{\"") || text.starts_with("{ ");
+    return text.starts_with('{') || text.starts_with('[');
   }
 }
 

@@ -1,5 +1,8 @@
 # Each target is NAME.cpp here, with what it links to.
 fuzz_targets = {
+  'capture': [capture],
+  'feed': [wire],
+  'json_lines': [test_formats],
   'native': [native],
 }
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from rig import captures, itch, mold, network, programs
+from rig import captures, iex, itch, mold, network, programs
 from rig.captures import frame, pcap, saved
 from rig.itch import adds
 from rig.waiting import PATIENCE, wait_until
@@ -40,6 +40,36 @@ def test_a_capture_keeps_its_session_numbers_and_gaps(tmp_path, new_handler):
     handler = new_handler()
     played(saved(tmp_path, pcap(map(frame, datagrams))), handler, 520)
     assert handler.datagrams == datagrams
+
+
+def played_as_iex(path, handler, closing_number, *options):
+    programs.output_of(replay(path, handler.address, *options))
+    wait_until(
+        lambda: any(iex.parse(each).first == closing_number for each in handler.datagrams),
+        "the last packet",
+    )
+    return list(map(iex.parse, handler.datagrams))
+
+
+def test_an_iex_capture_goes_out_as_iex_tp(tmp_path, new_handler):
+    trades = [iex.trade(size) for size in range(1, 4)]
+    one, two = iex.packet(5, trades[:2], 0x8004), iex.packet(9, trades[2:], 0x8004)
+    path = saved(tmp_path, pcap(map(frame, [one, one, two])))
+    assert played_as_iex(path, new_handler(), 10) == [
+        (0x8004, 7, 42, 0, 5, trades[:2]),
+        (0x8004, 7, 42, 80, 9, trades[2:]),
+        (0x8004, 7, 42, 120, 10, []),
+    ]
+    assert "no end-of-session" in programs.refusal_of(replay(path, "127.0.0.1:9", "--end-session"))
+
+
+def test_a_plain_file_takes_either_framing(tmp_path, new_handler):
+    path = saved(tmp_path, mold.length_prefixed(adds(1, 100)))
+    packets = played_as_iex(path, new_handler(), 101, "--framing", "iextp", "--session", 12)
+    assert [message for each in packets for message in each.messages] == adds(1, 100)
+    assert {each.session for each in packets} == {12}
+    finished = replay(path, "127.0.0.1:9", "--framing", "iextp", "--session", "DAY1")
+    assert "is a number" in programs.refusal_of(finished)
 
 
 def test_a_and_b_lines_go_out_as_one(tmp_path, new_handler):

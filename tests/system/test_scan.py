@@ -220,7 +220,7 @@ def test_a_damaged_file_gives_what_it_holds_and_fails(tmp_path):
 
 @pytest.mark.parametrize("content, mention", [
     (b"time,price\n09:30,1.5\n", "text"),
-    (pcap([frame(b"hello"), bytes(60)]), "skipped 2 packets: 1 not IPv4, 1 not MoldUDP64"),
+    (pcap([frame(b"hello"), bytes(60)]), "skipped 2 packets: 1 not IPv4, 1 neither MoldUDP64 nor"),
 ], ids=["text", "unusable"])
 def test_a_file_with_nothing_usable_is_explained(tmp_path, content, mention):
     assert mention in programs.refusal_of(scan(saved(tmp_path, content)))
@@ -269,4 +269,4 @@ def test_real_feeds(name, events, add_orders):
 
 def test_another_exchanges_capture_is_not_taken_for_itch():
     finished = scan(captures.real("iex/tops-20260713.pcap.zst"))
-    assert "150000 not MoldUDP64" in programs.refusal_of(finished)
+    assert "150000 IEX-TP instead of MoldUDP64" in programs.refusal_of(finished)

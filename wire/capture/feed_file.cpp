@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "wire/capture/datagram.h"
-
 namespace penstock::wire::capture {
 namespace {
 
@@ -51,16 +49,21 @@ std::string why_unreadable(Input& input) {
 }  // namespace
 
 Result<FeedFile> FeedFile::open(const std::string& path, Settings settings) {
-  const std::string name = path == "-" ? "standard input" : path;
+  TRY_ASSIGN(std::unique_ptr<Input> input, Input::open(path));
+  return open(std::move(input), std::move(settings));
+}
+
+Result<FeedFile> FeedFile::open(std::unique_ptr<Input> input, Settings settings) {
   if (settings.destinations.size() > Lines::kMaxLines) {
     return fail("a feed has at most {} destinations, its A and B lines", Lines::kMaxLines);
   }
   const bool picks_destinations = !settings.destinations.empty();
-  auto input = Input::open(path);
-  if (!input) return fail("{}: {}", name, input.error().message);
-
-  FeedFile file{name, std::move(*input), std::move(settings)};
-  if (file.is_capture()) return file;
+  FeedFile file{std::move(input), std::move(settings)};
+  const std::string& name = file.name_;
+  if (file.is_capture()) {
+    file.first_ = file.next_from_frames();  // settles the framing
+    return file;
+  }
   file.is_empty_ =
       file.input_->peek(1).empty() && !file.input_->fault() && !file.input_->cut_short();
   if (file.is_empty_) return file;
@@ -69,16 +72,18 @@ Result<FeedFile> FeedFile::open(const std::string& path, Settings settings) {
   return file;
 }
 
-FeedFile::FeedFile(std::string name, std::unique_ptr<Input> input, Settings settings)
-    : name_{std::move(name)},
-      input_{std::move(input)},
+FeedFile::FeedFile(std::unique_ptr<Input> input, Settings settings)
+    : input_{std::move(input)},
+      name_{input_->name()},
       frames_{open_pcap(*input_)},
       events_{*input_, std::move(settings.size_of)},
-      lines_{std::move(settings.destinations)} {
+      lines_{std::move(settings.destinations)},
+      framing_{settings.framing} {
   if (!frames_) frames_ = open_pcapng(*input_);
 }
 
 std::optional<Arrival> FeedFile::next() {
+  if (first_) return std::exchange(first_, std::nullopt);
   std::optional<Arrival> arrival = is_capture() ? next_from_frames() : next_from_events();
   ended_ = !arrival;
   return arrival;
@@ -113,7 +118,7 @@ std::optional<FeedFile::Captured> FeedFile::next_captured() {
   released_ = std::move(held_.front());
   held_.pop_front();
   held_bytes_ -= released_.datagram.size();
-  const Packet packet = moldudp64::parse(released_.datagram, *room_).value_or(Packet{});
+  const Packet packet = wire::parse(framing(), released_.datagram, *room_).value_or(Packet{});
   return Captured{released_.destination,
                   {.packet = packet, .datagram = released_.datagram, .time = released_.time}};
 }
@@ -121,15 +126,33 @@ std::optional<FeedFile::Captured> FeedFile::next_captured() {
 std::optional<FeedFile::Captured> FeedFile::read_captured() {
   while (const std::optional<Frame> frame = frames_ended_ ? std::nullopt : frames_->next()) {
     const auto datagram = datagram_of(*frame);
-    const auto packet = datagram ? moldudp64::parse(datagram->payload, *room_) : std::nullopt;
-    if (packet) {
+    if (!datagram) {
+      skipped_.add(datagram.error());
+    } else if (const std::optional<Packet> packet = parse(*datagram)) {
       lines_.observe(datagram->destination, *packet);
       return Captured{datagram->destination,
                       {.packet = *packet, .datagram = datagram->payload, .time = frame->time}};
     }
-    skipped_.add(datagram ? Skip::kNotMoldUdp64 : datagram.error());
   }
   frames_ended_ = true;
+  return std::nullopt;
+}
+
+/// Counts the datagram as skipped if it gives nothing.
+std::optional<Packet> FeedFile::parse(const Datagram& datagram) {
+  // IEX-TP first: its version and its total length make it the harder one to pass for.
+  std::optional<Packet> packet = iextp::parse(datagram.payload, *room_);
+  const plant::Framing found = packet ? plant::Framing::kIexTp : plant::Framing::kMoldUdp64;
+  if (!packet) packet = moldudp64::parse(datagram.payload, *room_);
+  if (!packet) {
+    skipped_.add(Skip::kNotAFeed);
+    return std::nullopt;
+  }
+  // Another feed's packet only goes on to be counted.
+  if (lines_.are_named() && !lines_.is_line(datagram.destination)) return packet;
+  if (!framing_) framing_ = found;
+  if (found == framing_) return packet;
+  skipped_.add(found == plant::Framing::kIexTp ? Skip::kIexTp : Skip::kMoldUdp64);
   return std::nullopt;
 }
 
@@ -173,8 +196,7 @@ std::vector<std::string> FeedFile::warnings() const {
                     name_, lines_.describe_lines(), lines_.describe_others()));
   }
   if (ended_ && input_->cut_short()) {
-    warnings.push_back(fmt::format("{}: the file is cut short; its incomplete record starts at {}",
-                                   name_, place()));
+    warnings.push_back(input_->describe_cut(input_->offset()));
   }
   return warnings;
 }
@@ -184,18 +206,14 @@ Result<> FeedFile::verdict() const {
     return fail("{}", *text);
   }
   if (!ended_) return {};
-  if (const std::optional<Error>& fault = input_->fault()) {
-    return fail("{}: cannot read past {}: {}", name_, place(), fault->message);
-  }
+  TRY(input_->verdict());
   if (!is_capture() || any_usable_) return {};
   if (skipped_.total() == 0) return fail("{}: the capture holds no packet", name_);
-  return fail("{}: the capture holds no usable packet; {}{}", name_, skipped_.describe(),
+  const bool has_other_framing =
+      skipped_.count(Skip::kIexTp) + skipped_.count(Skip::kMoldUdp64) > 0;
+  return fail("{}: the capture holds no usable packet; {}{}{}", name_, skipped_.describe(),
+              has_other_framing ? "; check --schema, or give --framing" : "",
               lines_.describe_others());
-}
-
-std::string FeedFile::place() const {
-  return fmt::format("offset {}{}", input_->offset(),
-                     input_->compressed() ? " of the decompressed data" : "");
 }
 
 }  // namespace penstock::wire::capture

@@ -9,12 +9,13 @@
 #include "base/clock.h"
 #include "base/endpoint.h"
 #include "base/result.h"
+#include "wire/capture/datagram.h"
 #include "wire/capture/event_reader.h"
 #include "wire/capture/frame.h"
 #include "wire/capture/input.h"
 #include "wire/capture/lines.h"
 #include "wire/capture/skipped.h"
-#include "wire/moldudp64.h"
+#include "wire/framing.h"
 
 namespace penstock::wire::capture {
 
@@ -37,12 +38,20 @@ class FeedFile {
     EventSize size_of;
     /// The lines to read from a capture. With none, its first feed is read.
     std::vector<Endpoint> destinations;
+    /// Of the packets to read from a capture. With none, that of its first on those lines.
+    std::optional<plant::Framing> framing;
   };
 
   /// Tells the kind of file from its content. `-` is standard input.
   static Result<FeedFile> open(const std::string& path, Settings settings);
+  static Result<FeedFile> open(std::unique_ptr<Input> input, Settings settings);
 
   [[nodiscard]] bool is_capture() const { return frames_ != nullptr; }
+  [[nodiscard]] plant::Framing framing() const {
+    return framing_.value_or(plant::Framing::kMoldUdp64);
+  }
+  /// The datagram that `next` will give first, until it has. Empty if there is none.
+  [[nodiscard]] Bytes first_datagram() const { return first_ ? first_->datagram : Bytes{}; }
   [[nodiscard]] Progress progress() const { return input_->progress(); }
   [[nodiscard]] const Skipped& skipped() const { return skipped_; }
 
@@ -59,9 +68,9 @@ class FeedFile {
   [[nodiscard]] Result<> verdict() const;
 
  private:
-  using Room = std::array<Bytes, moldudp64::kMaxEvents>;
+  using Room = std::array<Bytes, kMaxEvents>;
 
-  /// A MoldUDP64 datagram that has yet to be given a line.
+  /// A feed's datagram that has yet to be given a line.
   struct Captured {
     Endpoint destination;
     Arrival arrival;
@@ -74,22 +83,24 @@ class FeedFile {
     std::vector<std::byte> datagram;
   };
 
-  FeedFile(std::string name, std::unique_ptr<Input> input, Settings settings);
+  FeedFile(std::unique_ptr<Input> input, Settings settings);
 
   std::optional<Arrival> next_from_frames();
   std::optional<Arrival> next_from_events();
   std::optional<Captured> next_captured();
   std::optional<Captured> read_captured();
+  std::optional<Packet> parse(const Datagram& datagram);
   void hold(const Captured& captured);
   [[nodiscard]] std::optional<std::string> describe_disagreement() const;
-  [[nodiscard]] std::string place() const;
 
-  std::string name_;
   std::unique_ptr<Input> input_;
+  std::string name_;
   std::unique_ptr<FrameReader> frames_;
   EventReader events_;
   std::unique_ptr<Room> room_ = std::make_unique<Room>();
   Lines lines_;
+  std::optional<plant::Framing> framing_;
+  std::optional<Arrival> first_;
   std::deque<Held> held_;
   std::size_t held_bytes_ = 0;
   Held released_;

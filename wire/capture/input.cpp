@@ -16,20 +16,24 @@ constexpr std::size_t kChunk = std::size_t{128} << 10;
 
 }  // namespace
 
-Result<std::unique_ptr<Input>> Input::open(const std::string& path) {
+Result<std::unique_ptr<Input>> Input::open(const std::string& path, Terminal terminal) {
+  const std::string name = path == "-" ? "standard input" : path;
   FileDescriptor file{path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                   : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) return fail("{}", errno_text());
-  if (S_ISDIR(status.st_mode)) return fail("this is a directory; name a file in it");
-  if (isatty(file.get()) != 0) return fail("this is a terminal; name a file, or pipe one in");
+  if (!file || fstat(file.get(), &status) != 0) return fail("{}: {}", name, errno_text());
+  if (S_ISDIR(status.st_mode)) return fail("{}: this is a directory; name a file in it", name);
+  if (terminal == Terminal::kRefused && isatty(file.get()) != 0) {
+    return fail("{}: this is a terminal; name a file, or pipe one in", name);
+  }
   std::optional<std::uint64_t> size;
   if (S_ISREG(status.st_mode)) size = status.st_size;
-  return std::make_unique<Input>(std::move(file), size);
+  return std::make_unique<Input>(name, std::move(file), size);
 }
 
-Input::Input(FileDescriptor file, std::optional<std::uint64_t> size)
-    : file_{std::move(file)},
+Input::Input(std::string name, FileDescriptor file, std::optional<std::uint64_t> size)
+    : name_{std::move(name)},
+      file_{std::move(file)},
       progress_{.total = size},
       packed_buffer_{kChunk + Decompressor::kMagicSize},
       buffer_{kMaxPeek + kChunk},
@@ -48,7 +52,23 @@ bool Input::cut_short() const {
   return !fault_ && (!window_.empty() || (decompressor_ && !decompressor_->between_members()));
 }
 
+std::string Input::describe_cut(std::uint64_t offset) const {
+  return fmt::format("{}: the file is cut short; its incomplete record starts at {}", name_,
+                     place_of(offset));
+}
+
+Result<> Input::verdict() const {
+  if (!fault_) return {};
+  return fail("{}: cannot read past {}: {}", name_, place_of(offset_), fault_->message);
+}
+
+std::string Input::place_of(std::uint64_t offset) const {
+  return fmt::format("offset {}{}", offset, decompressor_ ? " of the decompressed data" : "");
+}
+
 void Input::detect_compression() {
+  // A first line of JSON may be shorter than a magic number, and must not wait for the second.
+  if (text_of(peek(1)).starts_with('{')) return;
   const Bytes start = peek(Decompressor::kMagicSize);
   decompressor_ = Decompressor::detect(start);
   if (!decompressor_) return;

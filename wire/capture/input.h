@@ -29,10 +29,13 @@ class Input {
  public:
   static constexpr std::size_t kMaxPeek = std::size_t{16} << 20;
 
-  /// `-` is standard input.
-  static Result<std::unique_ptr<Input>> open(const std::string& path);
+  enum class Terminal { kRefused, kAllowed };
 
-  explicit Input(FileDescriptor file, std::optional<std::uint64_t> size);
+  /// `-` is standard input. An error begins with the name.
+  static Result<std::unique_ptr<Input>> open(const std::string& path,
+                                             Terminal terminal = Terminal::kRefused);
+
+  Input(std::string name, FileDescriptor file, std::optional<std::uint64_t> size);
 
   /// At least the next `size` bytes, or else all that are left. Valid until the next peek.
   Bytes peek(std::size_t size) {
@@ -49,9 +52,9 @@ class Input {
   /// Ends the content at the record that starts here, which makes no sense.
   void reject(std::string_view why);
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   [[nodiscard]] Progress progress() const { return progress_; }
-  [[nodiscard]] bool compressed() const { return decompressor_ != nullptr; }
 
   /// Once a reader has stopped: why, if the file is unreadable or damaged.
   [[nodiscard]] const std::optional<Error>& fault() const { return fault_; }
@@ -59,12 +62,19 @@ class Input {
   /// Once a reader has stopped: whether the file ended inside a record or a compressed member.
   [[nodiscard]] bool cut_short() const;
 
+  /// The warning for a file whose last record, at `offset`, is incomplete.
+  [[nodiscard]] std::string describe_cut(std::uint64_t offset) const;
+  /// The fault, if there is one, with the file's name and the place.
+  [[nodiscard]] Result<> verdict() const;
+
  private:
+  [[nodiscard]] std::string place_of(std::uint64_t offset) const;
   void detect_compression();
   void refill(std::size_t size);
   std::size_t read(MutableBytes room);
   std::size_t unpack(MutableBytes room);
 
+  std::string name_;
   FileDescriptor file_;
   Progress progress_;
   std::unique_ptr<Decompressor> decompressor_;

@@ -35,6 +35,7 @@ class Lines {
   std::optional<unsigned> line_of(Endpoint destination);
 
   [[nodiscard]] bool are_named() const { return named_; }
+  [[nodiscard]] bool is_line(Endpoint destination) const;
 
   /// Whether a feed was left out that the user may not know of.
   [[nodiscard]] bool left_out_unasked() const;
@@ -59,7 +60,6 @@ class Lines {
     std::uint64_t packets_left_out = 0;
   };
 
-  [[nodiscard]] bool is_line(Endpoint destination) const;
   [[nodiscard]] bool has_vacancy() const { return !named_ && lines_.size() < kMaxLines; }
   void compare(Endpoint destination, const Packet& packet);
 

@@ -15,7 +15,9 @@ constexpr std::array<std::string_view, Skipped::kReasons> kWords{
     "fragmented",
     "cut by the snap length",
     "with a bad IP or UDP header",
-    "not MoldUDP64",
+    "neither MoldUDP64 nor IEX-TP",
+    "MoldUDP64 instead of IEX-TP",
+    "IEX-TP instead of MoldUDP64",
     "to other destinations",
 };
 

@@ -15,7 +15,9 @@ enum class Skip {
   kFragment,
   kSnapped,
   kBadHeader,
-  kNotMoldUdp64,
+  kNotAFeed,
+  kMoldUdp64,  ///< this and the next, when the other framing is being read
+  kIexTp,
   kOtherDestination,
 };
 

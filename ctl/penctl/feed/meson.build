@@ -1,12 +1,13 @@
-# What scan, replay and tail share.
+# What scan, replay, publish and tail share.
 penctl_feed = declare_dependency(
   link_with: static_library(
     'penctl_feed',
     files(
       'consumer.cpp',
       'event_output.cpp',
+      'feed_sender.cpp',
+      'json_file.cpp',
       'local_channel.cpp',
-      'mold_sender.cpp',
       'notice.cpp',
       'pace.cpp',
       'player.cpp',
@@ -14,7 +15,7 @@ penctl_feed = declare_dependency(
       'stop.cpp',
       'udp.cpp',
     ),
-    dependencies: [capture, matcher, plant, terminal],
+    dependencies: [capture, matcher, ndr, plant, terminal],
   ),
-  dependencies: [capture, matcher],
+  dependencies: [capture, matcher, ndr],
 )

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ctl/penctl/feed/consumer.h"
-#include "ctl/penctl/feed/mold_sender.h"
+#include "ctl/penctl/feed/feed_sender.h"
 #include "ctl/penctl/feed/stop.h"
 #include "schemas/schema.h"
 
@@ -17,7 +17,7 @@ class Player final : public Consumer {
   };
 
   /// The sender and the schema must outlive the player.
-  Player(Settings settings, MoldSender& sender, Options options)
+  Player(Settings settings, FeedSender& sender, Options options)
       : Consumer{settings}, sender_{sender}, options_{options} {}
 
   void take(wire::Sequence first, std::span<const Bytes> events) override;
@@ -31,7 +31,7 @@ class Player final : public Consumer {
 
   Result<> send(std::span<const Bytes> events);
 
-  MoldSender& sender_;
+  FeedSender& sender_;
   Options options_;
   Result<> sent_;
 };

@@ -22,6 +22,12 @@ std::optional<FileId> regular_file(const std::string& path, int descriptor_for_d
   return FileId{status.st_dev, status.st_ino};
 }
 
+Result<plant::Framing> parse_feed_framing(std::string_view text) {
+  Result<plant::Framing> framing = plant::parse_framing(text);
+  if (framing && framing != plant::Framing::kNative) return framing;
+  return fail("'{}' is not the framing of a feed; write moldudp64 or iextp", text);
+}
+
 }  // namespace
 
 void Recording::add_flags(std::vector<ctl::Flag>& flags) {
@@ -31,20 +37,27 @@ void Recording::add_flags(std::vector<ctl::Flag>& flags) {
         "pcap, pcapng or length-prefixed events, plain or compressed; - is standard input", true},
        {"--destination", "ADDR:PORT", ctl::each_parsed(&destinations_, parse_endpoint),
         "The feed to read from a capture of several; twice for its A and B lines"},
+       {"--framing", "moldudp64|iextp", ctl::parsed(&framing_, parse_feed_framing),
+        "How the feed's packets are framed (default: as the schema or the capture says)"},
        {"--gap-timeout", "DURATION", ctl::parsed(&gap_timeout_, parse_duration),
         "How long a gap may stay open, in a capture's own time (default: 50ms)"}});
 }
 
-Result<FeedFile> Recording::open(const schemas::Schema& schema) const {
+Result<FeedFile> Recording::open(const schemas::Schema& schema,
+                                 std::optional<plant::Framing> framing) const {
   const auto size_of = [&schema](Bytes start) -> std::size_t {
     const schemas::Layout* layout = schema.declared_layout(start);
     return layout != nullptr ? layout->size : 0;
   };
-  return FeedFile::open(path_, {.size_of = size_of, .destinations = destinations_});
+  return FeedFile::open(path_, {.size_of = size_of,
+                                .destinations = destinations_,
+                                .framing = framing_ ? framing_ : framing});
 }
 
-Consumer::Settings Recording::consumer_settings() const {
-  return {.sequencing = {.lines = wire::capture::Lines::kMaxLines, .gap_timeout = gap_timeout_},
+Consumer::Settings Recording::consumer_settings(const FeedFile& file) const {
+  return {.sequencing = {.framing = file.framing(),
+                         .lines = wire::capture::Lines::kMaxLines,
+                         .gap_timeout = gap_timeout_},
           .max_notices = kMaxNotices};
 }
 

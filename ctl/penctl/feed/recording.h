@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,11 @@ class Recording {
  public:
   void add_flags(std::vector<ctl::Flag>& flags);
 
-  /// The schema must outlive the file.
-  [[nodiscard]] Result<wire::capture::FeedFile> open(const schemas::Schema& schema) const;
-  [[nodiscard]] Consumer::Settings consumer_settings() const;
+  /// The schema must outlive the file. With no framing here or among the flags, a capture shows
+  /// its own.
+  [[nodiscard]] Result<wire::capture::FeedFile> open(const schemas::Schema& schema,
+                                                     std::optional<plant::Framing> framing) const;
+  [[nodiscard]] Consumer::Settings consumer_settings(const wire::capture::FeedFile& file) const;
 
   /// Whether writing to `other` would overwrite the recording, under whatever name.
   [[nodiscard]] bool is_same_file(const std::string& other) const;
@@ -25,6 +28,7 @@ class Recording {
  private:
   std::string path_;
   std::vector<Endpoint> destinations_;
+  std::optional<plant::Framing> framing_;
   Duration gap_timeout_ = wire::Sequencer::Settings{}.gap_timeout;
 };
 

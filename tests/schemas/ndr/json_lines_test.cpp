@@ -67,6 +67,7 @@ TEST(JsonLines, ReadsFilesAsEditorsSaveThemInPiecesOfAnySize) {
 TEST(JsonLines, RecognisesNoOtherText) {
   EXPECT_FALSE(JsonLines::recognises(bytes_of("\nname,filter\n")));
   EXPECT_FALSE(JsonLines::recognises(bytes_of("\0\14S\0\0\0"s)));
+  EXPECT_FALSE(JsonLines::recognises(bytes_of("\0{\0\0\0\7"s)));
 }
 
 TEST(JsonLines, TellsACutFromABadLine) {

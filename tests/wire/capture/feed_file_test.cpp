@@ -185,10 +185,34 @@ TEST(Lines, CanBeNamed) {
   EXPECT_THAT(read(length_prefixed(events(1, 1)), {kLineA}).error, HasSubstr("only a capture"));
 }
 
+/// An IEX-TP packet that carries the one event of this number.
+Blob iex(std::uint64_t first) {
+  Blob header(iextp::kHeaderSize, '\0');
+  iextp::write_header(reinterpret_cast<std::byte*>(header.data()),
+                      {.payload_length = 2 + kEventSize, .count = 1, .first = Sequence{first}});
+  return header + number(kEventSize, 2, kLittle) + events(first, first).front();
+}
+
+TEST(FeedFile, ReadsTheFramingOfTheFirstPacketOnItsLines) {
+  const Blob content = pcap({ethernet(ip(iex(1))), ethernet(ip(mold(7, 8), kLineB)),
+                             ethernet(ip(iex(2))), ethernet(ip(mold(3, 3)))});
+  const Outcome outcome = read(content);
+  EXPECT_EQ(outcome.events, events(1, 2));
+  EXPECT_THAT(outcome.warnings, HasSubstr("2 MoldUDP64 instead of IEX-TP"));
+  expect_whole(read(content, {kLineB}), events(7, 8));
+}
+
+TEST(Lines, PairUpInIexTpToo) {
+  const Outcome outcome = read(
+      pcap({ethernet(ip(iex(1))), ethernet(ip(iex(1), kLineB)), ethernet(ip(iex(2), kLineB))}));
+  EXPECT_THAT(outcome.lines, ElementsAre(0, 1, 1));
+  EXPECT_EQ(outcome.events.back(), events(2, 2).front());
+}
+
 TEST(FeedFile, SaysWhatWasSkippedAndWhy) {
   const Blob arp = Blob(12, '\2') + number(0x0806, 2) + Blob(28, '\0');
   Blobs packets{arp, arp, ethernet(ip("a DNS query, perhaps, or anything"))};
-  const std::string summary = "skipped 3 packets: 2 not IPv4, 1 not MoldUDP64";
+  const std::string summary = "skipped 3 packets: 2 not IPv4, 1 neither MoldUDP64 nor IEX-TP";
   EXPECT_THAT(read(pcap(packets)).error, HasSubstr("no usable packet; " + summary));
   EXPECT_THAT(read(pcap({})).error, HasSubstr("holds no packet"));
 

@@ -1,0 +1,62 @@
+#include "client/publisher.h"
+#include "ctl/penctl/commands.h"
+#include "ctl/penctl/feed/json_file.h"
+#include "ctl/penctl/feed/notice.h"
+
+namespace penstock::penctl {
+namespace {
+
+using wire::capture::Input;
+
+/// Returns how many events the appliance has: all those that the file gave.
+Result<std::uint64_t> send(JsonFile& file, client::Publisher& publisher) {
+  ProgressBar bar;
+  std::uint64_t sent = 0;
+  client::Outcome<> outcome;
+  while (const std::optional<Bytes> event = file.next()) {
+    outcome = publisher.publish_event(*event);
+    if (!outcome) break;
+    ++sent;
+    // A pipe may stay open for ever, and may be somebody typing.
+    if (file.progress().total) bar.update(file.progress().done, file.progress().total);
+  }
+  if (outcome) outcome = publisher.flush();
+  if (outcome) return sent;
+  return fail("{}\n{} had been sent, and some may not have arrived", outcome.error().message,
+              counted(sent, "event"));
+}
+
+class Publish : public Command {
+  Usage usage() override {
+    return {.words = "publish",
+            .summary = "Send JSON Lines to a native channel",
+            .flags = {{"CHANNEL", "", &channel_, "The channel", true},
+                      {"FILE", "", &path_,
+                       "An object on each line, plain or compressed (default: standard input)"}},
+            .examples = {"penctl publish quotes quotes.jsonl",
+                         "penctl tail quotes --json | penctl publish copy"}};
+  }
+
+  Result<> run(const Context& context) override {
+    TRY_ASSIGN(const client::ApiClient api, context.api());
+    const client::Appliance appliance{api};
+    TRY_ASSIGN(const client::ChannelInfo channel, appliance.channel(channel_));
+    TRY_ASSIGN(auto publisher, client::Publisher::open(appliance, channel_, channel.format));
+    TRY_ASSIGN(auto input, Input::open(path_, Input::Terminal::kAllowed));
+
+    JsonFile file{std::move(input), {channel.format, {}}};
+    TRY_ASSIGN(const std::uint64_t published, send(file, publisher));
+    if (file.verdict()) return {};
+    return fail("{}\npublished {} before that, and none after", file.verdict().error().message,
+                counted(published, "event"));
+  }
+
+  std::string channel_;
+  std::string path_ = "-";
+};
+
+}  // namespace
+
+void add_publish(Commands& commands) { commands.push_back(std::make_unique<Publish>()); }
+
+}  // namespace penstock::penctl
