@@ -5,6 +5,7 @@ suites = {}
 subdir('support')
 subdir('base')
 subdir('config')
+subdir('jit')
 subdir('schemas')
 subdir('matcher')
 subdir('wire')

@@ -3,6 +3,7 @@ fuzz_targets = {
   'capture': [capture],
   'feed': [wire],
   'json_lines': [test_formats],
+  'format': [test_formats],
   'native': [native],
 }
 

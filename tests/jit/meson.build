@@ -1,0 +1,1 @@
+suites += {'jit': [files('function_test.cpp'), [jit]]}
