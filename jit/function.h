@@ -1,16 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "jit/code_pages.h"
-#include "jit/engine.h"
 #include "jit/ir.h"
 
 namespace penstock::jit {
 
 /// Longer programs are interpreted: the time to allocate registers grows faster than they do.
 inline constexpr std::size_t kMaxCompiledInstructions = 8192;
+
+enum class Engine : std::uint8_t { kMachineCode, kInterpreter };
 
 /// A program that is ready to run. Immutable, so any thread may call it. A call never allocates.
 class Function {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "jit/function.h"
 #include "schemas/ndr/check.h"
 #include "schemas/ndr/conversion/agreement.h"
 #include "schemas/ndr/conversion/arena.h"
@@ -58,7 +57,8 @@ struct Converter::State {
   std::optional<jit::Function> code;  ///< none where layouts agree
 };
 
-Converter::Converter(std::unique_ptr<State> state) : state_{std::move(state)} {}
+Converter::Converter(std::unique_ptr<State> state, Shortcut shortcut)
+    : state_{std::move(state)}, shortcut_{shortcut} {}
 Converter::Converter(Converter&&) noexcept = default;
 Converter& Converter::operator=(Converter&&) noexcept = default;
 Converter::~Converter() = default;
@@ -76,10 +76,14 @@ Result<Converter> Converter::make(Party from, Party to, Output output, Engine en
     }
     state->code.emplace(std::move(*program), engine);
   }
-  return Converter{std::move(state)};
+  Shortcut shortcut;
+  if (state->code && from.format.is_flat() && to.format.is_flat()) {
+    shortcut = {&*state->code, from.format.root().size, state->arena.struct_bytes()};
+  }
+  return Converter{std::move(state), shortcut};
 }
 
-std::optional<Bytes> Converter::convert(Bytes event) {
+std::optional<Bytes> Converter::convert_any(Bytes event) {
   if (!state_->is_sound(event)) return std::nullopt;
   if (state_->code) return state_->rewrite(event);
   return state_->is_verbatim ? event : state_->reuse(event);

@@ -7,7 +7,8 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
-#include "jit/engine.h"
+#include "jit/function.h"
+#include "schemas/ndr/conversion/outcome.h"
 #include "schemas/ndr/fit.h"
 #include "schemas/ndr/format.h"
 
@@ -38,13 +39,32 @@ class Converter {
   /// event is its own result, and strings and flat sequences are not copied, unless they are
   /// misaligned. A struct's bytes are its own alone, and its strings are never null. An event is
   /// bad too if it grows past `kMaxEventSize`, or as a struct past `kMaxStructOutput`.
-  [[nodiscard]] std::optional<Bytes> convert(Bytes event);
+  [[nodiscard]] std::optional<Bytes> convert(Bytes event) {
+    if (shortcut_.code == nullptr || event.size() != shortcut_.event_size)
+      return convert_any(event);
+    const Outcome outcome{
+        (*shortcut_.code)(jit::word_of(event.data()), jit::word_of(shortcut_.result.data()))};
+    if (outcome != Outcome::kDone) return std::nullopt;
+    return shortcut_.result;
+  }
 
  private:
   struct State;
-  explicit Converter(std::unique_ptr<State> state);
+
+  /// From one whole flat struct to another there is nothing to check or allocate, and the general
+  /// way's bookkeeping would take longer than the conversion.
+  struct Shortcut {
+    const jit::Function* code = nullptr;
+    std::size_t event_size = 0;
+    Bytes result;
+  };
+
+  Converter(std::unique_ptr<State> state, Shortcut shortcut);
+
+  std::optional<Bytes> convert_any(Bytes event);
 
   std::unique_ptr<State> state_;
+  Shortcut shortcut_;
 };
 
 }  // namespace penstock::ndr

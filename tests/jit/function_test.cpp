@@ -1,6 +1,10 @@
 #include "jit/function.h"
 
 #include <gmock/gmock.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <fstream>
 #include <functional>
@@ -206,6 +210,30 @@ TEST(Jit, CodeIsNotWritableAndGoesWithItsOwner) {
   EXPECT_EQ(permissions_at(inside), "r-x");
   owner.reset();
   EXPECT_NE(permissions_at(inside), "r-x");
+}
+
+/// As a hardened service's sandbox does. It lasts as long as the process.
+bool forbid_mprotect() {
+  std::array<sock_filter, 4> filter{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog program{filter.size(), filter.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+TEST(JitDeathTest, InterpretsWhereExecutableMemoryIsRefused) {
+  const auto run_in_sandbox = [] {
+    Builder code;
+    code.leave(code.compute(Operation::kAdd, kFirst, kSecond));
+    if (!forbid_mprotect()) std::_Exit(1);
+    const Function function{must(std::move(code).finish())};
+    std::_Exit(function.engine() == Engine::kInterpreter ? static_cast<int>(function(40, 2)) : 2);
+  };
+  EXPECT_EXIT(run_in_sandbox(), testing::ExitedWithCode(42), "");
 }
 
 TEST(Jit, InterpretsWhatIsTooLongToCompile) {

@@ -7,8 +7,6 @@
 
 namespace penstock::ndr {
 
-enum class Outcome : jit::Word { kDone, kBadEvent, kArenaFull };
-
 /// Writes the conversion between two formats that fit. It takes an event that has passed `check`,
 /// an `Arena`'s data and the `Arena`, and gives an `Outcome`. It writes every byte that it takes
 /// from the arena, so nothing is left there of earlier events.
