@@ -12,9 +12,9 @@ as_literal = generator(
 schemas = declare_dependency(
   link_with: static_library(
     'schemas',
-    files('catalog.cpp', 'event.cpp', 'idl.cpp', 'layout.cpp', 'meaning.cpp', 'schema.cpp', 'tokens.cpp'),
+    files('catalog.cpp', 'event.cpp', 'idl.cpp', 'layout.cpp', 'meaning.cpp', 'schema.cpp'),
     as_literal.process('itch50.idl'),
-    dependencies: base,
+    dependencies: idl,
   ),
-  dependencies: base,
+  dependencies: idl,
 )

@@ -16,6 +16,17 @@
 /// and column.
 namespace penstock::idl {
 
+/// Of one file, and of the text with its includes and macros expanded.
+inline constexpr std::size_t kMaxTextSize = std::size_t{4} << 20;
+/// Bytes of files and macros that are read, each as often as it is included or used.
+inline constexpr std::size_t kMaxScannedSize = std::size_t{32} << 20;
+/// Of includes, macros, modules, parentheses, types and bases, each on its own.
+inline constexpr std::size_t kMaxNesting = 32;
+inline constexpr std::size_t kMaxIncludes = 4096;
+inline constexpr std::size_t kMaxNames =
+    32768;  ///< an enumerator has two: beside its enum, and in it
+inline constexpr std::size_t kMaxNotes = 100;
+
 /// What an event means beyond its fields.
 enum class Role : std::uint8_t {
   kPlain,
@@ -46,7 +57,7 @@ struct Declaration {
   /// A branch of the struct's `@switch` union.
   struct MessageType {
     std::string name;
-    std::vector<std::int64_t> labels;
+    std::vector<std::int64_t> labels;  ///< a `default` branch may have none
     Role role = Role::kPlain;
   };
 
@@ -72,7 +83,8 @@ class Document {
     std::vector<std::string> defines;                    ///< `NAME` or `NAME=VALUE`
   };
 
-  static Result<Document> read(const std::filesystem::path& file, const Options& options = {});
+  static Result<Document> read(const std::filesystem::path& file, const Options& options);
+  static Result<Document> read(const std::filesystem::path& file) { return read(file, {}); }
 
   /// Opens no file, and so refuses `#include`.
   static Result<Document> parse(std::string_view text, std::string_view file_name);

@@ -1,0 +1,1 @@
+suites += {'idl': [files('layout_test.cpp', 'reading.cpp'), [idl]]}
