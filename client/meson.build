@@ -1,4 +1,11 @@
-client_libraries = [plant, schemas, ndr, wire, native, threads]
+public_headers = declare_dependency(include_directories: include_directories('include'))
+
+description = declare_dependency(
+  link_with: static_library('description', files('description.cpp'), dependencies: [ndr, public_headers]),
+  dependencies: [ndr, public_headers],
+)
+
+client_libraries = [description, plant, schemas, ndr, wire, native, threads]
 client = declare_dependency(
   link_with: static_library(
     'client',
