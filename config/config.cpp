@@ -6,7 +6,7 @@
 namespace penstock::config {
 namespace {
 
-constexpr std::array<std::string_view, 3> kKeys{"version", "dataplane", "port"};
+constexpr std::array<std::string_view, 4> kKeys{"version", "dataplane", "port", "api"};
 
 Result<> check_version(const Value& version) {
   if (version.kind == Value::Kind::kInteger && version.number > kVersion) {
@@ -32,6 +32,9 @@ Result<Config> read_file(const Value& file) {
   }
   config.dataplane.hugepages = std::ranges::count(config.ports, Driver::kPci, &Port::driver) != 0;
   if (const Value* dataplane = file.find("dataplane")) TRY(read_dataplane(*dataplane, config));
+  if (const Value* api = file.find("api")) {
+    TRY_ASSIGN(config.api, read_api(*api));
+  }
   return config;
 }
 

@@ -88,11 +88,20 @@ struct Dataplane {
   friend bool operator==(const Dataplane&, const Dataplane&) = default;
 };
 
+/// Where penstockd serves its API to other hosts.
+struct Api {
+  Endpoint listen;
+  std::string token_file;
+
+  friend bool operator==(const Api&, const Api&) = default;
+};
+
 /// The appliance's TOML file. The defaults need no root, hugepages or NIC.
 struct Config {
   Dataplane dataplane;
   /// Never empty. The first is the one that channels and subscriptions use unless told otherwise.
   std::vector<Port> ports{Port{}};
+  std::optional<Api> api;
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -14,4 +14,7 @@ Result<std::vector<Port>> read_ports(const Value& array);
 /// Reads `[dataplane]` over the settings that `config` already has.
 Result<> read_dataplane(const Value& table, Config& config);
 
+/// Reads `[api]`. Its token file is not opened.
+Result<Api> read_api(const Value& table);
+
 }  // namespace penstock::config

@@ -21,7 +21,7 @@ Usage usage_of(Options& options) {
       .words = "penstockd",
       .summary = "Runs a Penstock appliance in the foreground, until SIGTERM, SIGINT or SIGHUP.",
       .flags = {{"--config", "FILE.toml", &options.config,
-                 "Ports and workers (default: one worker on kernel sockets at 127.0.0.1)"},
+                 "Ports, workers and the API (default: one worker on kernel sockets at 127.0.0.1)"},
                 {"--state-dir", "DIR", &options.state_dir,
                  "For the registry and ctl.sock (default: ~/.local/state/penstock)"}},
       .examples = {"penstockd", "penstockd --config ports.toml --state-dir /var/lib/penstock"}};
@@ -42,6 +42,14 @@ Result<fs::path> dataplane_program() {
   return self.parent_path() / "penstock-dataplane";
 }
 
+/// Null unless the configuration asks for one.
+Result<std::unique_ptr<HttpServer>> serve_on_tcp(const std::optional<config::Api>& api,
+                                                 HttpServer::Handler handler) {
+  if (!api) return nullptr;
+  TRY_ASSIGN(const Token token, Token::read(api->token_file));
+  return HttpServer::start(api->listen, token, std::move(handler));
+}
+
 Result<> run(const Options& options) {
   TRY_ASSIGN(const FileDescriptor stop, plant::catch_stop_signals());
   TRY_ASSIGN(const fs::path program, dataplane_program());
@@ -60,6 +68,7 @@ Result<> run(const Options& options) {
                         plant::Client{folder.dataplane_socket(), stop.get()}};
   Controller controller{deployment, site};
   const auto api = std::bind_front(answer, Backend{controller, deployment, site});
+  TRY_ASSIGN(const auto tcp_server, serve_on_tcp(config.api, api));
   TRY_ASSIGN(const auto server, HttpServer::start(folder.control_socket(), api));
   return Supervisor{{folder, program, text, config, stop.get()}, controller, deployment}.run();
 }

@@ -5,6 +5,7 @@ daemon = declare_dependency(
     files(
       'api/api.cpp',
       'api/http_server.cpp',
+      'api/token.cpp',
       'api/views.cpp',
       'log.cpp',
       'rules/inventory.cpp',
@@ -23,6 +24,7 @@ daemon = declare_dependency(
     dependencies: [
       daemon_libraries,
       dependency('libmicrohttpd'),
+      dependency('libsodium'),
       dependency('spdlog'),
       dependency('sqlite3'),
     ],

@@ -12,6 +12,7 @@ struct Refusal {
   /// The values are HTTP's.
   enum class Kind : unsigned {
     kInvalid = 400,
+    kUnauthorized = 401,
     kNotFound = 404,
     kWrongMethod = 405,
     kTooLarge = 413,

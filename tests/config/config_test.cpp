@@ -26,6 +26,10 @@ history = "5GiB"
 max_followed_orders = 1_000_000
 buffers = 8192
 
+[api]
+listen = "0.0.0.0:7400"
+token_file = "/etc/penstock/token"
+
 [[port]]
 name = "feed"
 device = "3B:00.1"
@@ -53,6 +57,7 @@ TEST(Config, AnEmptyFileIsOneWorkerOnLoopback) {
   const Config config = parse("", "a.toml").value();
   EXPECT_EQ(config.dataplane.workers, 1);
   EXPECT_FALSE(config.dataplane.hugepages);
+  EXPECT_FALSE(config.api);
   ASSERT_EQ(config.ports.size(), 1);
   EXPECT_EQ(config.ports[0].driver, Driver::kUdp);
   EXPECT_EQ(config.ports[0].address, kLoopback);
@@ -70,6 +75,12 @@ TEST(Config, ReadsTheDataplane) {
   EXPECT_EQ(dataplane.max_followed_orders, 1'000'000);
   EXPECT_EQ(dataplane.buffers, 8192);
   EXPECT_TRUE(dataplane.hugepages);
+}
+
+TEST(Config, ReadsTheApi) {
+  const Api api = parse(kEverything, "a.toml").value().api.value();
+  EXPECT_EQ(to_string(api.listen), "0.0.0.0:7400");
+  EXPECT_EQ(api.token_file, "/etc/penstock/token");
 }
 
 TEST(Config, ReadsPortsInOrder) {
@@ -111,6 +122,11 @@ TEST(Config, RefusalsNameTheCauseAndThePlace) {
       {"[dataplane]\nreorder_buffer = '9MB'", "2:18: reorder_buffer must be a number of bytes"},
       {"[dataplane]\nhistory = '63MiB'", "2:11: history must be from 64MiB to 64GiB"},
       {"[[dataplane]]", "1:1: write this table as [dataplane]"},
+      {"[api]\nlisten = '10.0.0.1:1'", "1:1: [api] needs the key 'token_file'"},
+      {"[api]\ntoken_file = 't'", "1:1: [api] needs the key 'listen'"},
+      {"[api]\ntoken = 'secret'", "2:1: [api] has no key 'token'"},
+      {"[api]\nlisten = '7400'", "2:10: listen: '7400' has no port"},
+      {"[api]\nlisten = '239.1.1.1:1'", "2:10: listen must be an address of this host"},
       {"[port]", "1:1: write each port as [[port]]"},
       {"[[port]]\nvlan = 1\ndrivr = 'ring'", "3:1: [[port]] has no key 'drivr'; did you mean"},
       {"[[port]]\ndriver = 'af-xdp'", "2:10: driver must be one of \"udp\", \"pci\", \"af_xdp\""},

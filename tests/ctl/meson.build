@@ -1,6 +1,12 @@
 suites += {
   'ctl': [
-    files('controller_test.cpp', 'printable_test.cpp', 'registry_test.cpp', 'rules_test.cpp'),
+    files(
+      'controller_test.cpp',
+      'printable_test.cpp',
+      'registry_test.cpp',
+      'rules_test.cpp',
+      'token_test.cpp',
+    ),
     [daemon],
   ],
   'replay': [files('pace_test.cpp'), [penctl_feed]],

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -57,6 +59,17 @@ Outcome<std::string> too_large() {
                 fmt::format("the request is over the limit of {} bytes", kMaxRequestBody));
 }
 
+bool is_admitted(MHD_Connection* connection, const std::optional<Token>& token) {
+  if (!token) return true;
+  const char* shown = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
+  return shown != nullptr && token->admits(shown);
+}
+
+Outcome<std::string> not_admitted() {
+  return refuse(Refusal::Kind::kUnauthorized,
+                "the token is missing or wrong; it must be the one in the appliance's token_file");
+}
+
 MHD_Result respond(MHD_Connection* connection, Outcome<std::string> outcome) {
   const unsigned status = outcome ? MHD_HTTP_OK : static_cast<unsigned>(outcome.error().kind);
   std::string body =
@@ -67,6 +80,9 @@ MHD_Result respond(MHD_Connection* connection, Outcome<std::string> outcome) {
       MHD_destroy_response};
   if (!response) return MHD_NO;
   MHD_add_response_header(response.get(), "Content-Type", "application/json");
+  if (status == MHD_HTTP_UNAUTHORIZED) {
+    MHD_add_response_header(response.get(), "WWW-Authenticate", "Bearer");
+  }
   return MHD_queue_response(connection, status, response.get());
 }
 
@@ -80,9 +96,12 @@ Outcome<std::string> call(const HttpServer::Handler& handler, const Request& req
 }
 
 /// Called once for a request's head, once for each piece of its body, and once at its end.
-MHD_Result advance(void* handler, MHD_Connection* connection, const char* path, const char* method,
+MHD_Result advance(void* context, MHD_Connection* connection, const char* path, const char* method,
                    const char* /*version*/, const char* piece, std::size_t* size, void** state) {
+  const auto& service = *static_cast<const HttpServer::Service*>(context);
   if (*state == nullptr) {
+    // An answer this early leaves the body unread, and closes the connection.
+    if (!is_admitted(connection, service.token)) return respond(connection, not_admitted());
     *state = std::make_unique<Upload>().release();
     return declares_too_much(connection) ? respond(connection, too_large()) : MHD_YES;
   }
@@ -96,7 +115,7 @@ MHD_Result advance(void* handler, MHD_Connection* connection, const char* path, 
   if (upload.too_large) return respond(connection, too_large());
   Request request{.method = method, .path = segments_of(path), .body = std::move(upload.body)};
   MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_to_query, &request);
-  return respond(connection, call(*static_cast<HttpServer::Handler*>(handler), request));
+  return respond(connection, call(service.handler, request));
 }
 
 void finish(void* /*context*/, MHD_Connection* /*connection*/, void** state,
@@ -104,33 +123,60 @@ void finish(void* /*context*/, MHD_Connection* /*connection*/, void** state,
   delete static_cast<Upload*>(std::exchange(*state, nullptr));
 }
 
+Result<FileDescriptor> listen_on_tcp(Endpoint where) {
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(where.port),
+                            .sin_addr = {htonl(where.address.value)}};
+  const int on = 1;
+  FileDescriptor listener{socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  // Without SO_REUSEADDR, a restart would wait a minute for the last one's closed connections.
+  if (listener && setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+      bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+      listen(listener.get(), SOMAXCONN) == 0) {
+    return listener;
+  }
+  return fail("[api] cannot listen at {}: {}", to_string(where), errno_text());
+}
+
 }  // namespace
 
 Result<std::unique_ptr<HttpServer>> HttpServer::start(std::filesystem::path socket,
                                                       Handler handler) {
   TRY_ASSIGN(const FileDescriptor listener, plant::listen_at(socket));
-  std::unique_ptr<HttpServer> server{new HttpServer{std::move(socket), std::move(handler)}};
+  std::unique_ptr<HttpServer> server{new HttpServer{{.handler = std::move(handler)}}};
+  server->socket_ = std::move(socket);
+  if (server->serve(listener, kLocalLimits)) return server;
+  return fail("cannot serve {}: {}", server->socket_.string(), errno_text());
+}
+
+Result<std::unique_ptr<HttpServer>> HttpServer::start(Endpoint address, Token token,
+                                                      Handler handler) {
+  TRY_ASSIGN(const FileDescriptor listener, listen_on_tcp(address));
+  std::unique_ptr<HttpServer> server{new HttpServer{{std::move(handler), token}}};
+  if (server->serve(listener, kTcpLimits)) return server;
+  return fail("cannot serve {}: {}", to_string(address), errno_text());
+}
+
+HttpServer::~HttpServer() {
+  if (!socket_.empty()) unlink(socket_.c_str());
+  if (daemon_ != nullptr) MHD_stop_daemon(daemon_);
+}
+
+bool HttpServer::serve(const FileDescriptor& listener, ConnectionLimits limits) {
   // clang-format off
-  server->daemon_ = MHD_start_daemon(
+  daemon_ = MHD_start_daemon(
       MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-      /*port=*/0, nullptr, nullptr, advance, &server->handler_,
+      /*port=*/0, nullptr, nullptr, advance, &service_,
       MHD_OPTION_LISTEN_SOCKET, fcntl(listener.get(), F_DUPFD_CLOEXEC, 0),  // it closes its own
-      MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,
-      MHD_OPTION_CONNECTION_TIMEOUT, static_cast<unsigned>(kMaxIdleTime.count()),
+      MHD_OPTION_CONNECTION_LIMIT, limits.most,
+      MHD_OPTION_PER_IP_CONNECTION_LIMIT, limits.most_of_one_host,
+      MHD_OPTION_CONNECTION_TIMEOUT, limits.idle_seconds,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, kMaxRequestHead,
       MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, nullptr,
       MHD_OPTION_NOTIFY_COMPLETED, finish, nullptr,
       MHD_OPTION_END);
   // clang-format on
-  if (server->daemon_ == nullptr) {
-    return fail("cannot serve {}: {}", server->socket_.string(), errno_text());
-  }
-  return server;
-}
-
-HttpServer::~HttpServer() {
-  unlink(socket_.c_str());
-  if (daemon_ != nullptr) MHD_stop_daemon(daemon_);
+  return daemon_ != nullptr;
 }
 
 }  // namespace penstock::ctl

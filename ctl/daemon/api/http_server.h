@@ -1,14 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/endpoint.h"
+#include "base/file_descriptor.h"
+#include "ctl/daemon/api/token.h"
 #include "ctl/daemon/refusal.h"
 
 struct MHD_Daemon;
@@ -17,8 +20,17 @@ namespace penstock::ctl {
 
 inline constexpr std::size_t kMaxRequestBody = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxRequestHead = std::size_t{32} << 10;
-inline constexpr unsigned kMaxConnections = 512;
-inline constexpr std::chrono::seconds kMaxIdleTime{30};
+
+struct ConnectionLimits {
+  unsigned most = 0;
+  unsigned most_of_one_host = 0;  ///< 0 for no limit
+  unsigned idle_seconds = 0;
+};
+
+// Each listener has its own, so that a crowd on the network cannot lock the operator out.
+inline constexpr ConnectionLimits kLocalLimits{.most = 512, .idle_seconds = 30};
+inline constexpr ConnectionLimits kTcpLimits{
+    .most = 256, .most_of_one_host = 128, .idle_seconds = 10};
 
 struct Request {
   std::string method;
@@ -27,25 +39,35 @@ struct Request {
   std::string body;
 };
 
-/// Serves JSON over HTTP on a Unix socket until it is destroyed. Each connection has a thread, so
-/// a slow client or a slow change holds up no other.
+/// Serves JSON over HTTP until it is destroyed. Each connection has a thread, so a slow
+/// client or a slow change holds up no other.
 class HttpServer {
  public:
   /// Returns the text of a JSON object. It is called from many threads at once.
   using Handler = std::function<Outcome<std::string>(const Request&)>;
 
+  /// What the server's threads share.
+  struct Service {
+    Handler handler;
+    std::optional<Token> token;
+  };
+
+  /// On a Unix socket that only its owner can reach.
   static Result<std::unique_ptr<HttpServer>> start(std::filesystem::path socket, Handler handler);
+  /// On TCP, for those who show the token.
+  static Result<std::unique_ptr<HttpServer>> start(Endpoint address, Token token, Handler handler);
 
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
  private:
-  HttpServer(std::filesystem::path socket, Handler handler)
-      : socket_{std::move(socket)}, handler_{std::move(handler)} {}
+  explicit HttpServer(Service service) : service_{std::move(service)} {}
 
-  std::filesystem::path socket_;
-  Handler handler_;
+  [[nodiscard]] bool serve(const FileDescriptor& listener, ConnectionLimits limits);
+
+  Service service_;
+  std::filesystem::path socket_;  ///< empty on TCP
   MHD_Daemon* daemon_ = nullptr;
 };
 

@@ -27,9 +27,11 @@ Result<> write_snapshot(const std::filesystem::path& path, const std::string& te
   return fail("cannot write {}: {}", path.string(), errno_text());
 }
 
-Result<config::Config> read_snapshot(const std::filesystem::path& path) {
-  TRY_ASSIGN(const std::string text, plant::read_config_file(path));
-  return config::parse(text, path.string());
+/// Whether a snapshot asks the same of a data plane, which has no use for `[api]`.
+bool agrees_with(const std::filesystem::path& snapshot, const config::Config& wanted) {
+  const Result<config::Config> running = plant::read_config_file(snapshot).and_then(
+      [&](const std::string& text) { return config::parse(text, snapshot.string()); });
+  return running && running->dataplane == wanted.dataplane && running->ports == wanted.ports;
 }
 
 /// A data plane that gives up says why in its last line, which DPDK's own lines would bury.
@@ -71,7 +73,7 @@ Result<> Supervisor::step(Instant now) {
 Result<> Supervisor::obtain(Instant now) {
   obtained_ = now;
   process_ = DataplaneProcess::find(settings_.folder);
-  if (process_ && read_snapshot(settings_.folder.dataplane_config()) != settings_.config) {
+  if (process_ && !agrees_with(settings_.folder.dataplane_config(), settings_.config)) {
     log::warning("the configuration has changed, so the running data plane is replaced");
     retire(*process_);
     process_.reset();

@@ -1,0 +1,42 @@
+#include "config/tables.h"
+
+namespace penstock::config {
+namespace {
+
+constexpr std::size_t kMaxAddress = 64;
+constexpr std::size_t kMaxPath = 1024;
+
+Result<> read_listen(const Value& value, Api& into) {
+  std::string text;
+  TRY(value.read_text(text, kMaxAddress));
+  TRY_ASSIGN(into.listen, value.locate(parse_endpoint(text)));
+  if (!into.listen.address.is_multicast()) return {};
+  return value.refuse("listen must be an address of this host, or 0.0.0.0 for all of them");
+}
+
+struct Key {
+  std::string_view name;
+  Result<> (*read)(const Value&, Api&);
+};
+
+constexpr auto kKeys = std::to_array<Key>({
+    {"listen", read_listen},
+    {"token_file", [](auto& value, auto& to) { return value.read_text(to.token_file, kMaxPath); }},
+});
+
+}  // namespace
+
+Result<Api> read_api(const Value& table) {
+  if (table.kind != Value::Kind::kTable) return table.refuse("write this table as [api]");
+  Api api;
+  for (const Value& member : table.members) {
+    TRY_ASSIGN(const Key* key, find_key(kKeys, member, "[api]"));
+    TRY(key->read(member, api));
+  }
+  for (const Key& key : kKeys) {
+    if (table.find(key.name) == nullptr) return table.refuse("[api] needs the key '{}'", key.name);
+  }
+  return api;
+}
+
+}  // namespace penstock::config
