@@ -1,9 +1,10 @@
 # Every program is declared here, so that all land in build/bin.
-executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator])
-executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator])
-executable('penstockd', daemon_main, dependencies: [daemon, allocator])
+executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator], install: true)
+executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator], install: true)
+executable('penstockd', daemon_main, dependencies: [daemon, allocator], install: true)
 executable(
   'penstock-dataplane',
   '../dataplane/main.cpp',
   dependencies: [dataplane, dependency('spdlog'), allocator],
+  install: true,
 )

@@ -26,3 +26,5 @@ client = declare_dependency(
   ),
   dependencies: client_libraries,
 )
+
+subdir('c')

@@ -1,0 +1,219 @@
+#include <penstock.h>
+
+#include <algorithm>
+#include <exception>
+#include <string>
+
+#include "client/description.h"
+#include "client/publisher.h"
+#include "client/subscriber.h"
+
+// NOLINTBEGIN(readability-identifier-naming): these are C's names
+struct penstock_publisher {
+  penstock::client::Publisher core;
+};
+
+struct penstock_subscriber {
+  penstock::client::Subscriber core;
+  penstock_delivery delivery{};
+  std::string notice;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace penstock::client {
+namespace {
+
+constexpr ndr::Converter::Output kStructs = ndr::Converter::Output::kStruct;
+
+thread_local std::string latest_error;
+
+penstock_status report(const Setback& setback) {
+  latest_error = setback.message;
+  return setback.is_refusal ? PENSTOCK_FAILED : PENSTOCK_UNAVAILABLE;
+}
+
+/// No exception may reach a C caller.
+template <typename Call>
+penstock_status guarded(Call call) noexcept {
+  try {
+    const Outcome<> outcome = call();
+    return outcome ? PENSTOCK_OK : report(outcome.error());
+  } catch (const std::exception& error) {
+    return report(Error{error.what()});
+  }
+}
+
+Result<> require(const void* pointer, const char* what) {
+  if (pointer == nullptr) return fail("the {} is a null pointer", what);
+  return {};
+}
+
+std::string text_or_none(const char* text) { return text != nullptr ? text : ""; }
+
+/// The caller's struct may be of an older release or a newer one.
+template <typename T>
+Result<T> copy_of(const T* given, const char* name) {
+  constexpr std::size_t kMaxStructSize = 4096;
+  T known{};
+  if (given == nullptr) return known;
+  if (given->struct_size < sizeof given->struct_size || given->struct_size > kMaxStructSize) {
+    return fail("set struct_size to sizeof({})", name);
+  }
+  const Bytes bytes{reinterpret_cast<const std::byte*>(given), given->struct_size};
+  const std::size_t shared = std::min(bytes.size(), sizeof known);
+  if (text_of(bytes).find_first_not_of('\0', shared) != std::string_view::npos) {
+    return fail("the {} sets a member that libpenstock {} lacks", name, PENSTOCK_VERSION);
+  }
+  std::memcpy(&known, given, shared);
+  return known;
+}
+
+/// Without overflow: anything past the limit stays past it.
+Duration to_duration(std::int64_t milliseconds) {
+  constexpr std::int64_t kPastLimit = kMaxDuration / std::chrono::milliseconds{1} + 1;
+  return std::chrono::milliseconds{std::clamp(milliseconds, -kPastLimit, kPastLimit)};
+}
+
+Result<Appliance> appliance_of(const penstock_appliance* given) {
+  TRY_ASSIGN(const penstock_appliance where, copy_of(given, "penstock_appliance"));
+  Appliance::Settings settings{text_or_none(where.address), text_or_none(where.token)};
+  if (where.timeout_ms != 0) settings.timeout = to_duration(where.timeout_ms);
+  return Appliance{std::move(settings)};
+}
+
+Result<ndr::FormatPtr> format_at(const penstock_type* type) {
+  TRY(require(type, "type"));
+  return format_of(*type);
+}
+
+/// Sets the handle to null unless `open` succeeds.
+template <typename Handle, typename Open>
+penstock_status open_into(Handle** handle, Open open) {
+  return guarded([&]() -> Outcome<> {
+    TRY(require(handle, "place for the handle"));
+    *handle = nullptr;
+    auto core = open();
+    if (!core) return setback_of(core);
+    *handle = new Handle{std::move(*core)};
+    return {};
+  });
+}
+
+penstock_delivery_kind to_c(Delivery::Kind kind) {
+  switch (kind) {
+    case Delivery::Kind::kEvent: return PENSTOCK_EVENT;
+    case Delivery::Kind::kGap: return PENSTOCK_GAP;
+    case Delivery::Kind::kNewSession: return PENSTOCK_NEW_SESSION;
+    case Delivery::Kind::kEndOfSession: break;
+  }
+  return PENSTOCK_END_OF_SESSION;
+}
+
+const penstock_delivery& keep(penstock_subscriber& subscriber, const Delivery& delivery) {
+  subscriber.notice = delivery.notice;
+  subscriber.delivery = {
+      .kind = to_c(delivery.kind),
+      .number = delivery.number,
+      .count = delivery.count,
+      .event = delivery.event.data(),
+      .type_name = delivery.sender != nullptr ? delivery.sender->root().name.c_str() : "",
+      .notice = subscriber.notice.c_str()};
+  return subscriber.delivery;
+}
+
+}  // namespace
+
+// With C linkage, these are the header's functions whatever the namespace.
+extern "C" {
+
+const char* penstock_error() { return latest_error.c_str(); }
+
+const char* penstock_version() { return PENSTOCK_VERSION; }
+
+penstock_status penstock_publisher_open(const penstock_appliance* appliance, const char* channel,
+                                        const penstock_type* type, penstock_publisher** publisher) {
+  return open_into(publisher, [&]() -> Outcome<Publisher> {
+    TRY_ASSIGN(const Appliance where, appliance_of(appliance));
+    TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
+    return Publisher::open(where, text_or_none(channel), std::move(format));
+  });
+}
+
+penstock_status penstock_publish(penstock_publisher* publisher, const void* event) {
+  return guarded([&]() -> Outcome<> {
+    TRY(require(publisher, "publisher"));
+    TRY(require(event, "event"));
+    return publisher->core.publish(event);
+  });
+}
+
+penstock_status penstock_flush(penstock_publisher* publisher) {
+  return guarded([&]() -> Outcome<> {
+    TRY(require(publisher, "publisher"));
+    return publisher->core.flush();
+  });
+}
+
+void penstock_publisher_close(penstock_publisher* publisher) { delete publisher; }
+
+penstock_status penstock_subscribe(const penstock_appliance* appliance,
+                                   const penstock_subscription* subscription,
+                                   const penstock_type* type, penstock_subscriber** subscriber) {
+  return open_into(subscriber, [&]() -> Outcome<Subscriber> {
+    TRY_ASSIGN(const Appliance where, appliance_of(appliance));
+    TRY_ASSIGN(const auto what, copy_of(subscription, "penstock_subscription"));
+    TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
+    if (const std::uint64_t unknown = what.flags & ~std::uint64_t{PENSTOCK_INCLUDE_STATUS}) {
+      return fail("libpenstock {} lacks the flags {:#x}", PENSTOCK_VERSION, unknown);
+    }
+    return Subscriber::open(where, {.channel = text_or_none(what.channel),
+                                    .filter = text_or_none(what.filter),
+                                    .follow = text_or_none(what.follow),
+                                    .include_status = (what.flags & PENSTOCK_INCLUDE_STATUS) != 0,
+                                    .format = std::move(format),
+                                    .output = kStructs});
+  });
+}
+
+penstock_status penstock_join(const char* to, const char* local_address, const penstock_type* type,
+                              penstock_subscriber** subscriber) {
+  return open_into(subscriber, [&]() -> Outcome<Subscriber> {
+    Subscriber::Stream stream{.output = kStructs};
+    TRY_ASSIGN(stream.to, parse_endpoint(text_or_none(to)));
+    TRY_ASSIGN(stream.format, format_at(type));
+    if (!text_or_none(local_address).empty()) {
+      TRY_ASSIGN(stream.interface, parse_ipv4(local_address));
+    }
+    return Subscriber::join(std::move(stream));
+  });
+}
+
+penstock_status penstock_next(penstock_subscriber* subscriber, std::int64_t wait_ms,
+                              const penstock_delivery** delivery) {
+  const penstock_status status = guarded([&]() -> Outcome<> {
+    TRY(require(delivery, "place for the delivery"));
+    *delivery = nullptr;
+    TRY(require(subscriber, "subscriber"));
+    const auto next = subscriber->core.next(wait_ms < 0 ? kMaxDuration : to_duration(wait_ms));
+    if (!next) return setback_of(next);
+    if (*next) *delivery = &keep(*subscriber, **next);
+    return {};
+  });
+  return status == PENSTOCK_OK && *delivery == nullptr ? PENSTOCK_NOTHING : status;
+}
+
+int penstock_descriptor(const penstock_subscriber* subscriber) {
+  return subscriber != nullptr ? subscriber->core.descriptor() : -1;
+}
+
+penstock_status penstock_standing(const penstock_subscriber* subscriber) {
+  return guarded([&]() -> Outcome<> {
+    TRY(require(subscriber, "subscriber"));
+    return subscriber->core.standing();
+  });
+}
+
+void penstock_subscriber_close(penstock_subscriber* subscriber) { delete subscriber; }
+
+}  // extern "C"
+}  // namespace penstock::client
