@@ -11,6 +11,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 
 void add_status(Commands& commands);
 void add_schema_commands(Commands& commands);
+void add_schema_gen(Commands& commands);
 void add_channel_commands(Commands& commands);
 void add_subscription_commands(Commands& commands);
 void add_stats(Commands& commands);
@@ -24,6 +25,7 @@ inline Commands all_commands() {
   Commands commands;
   add_status(commands);
   add_schema_commands(commands);
+  add_schema_gen(commands);
   add_channel_commands(commands);
   add_subscription_commands(commands);
   add_stats(commands);

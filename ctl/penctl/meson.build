@@ -10,9 +10,10 @@ penctl_sources = files(
   'replay.cpp',
   'scan.cpp',
   'schema.cpp',
+  'schema_gen.cpp',
   'stats.cpp',
   'status.cpp',
   'subscription.cpp',
   'tail.cpp',
 )
-penctl_dependencies = [client, penctl_feed, terminal]
+penctl_dependencies = [client, idl_gen, penctl_feed, terminal]

@@ -27,3 +27,12 @@ idl = declare_dependency(
   ),
   dependencies: ndr,
 )
+
+idl_gen = declare_dependency(
+  link_with: static_library(
+    'idl_gen',
+    files('gen/declarations.cpp', 'gen/header.cpp', 'gen/names.cpp', 'gen/tables.cpp'),
+    dependencies: [idl, dependency('libxxhash')],
+  ),
+  dependencies: idl,
+)

@@ -1,5 +1,6 @@
 # Each target is NAME.cpp here, with what it links to.
 fuzz_targets = {
+  'idl': [idl_gen],
   'capture': [capture],
   'feed': [wire],
   'json_lines': [test_formats],

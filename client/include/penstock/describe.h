@@ -140,8 +140,10 @@ struct penstock_type {
   { .name = #member, PENSTOCK_AT(Struct, member), .type = __VA_ARGS__ }
 
 /* Defines a function for `set_bits`. */
-#define PENSTOCK_BIT_SETTER(function, Struct, member) \
-  static inline void function(void* object, int64_t value) { ((Struct*)object)->member = value; }
+#define PENSTOCK_BIT_SETTER(function, Struct, member)                          \
+  static inline void function(void* penstock_object, int64_t penstock_value) { \
+    ((Struct*)penstock_object)->member = penstock_value;                       \
+  }
 
 /* After the table may come more of the type's initializer, such as `.base = &quote_type`. */
 #define PENSTOCK_STRUCT(title, Struct, ...) PENSTOCK_STRUCT_(title, Struct, __VA_ARGS__, )

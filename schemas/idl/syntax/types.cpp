@@ -68,6 +68,15 @@ const Type* take_primitive(Cursor& cursor) {
   return &kTypes[found - kPrimitives.begin()];
 }
 
+/// What IDL calls a type of C, or nothing.
+std::string_view idl_for_c(std::string_view name) {
+  if (name == "int") return "int32";
+  if (name == "bool") return "boolean";
+  if (name.ends_with("_t")) name.remove_suffix(2);
+  const auto* found = std::ranges::find(kPrimitives, name, &Primitive::name);
+  return found == kPrimitives.end() ? "" : found->name;
+}
+
 Result<Duration> tick_of(const Annotation& time) {
   using namespace std::chrono_literals;
   const std::string unit = time.word().value_or("");
@@ -94,7 +103,12 @@ Result<const Type*> Parser::type_reference(std::size_t depth) {
   }
   if (cursor_.at("map") && cursor_.peek_second().text == "<") return map(depth);
   TRY_ASSIGN(const Name name, cursor_.scoped_name("a type"));
-  return scopes_.type(name);
+  Result<const Type*> type = scopes_.type(name);
+  if (const std::string_view ours = type ? "" : idl_for_c(name.text); !ours.empty()) {
+    return name.place.mistake(
+        fmt::format("unknown type '{}'; did you mean '{}'?", name.text, ours));
+  }
+  return type;
 }
 
 Result<const Type*> Parser::annotated_type(Annotations& annotations) {

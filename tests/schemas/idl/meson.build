@@ -1,1 +1,6 @@
-suites += {'idl': [files('layout_test.cpp', 'reading.cpp'), [idl]]}
+suites += {
+  'idl': [
+    files('gen_test.cpp', 'layout_test.cpp', 'preprocessor_test.cpp', 'reading.cpp', 'syntax_test.cpp'),
+    [idl_gen, description],
+  ],
+}
