@@ -9,6 +9,7 @@ jit = declare_dependency(
     'jit',
     files('builder.cpp', 'code_pages.cpp', 'function.cpp', 'interpreter.cpp', 'x86.cpp'),
     cpp_args: '-DASMJIT_STATIC',
+    gnu_symbol_visibility: 'hidden',
     dependencies: [base, asmjit],
   ),
   dependencies: base,
