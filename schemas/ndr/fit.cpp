@@ -79,11 +79,14 @@ class Fitter {
   Result<> run() { return path_.blame(fit_fields({from_.format.root()}, {to_.format.root()})); }
 
  private:
+  Result<> count_pair() {
+    if (++pairs_ <= kMaxPairs) return {};
+    return fail("{}'s branches and {}'s pair up in more than {} ways", from_.name, to_.name,
+                kMaxPairs);
+  }
+
   Result<> fit_fields(Field from, Field to) {
-    if (++pairs_ > kMaxPairs) {
-      return fail("{}'s branches and {}'s pair up in more than {} ways", from_.name, to_.name,
-                  kMaxPairs);
-    }
+    TRY(count_pair());
     if (!fits_outwardly(from, to)) {
       return fail("{}'s {} does not fit {}'s {}", from_.name, spell(from.type, from.bit_count),
                   to_.name, spell(to.type, to.bit_count));
@@ -130,6 +133,7 @@ class Fitter {
       if (is_length(to_.format, pair.to, target)) continue;
       path_.enter(target.name);
       const Members sources = pair.sources_of(target);
+      if (sources.empty()) TRY(count_pair());
       if (!target.presence) TRY(require(pair, sources, target));
       for (const Member* source : sources) {
         TRY(fit_fields({from_.format.type(source->type), source->bit_count},

@@ -9,7 +9,7 @@ namespace penstock::ndr {
 
 Int128 Value::integer() const {
   const unsigned width = bit_count_ != 0 ? bit_count_ : 8 * type_->size;
-  const std::uint64_t on_top = bits_at(offset_, type_->size) >> bit_offset_ << (64 - width);
+  const std::uint64_t on_top = bits_at(0, type_->size) >> bit_offset_ << (64 - width);
   if (type_->kind == Kind::kBoolean) return on_top != 0 ? 1 : 0;
   const bool is_signed = type_->kind == Kind::kSigned || type_->kind == Kind::kEnum;
   if (is_signed) return static_cast<std::int64_t>(on_top) >> (64 - width);
@@ -17,7 +17,7 @@ Int128 Value::integer() const {
 }
 
 double Value::real() const {
-  const std::uint64_t bits = bits_at(offset_, type_->size);
+  const std::uint64_t bits = bits_at(0, type_->size);
   if (type_->size == sizeof(double)) return std::bit_cast<double>(bits);
   return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
 }
@@ -32,7 +32,7 @@ std::string_view Value::text() const {
 
 std::size_t Value::length() const {
   if (type_->kind == Kind::kArray) return type_->count;
-  return bits_at(offset_ + static_cast<std::size_t>(type_->length_offset), type_->length_size);
+  return bits_at(type_->length_offset, type_->length_size);
 }
 
 Value Value::element(std::size_t index) const {
@@ -41,7 +41,7 @@ Value Value::element(std::size_t index) const {
   return {*format_, event_, element, first + index * element.size};
 }
 
-std::uint64_t Value::reference() const { return bits_at(offset_, format_->pointer_size()); }
+std::uint64_t Value::reference() const { return bits_at(0, format_->pointer_size()); }
 
 bool Value::has(const Member& member) const {
   if (!is_chosen(member)) return false;
@@ -68,13 +68,14 @@ std::optional<Value> Value::find(std::string_view name) const {
   return std::nullopt;
 }
 
-std::uint64_t Value::bits_at(std::size_t offset, std::size_t size) const {
-  if (size == 8) return load<std::uint64_t>(event_ + offset, format_->byte_order());
-  if (size == 4) return load<std::uint32_t>(event_ + offset, format_->byte_order());
+std::uint64_t Value::bits_at(std::ptrdiff_t distance, std::size_t size) const {
+  const std::byte* place = event_ + offset_ + distance;
+  if (size == 8) return load<std::uint64_t>(place, format_->byte_order());
+  if (size == 4) return load<std::uint32_t>(place, format_->byte_order());
   std::uint64_t bits = 0;
   for (std::size_t i = 0; i < size; ++i) {
     const std::size_t at = format_->byte_order() == std::endian::big ? i : size - 1 - i;
-    bits = bits << 8 | static_cast<std::uint64_t>(event_[offset + at]);
+    bits = bits << 8 | static_cast<std::uint64_t>(place[at]);
   }
   return bits;
 }

@@ -50,7 +50,8 @@ class Value {
   Value(const Format& format, const std::byte* event, const Type& type, std::size_t offset)
       : format_{&format}, event_{event}, type_{&type}, offset_{offset} {}
 
-  [[nodiscard]] std::uint64_t bits_at(std::size_t offset, std::size_t size) const;
+  /// The distance is from the value's own start.
+  [[nodiscard]] std::uint64_t bits_at(std::ptrdiff_t distance, std::size_t size) const;
 
   const Format* format_;
   const std::byte* event_;

@@ -3,8 +3,8 @@ fuzz_targets = {
   'idl': [idl_gen],
   'capture': [capture],
   'feed': [wire],
-  'json_lines': [test_formats],
   'format': [test_formats],
+  'json_lines': [test_formats],
   'native': [native],
 }
 

@@ -91,7 +91,8 @@ TEST(Converter, GivesACompilersStructForA32BitBigEndianEvent) {
     std::int64_t price;
     const std::uint32_t* fills;
     std::uint32_t fill_count;
-    alignas(8) std::int32_t lean : 5;
+    std::uint32_t padding;
+    std::int32_t lean : 5;
     std::uint32_t flags : 4;
   };
   const auto from = format_of(record({{"price", signed_int(3)},

@@ -70,6 +70,16 @@ TEST(Encoder, MakesOffsetsOfPointersAndBorrowsLongSequences) {
   EXPECT_FALSE(root.find("note"));
 }
 
+TEST(Encoder, FindsALengthThatComesBeforeItsPointer) {
+  const struct {
+    std::uint64_t length;
+    const char* letters;
+  } object{2, "abc"};
+  const Part letters{.name = "letters", .shape = sequence(text(1)), .counted_by = "length"};
+  Encoder encoder = must(Encoder::make(format_of(record({{"length", unsigned_int(8)}, letters}))));
+  EXPECT_EQ(joined(must(encoder.encode(&object))).substr(sizeof object), "ab");
+}
+
 TEST(Encoder, RefusesByFieldAndGoesOn) {
   Encoder encoder = must(Encoder::make(format_of(report())));
   const auto error_of = [&](const Report& object) {

@@ -46,6 +46,7 @@ TEST(Format, HasTheBytesThatTheManualShows) {
             "\2\4\0\0\0"
             "\6\x08\0"
             "\x09\x10\3Msg\0\2\2id\0\0\0\4text\1\x08\0"sv);
+  EXPECT_EQ(format->id(), FormatId{0x3900'6cfb'c297});
 }
 
 TEST(Format, ReadsBackWhatItWroteAndNoPartOfIt) {
@@ -206,6 +207,16 @@ TEST(Fit, LetsEitherSideLackAWholeBranch) {
   EXPECT_THAT(misfit(all, {{"stock", text(4)}}), HasSubstr("only in some branches"));
   EXPECT_THAT(misfit(all, {type, in_branch("stock", text(4), {'A', 'X'})}),
               HasSubstr("only in some branches"));
+}
+
+TEST(Fit, GivesUpOnTooManyPairsEvenOfMembersThatTheSenderLacks) {
+  std::vector<Part> from{{"type", signed_int(4)}};
+  Shape wanted = record({});
+  for (std::int64_t i = 0; i < 200; ++i) {
+    from.push_back(in_branch("body", record({}), {i}));
+    wanted.parts.push_back({"m" + std::to_string(i), boolean(), 0, true});
+  }
+  EXPECT_THAT(misfit(from, {{"body", wanted, 0, true}}), HasSubstr("more than 32768 ways"));
 }
 
 TEST(Fit, TakesALengthFromItsSequence) {
