@@ -34,6 +34,7 @@ Channel::Channel(const plant::Channel& spec, const schemas::Schema& schema,
       selector_{schema,
                 {.targets = plant::kMaxStreamsOfChannel,
                  .followed_orders = settings.max_followed_orders}},
+      declared_{*schema.declared},
       incarnation_{spec.incarnation},
       stale_after_{spec.stale_after} {}
 
@@ -95,7 +96,7 @@ void Channel::events(Sequence first, std::span<const Bytes> events, Origin origi
   rte_mbuf* buffer = origin == Origin::kDatagram ? arriving_ : nullptr;
   for (std::span<const Bytes> rest = events; !rest.empty();) {
     rte_mbuf** buffers = buffers_.data() + selector_.burst().size();
-    const std::size_t added = selector_.add(rest);
+    const std::size_t added = selector_.add(rest, declared_);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < added; ++i) buffers[i] = buffer;
     is_after_gap_ = is_after_gap_ && added == 0;

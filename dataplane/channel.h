@@ -62,6 +62,7 @@ class Channel final : private wire::Sequencer::Sink, private matcher::Selector::
   const ChannelPlan* plan_ = nullptr;
   wire::Sequencer sequencer_;
   matcher::Selector selector_;
+  const schemas::Binding& declared_;
   rte_mbuf* arriving_ = nullptr;
   std::array<rte_mbuf*, matcher::kBurst> buffers_{};  ///< where each event of the burst lies
   bool is_after_gap_ = false;

@@ -1,6 +1,7 @@
 #include "matcher/event_reader.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "matcher/index/key.h"
@@ -8,60 +9,59 @@
 namespace penstock::matcher {
 namespace {
 
+using schemas::Binding;
 using schemas::Event;
-using schemas::Slot;
+using schemas::Layout;
+using schemas::Presence;
 
 constexpr std::size_t kKeys = std::size_t{1} << 16;
+
+/// The looked-up field as it lies in memory, if the event has it of its own.
+std::optional<std::uint64_t> carried_by(const Event& event, schemas::FieldId field) {
+  const schemas::Slot& slot = event.layout->looked_up;
+  if (slot.presence == Presence::kAbsent) return std::nullopt;
+  if (slot.presence == Presence::kPresent) return slot.bits(event.bytes);
+  const std::optional<std::string_view> text = event.text({field});
+  return text ? std::optional{byte_swap(key_of_text(*text))} : std::nullopt;
+}
 
 }  // namespace
 
 EventReader::EventReader(const schemas::Schema& schema)
-    : schema_{schema}, values_{kKeys}, is_known_{kKeys} {
-  if (schema.lookup) {
-    const Slot key = schema.layouts.front().slots[schema.lookup->by];
-    key_offset_ = key.offset;
-    key_mask_ = static_cast<std::uint16_t>(key.mask >> 48);
-  } else {
-    values_[0].padded = 1;  // so that every event takes the quick way, and finds nothing
-  }
-  for (std::size_t tag = 0; tag < shapes_.size(); ++tag) {
-    const schemas::Layout& layout = schema.layouts[schema.layout_by_tag.at(tag)];
-    const Slot slot = schema.lookup ? layout.slots[schema.lookup->field] : Slot{};
-    // The quick test would not see that a value had been cut short.
-    const bool is_narrowed =
-        slot.size != 0 && slot.size != schema.fields[schema.lookup->field].size;
-    const std::size_t least_size = std::max<std::size_t>(layout.size, key_offset_ + sizeof(Key));
-    shapes_.at(tag) = {
-        .layout = &layout,
-        .least_size = is_narrowed ? UINT32_MAX : static_cast<std::uint32_t>(least_size),
-        .window = slot.window,
-        .lead_bits = slot.lead_bits,
-        .mask = byte_swap(slot.mask)};
-  }
+    : lookup_{schema.lookup.value_or(schemas::Lookup{})}, values_{kKeys}, is_known_{kKeys} {
+  // So that every event takes the quick way, and finds nothing.
+  if (!schema.lookup) values_[0].padded = 1;
 }
 
-EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events) {
+EventReader::Tally EventReader::read(std::span<const Bytes> input, const Binding& binding,
+                                     Event* events) {
   // In registers: a store to an event could otherwise be thought to change them.
   const Value* const values = values_.begin();
-  const schemas::FieldId field = schema_.lookup ? schema_.lookup->field : schemas::kNoField;
-  const std::size_t tag_offset = schema_.discriminator_offset;
-  const std::size_t key_offset = key_offset_;
-  const std::uint16_t key_mask = key_mask_;
+  const schemas::FieldId field = lookup_.field;
+  const std::size_t tag_offset = binding.shortcut.tag_offset;
+  const std::size_t key_offset = binding.shortcut.key_offset;
+  const int key_turn = binding.shortcut.key_turn;
+  const std::uint16_t key_mask = binding.shortcut.key_mask;
+  const auto value_of = [&](Bytes bytes) -> const Value& {
+    const auto pair = load<std::uint16_t>(&bytes[key_offset], std::endian::little);
+    return values[std::rotl(pair, key_turn) & key_mask];
+  };
 
   // Nearly every event has a known key, and carries the same value as before or none. Which of
   // the two cannot be predicted, so one test serves both.
   const auto read_quickly = [&](Bytes bytes, Event& event) {
     if (bytes.size() <= tag_offset) return false;
-    const Shape& shape = shapes_[static_cast<std::uint8_t>(bytes[tag_offset])];
-    if (bytes.size() < shape.least_size) return false;
-    const Value& value = values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask];
-    const Key carried = load<Key>(&bytes[shape.window], std::endian::native) >> shape.lead_bits;
-    if (value.padded == 0 || ((carried ^ value.padded) & shape.mask) != 0) [[unlikely]] {
+    const Layout* layout = binding.shortcut.layouts[static_cast<std::uint8_t>(bytes[tag_offset])];
+    if (bytes.size() < layout->shortcut_size) return false;
+    const Value& value = value_of(bytes);
+    const schemas::Slot& slot = layout->looked_up;
+    const Key carried = load<Key>(&bytes[slot.window], std::endian::native) >> slot.shift;
+    if (value.padded == 0 || ((carried ^ value.padded) & slot.mask) != 0) [[unlikely]] {
       return false;
     }
     // Member by member: a temporary would be stored in pieces and copied whole, which stalls.
     event.resolved_text = value.text;
-    event.layout = shape.layout;
+    event.layout = layout;
     event.bytes = bytes;
     event.resolved = field;
     return true;
@@ -69,14 +69,13 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
 
 #pragma GCC unroll 4
   for (const Bytes bytes : input) {
-    if (bytes.size() < key_offset + sizeof key_mask) continue;
-    __builtin_prefetch(&values[load_big<std::uint16_t>(&bytes[key_offset]) & key_mask]);
+    if (bytes.size() >= key_offset + sizeof key_mask) __builtin_prefetch(&value_of(bytes));
   }
   Tally tally;
   Event* event = events;
   for (const Bytes bytes : input) {
     if (!read_quickly(bytes, *event)) [[unlikely]] {
-      if (!read_slowly(bytes, *event, tally)) break;
+      if (!read_slowly(bytes, binding, *event, tally)) break;
     }
     ++event;
   }
@@ -85,16 +84,16 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
 }
 
 /// Learns the looked-up field from an event that carries it, and gives it to one that doesn't.
-[[gnu::noinline]] bool EventReader::read_slowly(Bytes bytes, Event& event, Tally& tally) {
-  event = {.bytes = bytes, .layout = schema_.layout_of(bytes)};
-  if (event.layout == nullptr || !schema_.lookup) return event.layout != nullptr;
-  const auto [field, by] = *schema_.lookup;
-  const std::size_t key = event.word(event.layout->slots[by]) >> 48;
-  if (event.layout->has(field)) {
-    const Key text = event.word(event.layout->slots[field]);
+[[gnu::noinline]] bool EventReader::read_slowly(Bytes bytes, const Binding& binding, Event& event,
+                                                Tally& tally) {
+  event = {.bytes = bytes, .layout = binding.layout_of(bytes)};
+  if (event.layout == nullptr || lookup_.field == schemas::kNoField) return event.layout != nullptr;
+  const std::size_t key = event.bits(event.layout->lookup_key, lookup_.by) % kKeys;
+  if (const std::optional<std::uint64_t> padded = carried_by(event, lookup_.field)) {
+    const Key text = byte_swap(*padded);
     store_big(event.resolved_text.data(), text & ~padding_of(text));
     if (key != 0) {
-      values_[key] = {.padded = byte_swap(text), .text = event.resolved_text};
+      values_[key] = {.padded = *padded, .text = event.resolved_text};
       is_known_[key] = true;
       keys_used_ = std::max(keys_used_, key + 1);
     }
@@ -104,7 +103,7 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, Event* events
     tally.unresolved += key != 0 ? 1 : 0;
     return true;
   }
-  event.resolved = field;
+  event.resolved = lookup_.field;
   return true;
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 using schemas::FieldId;
 using schemas::Layout;
+using schemas::Presence;
 using schemas::Role;
 using schemas::Schema;
 
@@ -16,17 +17,28 @@ bool is_looked_up(const Schema& schema, FieldId field) {
   return schema.lookup && field == schema.lookup->field;
 }
 
-bool can_match(const Filter& filter, const Layout& layout) {
+Key key_of_label(const schemas::Field& discriminator, std::int64_t label) {
+  if (discriminator.kind != schemas::Field::Kind::kText)
+    return key_of_integer(discriminator, label);
+  const auto letter = static_cast<char>(label);
+  return key_of_text(schemas::without_padding({&letter, 1}));
+}
+
+/// Whether the filter may pass an event of the layout. No labels stand for any.
+bool can_match(const Filter& filter, const Layout& layout, std::span<const std::int64_t> labels) {
   const Schema& schema = *filter.schema;
   const Premise premise{.presence = [&](FieldId field) {
-    if (layout.has(field)) return Presence::kPresent;
-    return is_looked_up(schema, field) ? Presence::kVaries : Presence::kAbsent;
+    const Presence presence = layout.presence(field);
+    if (presence == Presence::kAbsent && !is_looked_up(schema, field)) return presence;
+    const bool is_sure = presence == Presence::kPresent && schema.fields[field].index_count == 0;
+    return is_sure ? presence : Presence::kVaries;
   }};
   return std::ranges::any_of(normalise(filter, premise), [&](const Term& term) {
-    const Condition* type = term.find({schema.discriminator});
-    return type == nullptr || std::ranges::any_of(layout.tags, [&](const char& tag) {
-             return type->keys.contains(key_of_text({&tag, 1}));
-           });
+    const Condition* type = term.find({{schema.discriminator}});
+    if (type == nullptr || labels.empty()) return true;
+    return std::ranges::any_of(labels, [&](std::int64_t label) {
+      return type->keys.contains(key_of_label(schema.fields[schema.discriminator], label));
+    });
   });
 }
 
@@ -37,20 +49,25 @@ Result<> check_follow(const Filter& filter, std::string_view name) {
     return fail("cannot follow '{}'; {} has '{}'", name, schema.name, schema.life_cycle->name);
   }
   std::string openers;
-  for (const Layout& layout : schema.layouts) {
+  const schemas::MessageType other{.name = "default"};
+  for (const Layout& layout : schema.declared->layouts) {
     if (layout.role != Role::kOpens) continue;
-    if (can_match(filter, layout)) return {};
-    openers += fmt::format("{}{}", openers.empty() ? "" : ", ", layout.tags);
+    const bool is_listed = layout.index < schema.message_types.size();
+    const schemas::MessageType& type = is_listed ? schema.message_types[layout.index] : other;
+    if (can_match(filter, layout, type.labels)) return {};
+    openers += fmt::format("{}{}", openers.empty() ? "" : ", ", schema.tags_of(type));
   }
   return fail("--follow judges each {} at its add ({}), and no add can match this filter", name,
               openers);
 }
 
 std::vector<Term> status_terms(const Filter& filter, Presence looked_up) {
-  return normalise(filter, {.sight = Sight::kIdentity, .presence = [&](FieldId field) {
-                              return is_looked_up(*filter.schema, field) ? looked_up
-                                                                         : Presence::kPresent;
-                            }});
+  const Schema& schema = *filter.schema;
+  const auto presence = [&](FieldId field) {
+    if (is_looked_up(schema, field)) return looked_up;
+    return schema.fields[field].is_always_there ? Presence::kPresent : Presence::kVaries;
+  };
+  return normalise(filter, {.sight = Sight::kIdentity, .presence = presence});
 }
 
 /// Stops going deeper once past the limit.
@@ -89,7 +106,7 @@ Result<Rule> compile(const Schema& schema, std::string_view filter, RuleOptions 
         "split it into several subscriptions to the same destination",
         kMaxResidualSteps);
   }
-  if (steps == 0) rule.filter = {.schema = &schema};
+  if (steps == 0) rule.filter = {.schema = &schema, .words = std::move(rule.filter.words)};
   return rule;
 }
 

@@ -24,7 +24,8 @@ struct RuleOptions {
 enum class Audience : std::uint8_t { kEveryEvent, kResolvedStatus, kUnresolvedStatus };
 inline constexpr std::size_t kAudiences = 3;
 
-/// A subscription's filter and options, ready for the index. Its schema must outlive it.
+/// A subscription's filter and options, ready for the index, whatever senders come and go.
+/// Its schema must outlive it.
 struct Rule {
   Filter filter;  ///< has no nodes unless a residual needs them
   std::array<std::vector<Term>, kAudiences> terms;

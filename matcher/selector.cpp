@@ -8,16 +8,15 @@ using schemas::Event;
 using schemas::Role;
 
 Selector::Selector(const schemas::Schema& schema, Limits limits)
-    : schema_{schema},
-      cycle_{schema.life_cycle.value_or(schemas::LifeCycle{})},
+    : cycle_{schema.life_cycle.value_or(schemas::LifeCycle{})},
       reader_{schema},
       orders_{limits.followed_orders},
       last_claimed_{limits.targets},
       scratch_{std::make_unique<Index::Scratch>()} {}
 
-std::size_t Selector::add(std::span<const Bytes> events) {
-  const auto [read, unresolved] =
-      reader_.read(events.first(std::min(events.size(), kBurst - size_)), burst_.data() + size_);
+std::size_t Selector::add(std::span<const Bytes> events, const schemas::Binding& binding) {
+  const auto [read, unresolved] = reader_.read(
+      events.first(std::min(events.size(), kBurst - size_)), binding, burst_.data() + size_);
   unresolved_.add(unresolved);
   size_ += read;
   return read;
@@ -29,7 +28,7 @@ void Selector::run(const Selection& selection, Sink& sink) {
   const bool is_following = selection.any_follows || orders_.size() != 0;
   followed_end_ = is_following ? 0 : size_;
   for (const Event& event : burst().subspan(followed_end_)) {
-    orders_.prefetch(read(event, cycle_.id));
+    orders_.prefetch(event.bits(event.layout->id, cycle_.id));
   }
 
   selection.index.match(burst(), *scratch_, *this);
@@ -65,8 +64,8 @@ bool Selector::admit_follower(Match match) {
   const Role role = event.layout->role;
   if (role == Role::kPlain || role == Role::kStatus) return claim(match);
   if (role != Role::kOpens || !claim(match)) return false;
-  if (orders_.insert({.order = read(event, cycle_.id),
-                      .quantity = read(event, cycle_.quantity),
+  if (orders_.insert({.order = event.bits(event.layout->id, cycle_.id),
+                      .quantity = event.bits(event.layout->quantity, cycle_.quantity),
                       .target = match.target,
                       .generation = selection_->targets[match.target].generation})) {
     return true;
@@ -84,15 +83,16 @@ void Selector::follow(std::uint32_t position) {
   const Event& event = burst_[position];
   const Role role = event.layout->role;
   if (role == Role::kPlain || role == Role::kStatus) return;
-  const std::uint64_t order = read(event, cycle_.id);
+  const std::uint64_t order = event.bits(event.layout->id, cycle_.id);
 
   // A number that comes into use again names a new order, whose namesake's end was lost.
   const auto drop = [](const FollowedOrders::Record&) { return false; };
   if (role == Role::kOpens) return orders_.update(order, drop);
-  const std::uint64_t next = role == Role::kReplaces ? read(event, cycle_.successor) : order;
+  const std::uint64_t next =
+      role == Role::kReplaces ? event.bits(event.layout->successor, cycle_.successor) : order;
   if (next != order) orders_.update(next, drop);
 
-  const std::uint64_t quantity = read(event, cycle_.quantity);
+  const std::uint64_t quantity = event.bits(event.layout->quantity, cycle_.quantity);
   orders_.update(order, [&](FollowedOrders::Record& record) {
     const std::vector<Target>& targets = selection_->targets;
     if (record.target >= targets.size() || targets[record.target].generation != record.generation) {
@@ -114,10 +114,6 @@ inline void Selector::emit(Match match) {
 void Selector::flush() {
   if (pending_count_ != 0) sink_->deliver(burst(), {pending_.data(), pending_count_});
   pending_count_ = 0;
-}
-
-std::uint64_t Selector::read(const Event& event, schemas::FieldId field) const {
-  return event.bits(field, schema_.byte_order);
 }
 
 }  // namespace penstock::matcher

@@ -39,10 +39,13 @@ class Selector final : private Index::Sink {
 
   Selector(const schemas::Schema& schema, Limits limits);
 
-  /// Adds events until the burst is full, or the next is too short for its type, and returns how
-  /// many it took. Their bytes must last until `run`.
-  [[nodiscard]] std::size_t add(std::span<const Bytes> events);
-  [[nodiscard]] bool add(Bytes event) { return add({&event, 1}) == 1; }
+  /// Adds one sender's events until the burst is full, or the next is bad (`Binding::layout_of`),
+  /// and returns how many it took. Their bytes and their binding must last until `run`, whose
+  /// selection must know the binding. A burst may mix senders.
+  [[nodiscard]] std::size_t add(std::span<const Bytes> events, const schemas::Binding& binding);
+  [[nodiscard]] bool add(Bytes event, const schemas::Binding& binding) {
+    return add({&event, 1}, binding) == 1;
+  }
 
   /// The events added since the last `run`.
   [[nodiscard]] std::span<const schemas::Event> burst() const { return {burst_.data(), size_}; }
@@ -66,9 +69,7 @@ class Selector final : private Index::Sink {
   void follow(std::uint32_t position);
   void emit(Match match);
   void flush();
-  [[nodiscard]] std::uint64_t read(const schemas::Event& event, schemas::FieldId field) const;
 
-  const schemas::Schema& schema_;
   const schemas::LifeCycle cycle_;
   EventReader reader_;
   FollowedOrders orders_;

@@ -3,32 +3,19 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <string_view>
 
 #include "base/bytes.h"
+#include "schemas/ndr/description/traits.h"
 #include "schemas/schema.h"
 
 namespace penstock::schemas {
 
-static_assert(std::endian::native == std::endian::little);
+using ndr::without_padding;
 
-/// Holds any integer field, signed or not.
-__extension__ using Int128 = __int128;
-
-/// The eight bytes at a slot's window, as they lie in memory. An event may have fewer.
-inline std::uint64_t window_of(Bytes event, std::size_t window) {
-  std::uint64_t word = 0;
-  if (event.size() >= sizeof word) [[likely]] {
-    return penstock::load<std::uint64_t>(&event[window], std::endian::native);
-  }
-  for (std::size_t i = 0; i < event.size(); ++i) {
-    word |= static_cast<std::uint64_t>(event[i]) << (8 * i);
-  }
-  return word;
-}
-
-/// An event's bytes where they arrived, and the layout to read them by. Owns nothing.
+/// An event's bytes where they arrived, and the layout to read them by. Owns nothing, and never
+/// allocates. It has a field if it still would after conversion to the schema's own format.
 struct Event {
   Bytes bytes;
   const Layout* layout = nullptr;
@@ -37,35 +24,29 @@ struct Event {
   FieldId resolved = kNoField;
   std::array<std::byte, 8> resolved_text{};
 
-  [[nodiscard]] bool has(FieldId field) const { return layout->has(field) || field == resolved; }
+  [[nodiscard]] const Binding& binding() const { return *layout->binding; }
+  [[nodiscard]] const ndr::Format& format() const { return *layout->binding->format; }
 
-  /// A field of up to eight bytes in one load, with its first byte on top and zeros after its last.
-  [[nodiscard]] std::uint64_t word(const Slot& slot) const {
-    return byte_swap(window_of(bytes, slot.window)) << slot.lead_bits & slot.mask;
+  [[nodiscard]] bool has(const Path& path) const;
+
+  // Each gives nothing if the event lacks the field, which must be of its kind.
+
+  /// An integer without its decimal point, an enum's value, or a boolean's 0 or 1.
+  [[nodiscard]] std::optional<Int128> integer(const Path& path) const;
+  [[nodiscard]] std::optional<double> real(const Path& path) const;
+  /// A string or text as its sender has it: only text is without its trailing padding.
+  [[nodiscard]] std::optional<std::string_view> text(const Path& path) const;
+
+  /// An unsigned field by its slot in the layout, or 0 if the event lacks it.
+  [[nodiscard]] std::uint64_t bits(const Slot& slot, FieldId field) const {
+    if (slot.presence != Presence::kVaries) [[likely]] {
+      return slot.bits(bytes);
+    }
+    return static_cast<std::uint64_t>(integer({field}).value_or(0));
   }
 
-  /// An integer field's bits, extended with zeros; or 0 if the event lacks it.
-  [[nodiscard]] std::uint64_t bits(FieldId field, std::endian order) const {
-    const Slot& slot = layout->slots[field];
-    return order == std::endian::big ? word(slot) >> slot.spare_bits : byte_swap(word(slot));
-  }
+  /// The looked-up field's value, unless the event carries that itself or it is not known.
+  [[nodiscard]] std::optional<std::string_view> looked_up() const;
 };
-
-/// An integer field that the event has, without its decimal point. Reads byte by byte, so it is
-/// the reference that the quick readers are tested against.
-Int128 integer_of(const Schema& schema, const Event& event, FieldId field);
-
-/// A text field that the event has, without its trailing padding.
-std::string_view text_of(const Event& event, FieldId field);
-
-/// The text without trailing spaces and NULs.
-std::string_view without_padding(std::string_view text);
-
-/// Appends the event as one JSON object, with exact numbers and no newline. Bytes outside ASCII
-/// are read as Latin-1.
-void append_json(std::string& out, const Schema& schema, const Event& event);
-
-/// Appends the event as `name=value` words for people, with times of day, and no newline.
-void append_text(std::string& out, const Schema& schema, const Event& event);
 
 }  // namespace penstock::schemas

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "schemas/idl.h"
+#include "schemas/idl/idl.h"
 #include "schemas/schema.h"
 
 namespace penstock::schemas {
 
-/// Reads the annotations that relate events to each other (the lookup, the life cycle and each
-/// branch's role) into a schema that has just been laid out from `type`.
-Result<> add_meaning(Schema& schema, const idl::Type& type, idl::Source source);
+/// Gives a schema that has its fields what relates events to each other: the keys, the message
+/// types, the lookup and the life cycle.
+Result<> add_meaning(Schema& schema, const idl::Declaration& declaration);
+
+/// Whether each message type has the fields that its role needs. The schema has its layouts.
+Result<> check_roles(const Schema& schema, const idl::Declaration& declaration);
 
 }  // namespace penstock::schemas

@@ -12,9 +12,17 @@ as_literal = generator(
 schemas = declare_dependency(
   link_with: static_library(
     'schemas',
-    files('catalog.cpp', 'event.cpp', 'idl.cpp', 'layout.cpp', 'meaning.cpp', 'schema.cpp'),
-    as_literal.process('itch50.idl'),
-    dependencies: idl,
+    files(
+      'binding.cpp',
+      'catalog.cpp',
+      'event.cpp',
+      'layout.cpp',
+      'meaning.cpp',
+      'schema.cpp',
+      'zone.cpp',
+    ),
+    as_literal.process('itch50.idl', 'iex_tops.idl'),
+    dependencies: [idl, dependency('absl_time', include_type: 'system')],
   ),
   dependencies: idl,
 )

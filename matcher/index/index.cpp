@@ -6,6 +6,7 @@
 #include <set>
 
 #include "matcher/index/trie.h"
+#include "matcher/index/vocabulary.h"
 
 namespace penstock::matcher {
 namespace {
@@ -15,14 +16,15 @@ using Candidate = Index::Scratch::Candidate;
 
 static_assert(Index::Scratch::kMaxVisitsOfEvent >= 2 << kMaxTrieDepth, "an event walks two tries");
 
-std::vector<Entry> entries_for(Audience audience, std::span<const Index::Item> items) {
+std::vector<Entry> entries_for(Audience audience, std::span<const Index::Item> items,
+                               Vocabulary& vocabulary) {
   const bool for_status = audience != Audience::kEveryEvent;
   std::vector<Entry> entries;
   std::set<TargetId> unconditional;  // needed once, however many of a target's rules say so
   for (const auto& [rule, target] : items) {
     for (const Term& term : rule->terms.at(static_cast<std::size_t>(audience))) {
       if (term.always_holds() && !unconditional.insert(target).second) continue;
-      entries.push_back({.term = &term,
+      entries.push_back({.term = &vocabulary.adopt(term, rule->filter),
                          .filter = &rule->filter,
                          .target = target,
                          .sight = for_status ? Sight::kIdentity : Sight::kAll});
@@ -44,7 +46,8 @@ std::vector<Column> choose_columns(const Entries& entries) {
   std::vector<Column> columns;
   columns.reserve(uses.size());
   for (const auto& [column, count] : uses) columns.push_back(column);
-  std::ranges::stable_sort(columns, std::greater{}, [&](Column column) { return uses[column]; });
+  std::ranges::stable_sort(columns, std::greater{},
+                           [&](const Column& column) { return uses[column]; });
   columns.resize(std::min(columns.size(), kMaxColumns));
   if (const std::optional<ColumnId> top = top_column(entries.front(), columns)) {
     std::rotate(columns.begin() + *top, columns.begin() + *top + 1, columns.end());
@@ -57,6 +60,7 @@ struct Walk {
   std::span<const Event> events;
   BurstKeys keys;
   const KeyReader& reader;
+  const std::uint64_t* found;
 
   [[gnu::always_inline]] Visit* from(const TrieNode& node, std::size_t event, Visit* next) const {
     if (node.is_leaf()) [[likely]] {
@@ -69,7 +73,8 @@ struct Walk {
   [[gnu::always_inline]] Visit* to_child(const Branch::Child& child, ColumnId column,
                                          std::size_t event, Visit* next) const {
     const Key key = keys.of(event)[column];
-    const bool is_missing = key == 0 && (reader.present(events[event]) >> column & 1) == 0;
+    const bool is_missing =
+        key == 0 && (reader.present(events[event], found[event]) >> column & 1) == 0;
     return child.key != key || is_missing ? next : from(child.node, event, next);
   }
 
@@ -113,13 +118,15 @@ bool is_status(const Event& event) { return event.layout->role == schemas::Role:
 
 }  // namespace
 
-Index::Index(const schemas::Schema& schema, std::vector<Item> items)
-    : schema_{schema},
-      items_{std::move(items)},
-      entries_{entries_for(Audience::kEveryEvent, items_),
-               entries_for(Audience::kResolvedStatus, items_),
-               entries_for(Audience::kUnresolvedStatus, items_)},
-      reader_{schema, choose_columns(entries_)} {
+Index::Index(const schemas::Schema& schema, std::vector<Item> items,
+             std::vector<schemas::BindingPtr> senders)
+    : items_{std::move(items)},
+      senders_{std::move(senders)},
+      vocabulary_{std::make_unique<Vocabulary>()},
+      entries_{entries_for(Audience::kEveryEvent, items_, *vocabulary_),
+               entries_for(Audience::kResolvedStatus, items_, *vocabulary_),
+               entries_for(Audience::kUnresolvedStatus, items_, *vocabulary_)},
+      reader_{schema, senders_, *vocabulary_, choose_columns(entries_)} {
   for (const std::vector<Entry>& entries : entries_) {
     roots_.push_back(build_trie(entries, reader_.columns()));
   }
@@ -128,11 +135,12 @@ Index::Index(const schemas::Schema& schema, std::vector<Item> items)
 Index::~Index() = default;
 
 void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) const {
-  const BurstKeys keys = reader_.read(events, scratch.keys);
+  const BurstKeys keys = reader_.read(events, scratch.reading);
   const auto check = [&](std::span<const Sieved> sieved) {
     Match* next = scratch.matches.data();
     for (const auto [row, event] : fetch_rows(sieved, scratch.candidates.data())) {
-      bool passes = row->admits(keys.of(event), reader_.present(events[event]));
+      bool passes =
+          row->admits(keys.of(event), reader_.present(events[event], scratch.reading.found[event]));
       if (row->unfinished != nullptr) {
         passes = passes && passes_in_full(*row->unfinished, events[event]);
       }
@@ -141,15 +149,16 @@ void Index::match(std::span<const Event> events, Scratch& scratch, Sink& sink) c
     }
     sink.found({scratch.matches.data(), next});
   };
-  sieve(find_leaves(events, keys, scratch.visits.data()), keys, scratch.sieved, check);
+  sieve(find_leaves(events, keys, scratch), keys, scratch.sieved, check);
 }
 
 std::span<Visit> Index::find_leaves(std::span<const Event> events, BurstKeys keys,
-                                    Visit* visits) const {
+                                    Scratch& scratch) const {
   const TrieNode& every_event = roots_[static_cast<std::size_t>(Audience::kEveryEvent)];
   const TrieNode& resolved = roots_[static_cast<std::size_t>(Audience::kResolvedStatus)];
   const TrieNode& unresolved = roots_[static_cast<std::size_t>(Audience::kUnresolvedStatus)];
-  const Walk walk{events, keys, reader_};
+  const Walk walk{events, keys, reader_, scratch.reading.found.data()};
+  Visit* const visits = scratch.visits.data();
   Visit* next = visits;
 
   const bool wants_status = !resolved.is_empty() || !unresolved.is_empty();
@@ -168,8 +177,8 @@ std::span<Visit> Index::find_leaves(std::span<const Event> events, BurstKeys key
 
 bool Index::passes_in_full(const Entry& entry, const Event& event) const {
   const auto condition_holds = [&](const Condition& condition) {
-    return event.has(condition.column.field) &&
-           condition.keys.contains(key_of(schema_, condition.column, event));
+    const std::optional<Key> key = reader_.key_of(condition.column, event);
+    return key && condition.keys.contains(*key);
   };
   const auto residual_holds = [&](Residual residual) {
     const Truth truth = evaluate(*entry.filter, residual.node, event, entry.sight);

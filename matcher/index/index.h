@@ -44,7 +44,7 @@ class Index {
       std::size_t event = 0;
     };
 
-    alignas(kCacheLine) BurstKeys::Storage keys;
+    KeyReader::Scratch reading;
     std::array<Visit, kBurst * kMaxVisitsOfEvent + kVisitsAhead> visits;
     std::array<Sieved, kMaxSieved> sieved;
     std::array<Candidate, kMaxSieved * Block::kRows> candidates;
@@ -52,19 +52,21 @@ class Index {
   };
 
   /// Builds in parallel, on TBB.
-  Index(const schemas::Schema& schema, std::vector<Item> items);
+  Index(const schemas::Schema& schema, std::vector<Item> items,
+        std::vector<schemas::BindingPtr> senders);
   ~Index();
 
-  /// Takes at most `kBurst` events. Never allocates.
+  /// Takes at most `kBurst` events, of the schema's own format and the senders'. Never allocates.
   void match(std::span<const schemas::Event> events, Scratch& scratch, Sink& sink) const;
 
  private:
   std::span<Visit> find_leaves(std::span<const schemas::Event> events, BurstKeys keys,
-                               Visit* visits) const;
+                               Scratch& scratch) const;
   [[nodiscard]] bool passes_in_full(const Entry& entry, const schemas::Event& event) const;
 
-  const schemas::Schema& schema_;
   std::vector<Item> items_;
+  std::vector<schemas::BindingPtr> senders_;
+  std::unique_ptr<Vocabulary> vocabulary_;
   std::array<std::vector<Entry>, kAudiences> entries_;
   KeyReader reader_;
   std::vector<TrieNode> roots_;  ///< one for each audience

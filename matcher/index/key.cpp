@@ -11,18 +11,24 @@ using schemas::Field;
 struct Place {
   Int128 floor = 0;
   bool is_exact = true;
+  Interval ordered;  ///< the keys that compare at all
 };
 
 std::optional<Place> place_of(const Field& field, const Node& constant) {
+  if (holds_words(field)) return Place{constant.word};
   if (field.kind == Field::Kind::kText) {
-    if (field.size > sizeof(Key)) return std::nullopt;
     return Place{key_of_text(constant.text), constant.text.size() <= sizeof(Key)};
   }
+  if (field.kind == Field::Kind::kFloat) {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    return Place{
+        key_of_real(constant.real), true, {key_of_real(-kInfinity), key_of_real(kInfinity)}};
+  }
+  if (constant.type == ValueType::kFloat) return std::nullopt;
   const auto units = divide(constant.number, decimal(1, field.decimals));
   if (!units) return std::nullopt;
   const Int128 beyond = Int128{kMaxKey} * 2;
-  return Place{std::clamp(units->floor(), -beyond, beyond) +
-                   (field.kind == Field::Kind::kSigned ? kSignedZero : 0),
+  return Place{std::clamp(units->floor(), -beyond, beyond) + (field.is_signed() ? kSignedZero : 0),
                units->is_whole()};
 }
 
@@ -32,14 +38,6 @@ Key key_of_text(std::string_view text) {
   std::array<std::byte, sizeof(Key)> padded{};
   std::ranges::copy(bytes_of(text.substr(0, sizeof(Key))), padded.begin());
   return load_big<Key>(padded.data());
-}
-
-Key key_of(const schemas::Schema& schema, Column column, const schemas::Event& event) {
-  const Field& field = schema.fields[column.field];
-  if (field.kind == Field::Kind::kText) return key_of_text(schemas::text_of(event, column.field));
-  Int128 value = schemas::integer_of(schema, event, column.field);
-  if (column.time_of_day) value = time_of_day(field, value);
-  return static_cast<Key>(value) + (field.kind == Field::Kind::kSigned ? kSignedZero : 0);
 }
 
 KeySet::KeySet(std::vector<Interval> intervals) : intervals_{std::move(intervals)} {
@@ -58,11 +56,11 @@ KeySet::KeySet(std::vector<Interval> intervals) : intervals_{std::move(intervals
 std::optional<KeySet> KeySet::where(const Field& field, Comparison comparison,
                                     const Node& constant) {
   const std::optional<Place> place = place_of(field, constant);
-  if (!place) return std::nullopt;
+  if (!place || (holds_words(field) && comparison.less != comparison.greater)) return std::nullopt;
   std::vector<Interval> intervals;
   const auto include = [&](Int128 low, Int128 high) {
-    low = std::max<Int128>(low, 0);
-    high = std::min<Int128>(high, kMaxKey);
+    low = std::max<Int128>(low, place->ordered.low);
+    high = std::min<Int128>(high, place->ordered.high);
     if (low <= high) intervals.push_back({static_cast<Key>(low), static_cast<Key>(high)});
   };
   if (comparison.less) include(0, place->floor - (place->is_exact ? 1 : 0));

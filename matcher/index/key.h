@@ -13,24 +13,35 @@
 
 namespace penstock::matcher {
 
-/// A field's value as an unsigned number that sorts as the values do. Integers, decimals, times
-/// and short text all become keys, so the index has just one kind of comparison.
+/// A field's value as an unsigned number that sorts as the values do. Numbers, times and text
+/// all become keys, so the index has just one kind of comparison.
 using Key = std::uint64_t;
 inline constexpr Key kMaxKey = std::numeric_limits<Key>::max();
 
 /// Something of an event that has a key.
 struct Column {
-  schemas::FieldId field = schemas::kNoField;
-  bool time_of_day = false;  ///< the field modulo 24 hours
+  schemas::Path path;
+  bool time_of_day = false;
 
-  friend auto operator<=>(Column, Column) = default;
+  friend auto operator<=>(const Column&, const Column&) = default;
 };
 
 /// Added to a signed value, so that the negative ones sort first.
 inline constexpr Key kSignedZero = Key{1} << 63;
 
-/// The key of a column that the event has, in the plain and slow way.
-Key key_of(const schemas::Schema& schema, Column column, const schemas::Event& event);
+/// The keys of a field that `holds_words` only tell them apart. This one is for any that no filter
+/// names.
+inline constexpr Key kOtherWord = 0;
+
+inline Key key_of_integer(const schemas::Field& field, Int128 value) {
+  return static_cast<Key>(value) + (field.is_signed() ? kSignedZero : 0);
+}
+
+/// Both zeros have one key. Those of NaNs lie beyond the infinities'.
+inline Key key_of_real(double value) {
+  const auto bits = std::bit_cast<Key>(value == 0 ? 0.0 : value);
+  return (bits & kSignedZero) != 0 ? ~bits : bits | kSignedZero;
+}
 
 /// The keys from `low` to `high`, both included.
 struct Interval {
@@ -47,8 +58,8 @@ class KeySet {
   /// The union of intervals in any order.
   explicit KeySet(std::vector<Interval> intervals);
 
-  /// The keys of `field` whose values compare with `constant` as asked. Nothing if the field has
-  /// no keys, or the constant is too large to place among them.
+  /// The keys of `field` whose values compare with `constant` as asked. Nothing if keys cannot
+  /// tell: the constant is too large to place among them, or it takes the order of words.
   static std::optional<KeySet> where(const schemas::Field& field, Comparison comparison,
                                      const Node& constant);
 

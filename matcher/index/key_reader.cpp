@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "matcher/index/vocabulary.h"
+#include "schemas/ndr/description/traits.h"
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "matcher/index/key_reader.cpp"
@@ -31,7 +34,7 @@ HWY_INLINE void read_keys(const std::byte* event, const QuadRecipe& recipe, Key*
 #else
 
 template <typename Words>
-HWY_INLINE auto load_windows(Words words, const std::byte* event, const std::uint16_t* window) {
+HWY_INLINE auto load_windows(Words words, const std::byte* event, const std::uint32_t* window) {
   if constexpr (hn::MaxLanes(Words{}) == 2) {
     return hn::InterleaveLower(words,
                                hn::Set(words, load<Key>(event + window[0], std::endian::native)),
@@ -86,60 +89,110 @@ HWY_EXPORT(read_quad);
 
 namespace {
 
+using schemas::Event;
 using schemas::Field;
+using schemas::Presence;
+using schemas::Slot;
 
-void add_to_recipe(QuadRecipe& recipe, std::size_t lane, const Field& field, schemas::Slot slot,
-                   std::endian order) {
+std::uint64_t bit_of(std::size_t column) { return std::uint64_t{1} << column; }
+
+/// Whether moving whole bytes and extending a sign gives the raw key.
+bool has_recipe(const Field& field, const Slot& slot) {
+  return slot.presence == Presence::kPresent && !slot.is_bit_field && !field.is_mixed &&
+         !holds_words(field) &&
+         (field.kind != Field::Kind::kFloat || slot.type->size == sizeof(double));
+}
+
+void add_to_recipe(QuadRecipe& recipe, std::size_t lane, const Field& field, const Slot& slot) {
   const bool is_text = field.kind == Field::Kind::kText;
-  // A byte shuffle works within 16 bytes, which are two windows.
-  const std::size_t start = lane % 2 * sizeof(Key) + slot.offset - slot.window;
-  std::array<std::uint8_t, sizeof(Key)> picks{};
-  picks.fill(0x80);
-  for (std::size_t i = 0; i < slot.size; ++i) {
-    const std::size_t in_integer = order == std::endian::big ? slot.size - 1 - i : i;
-    picks.at(is_text ? sizeof(Key) - 1 - i : in_integer) = static_cast<std::uint8_t>(start + i);
+  const std::size_t size = slot.type->size;
+  auto picks = std::bit_cast<std::array<std::uint8_t, sizeof(Key)>>(QuadRecipe::kNoBytes);
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::size_t in_word = slot.shift / 8 + i;
+    const std::size_t in_window = slot.is_big_endian ? sizeof(Key) - 1 - in_word : in_word;
+    // A byte shuffle works within 16 bytes, which are two windows.
+    picks.at(is_text ? sizeof(Key) - 1 - i : i) =
+        static_cast<std::uint8_t>(lane % 2 * sizeof(Key) + in_window);
   }
   recipe.window.at(lane) = slot.window;
   recipe.shuffle.at(lane) = std::bit_cast<Key>(picks);
   recipe.is_text.at(lane) = is_text ? kMaxKey : 0;
-  if (field.kind == Field::Kind::kSigned && slot.size != 0) {
-    recipe.sign.at(lane) = Key{1} << (8 * slot.size - 1);
-    recipe.bias.at(lane) = kSignedZero - recipe.sign.at(lane);
-  }
+  if (ndr::is_signed(*slot.type)) recipe.sign.at(lane) = Key{1} << (8 * size - 1);
+  if (field.is_signed()) recipe.bias.at(lane) = kSignedZero - recipe.sign.at(lane);
+}
+
+bool needs_refining(const Field& field, const Column& column) {
+  return column.time_of_day || field.kind == Field::Kind::kFloat ||
+         field.kind == Field::Kind::kBoolean;
+}
+
+/// A float's raw key is a double's bits, and a boolean's is anything but 0 for true.
+[[gnu::always_inline]] inline Key refine(const Field& field, Key raw) {
+  if (field.kind == Field::Kind::kUnsigned) return time_of_day(field, raw);
+  if (field.kind == Field::Kind::kFloat) return key_of_real(std::bit_cast<double>(raw));
+  if (field.kind == Field::Kind::kBoolean) return raw != 0 ? 1 : 0;
+  return key_of_integer(field, time_of_day(field, static_cast<std::int64_t>(raw - kSignedZero)));
 }
 
 }  // namespace
 
-KeyReader::KeyReader(const schemas::Schema& schema, std::vector<Column> columns)
-    : schema_{schema},
-      columns_{std::move(columns)},
-      columns_of_layout_(schema.layouts.size(), std::uint64_t{1} << kSpareColumn) {
+KeyReader::KeyReader(const schemas::Schema& schema, std::span<const schemas::BindingPtr> senders,
+                     const Vocabulary& vocabulary, std::vector<Column> columns)
+    : schema_{schema}, vocabulary_{vocabulary}, columns_{std::move(columns)} {
+  std::vector<const schemas::Layout*> layouts;
+  for (const schemas::Layout& layout : schema.declared->layouts) layouts.push_back(&layout);
+  for (const schemas::BindingPtr& sender : senders) {
+    for (const schemas::Layout& layout : sender->layouts) layouts.push_back(&layout);
+  }
+  const std::size_t count = std::ranges::max(layouts, {}, &schemas::Layout::index)->index + 1;
+  fixed_.resize(count, bit_of(kSpareColumn));
+  varying_.resize(count);
+
   for (ColumnId id = 0; id < static_cast<ColumnId>(columns_.size()); ++id) {
-    const schemas::FieldId field = columns_[id].field;
+    const schemas::FieldId field = columns_[id].path.field;
     if (schema.lookup && field == schema.lookup->field) {
-      looked_up_ = id;
+      looked_up_bit_ = bit_of(id);
       continue;
     }
-    if (columns_[id].time_of_day) times_of_day_.push_back(id);
-    recipes_.resize(id / kQuad + 1, std::vector<QuadRecipe>(schema.layouts.size()));
-    for (const schemas::Layout& layout : schema.layouts) {
-      add_to_recipe(recipes_.back()[layout.index], id % kQuad, schema.fields[field],
-                    layout.slots[field], schema.byte_order);
-      if (layout.has(field)) columns_of_layout_[layout.index] |= std::uint64_t{1} << id;
+    if (needs_refining(schema.fields[field], columns_[id])) refined_.push_back(id);
+    recipes_.resize(id / kQuad + 1, std::vector<QuadRecipe>(count));
+  }
+  for (const schemas::Layout* layout : layouts) add_layout(*layout);
+}
+
+void KeyReader::add_layout(const schemas::Layout& layout) {
+  for (std::size_t id = 0; id < columns_.size(); ++id) {
+    if (bit_of(id) == looked_up_bit_) continue;
+    const Field& field = schema_.fields[columns_[id].path.field];
+    const Slot slot = layout.slot(columns_[id].path);
+    if (has_recipe(field, slot)) {
+      add_to_recipe(recipes_[id / kQuad][layout.index], id % kQuad, field, slot);
+      fixed_[layout.index] |= bit_of(id);
+    } else if (slot.presence != Presence::kAbsent) {
+      varying_[layout.index] |= bit_of(id);
+      any_varies_ = true;
     }
   }
 }
 
-BurstKeys KeyReader::read(std::span<const schemas::Event> events,
-                          BurstKeys::Storage& storage) const {
-  const BurstKeys keys{storage.front().data(), (columns_.size() + kQuad - 1) / kQuad * kQuad};
+BurstKeys KeyReader::read(std::span<const Event> events, Scratch& scratch) const {
+  const BurstKeys keys{scratch.keys.front().data(), (columns_.size() + kQuad - 1) / kQuad * kQuad};
   for (std::size_t quad = 0; quad < recipes_.size(); ++quad) {
     const BurstKeys of_quad{keys.first + quad * kQuad, keys.stride};
     HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), of_quad);
   }
-  for (const ColumnId column : times_of_day_) wrap_to_day(column, events, keys);
-  if (looked_up_ == kSpareColumn) return keys;
-  const std::size_t column = looked_up_;
+  std::fill_n(scratch.found.begin(), events.size(), 0);
+  if (any_varies_) find_varying(events, keys, scratch);
+
+  for (const ColumnId column : refined_) {
+    const Field& field = schema_.fields[columns_[column].path.field];
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (((fixed_[events[i].layout->index] | scratch.found[i]) >> column & 1) == 0) continue;
+      keys.of(i)[column] = refine(field, keys.of(i)[column]);
+    }
+  }
+  if (looked_up_bit_ == 0) return keys;
+  const auto column = static_cast<std::size_t>(std::countr_zero(looked_up_bit_));
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < events.size(); ++i) {
     keys.of(i)[column] = load_big<Key>(events[i].resolved_text.data());
@@ -147,17 +200,44 @@ BurstKeys KeyReader::read(std::span<const schemas::Event> events,
   return keys;
 }
 
-void KeyReader::wrap_to_day(ColumnId column, std::span<const schemas::Event> events,
-                            BurstKeys keys) const {
-  const Field& field = schema_.fields[columns_[column].field];
+void KeyReader::find_varying(std::span<const Event> events, BurstKeys keys,
+                             Scratch& scratch) const {
   for (std::size_t i = 0; i < events.size(); ++i) {
-    if ((present(events[i]) >> column & 1) == 0) continue;
-    Key& key = keys.of(i)[column];
-    key = field.kind == Field::Kind::kSigned
-              ? kSignedZero + static_cast<Key>(
-                                  time_of_day(field, static_cast<std::int64_t>(key - kSignedZero)))
-              : time_of_day(field, key);
+    for (std::uint64_t rest = varying_[events[i].layout->index]; rest != 0; rest &= rest - 1) {
+      const auto column = static_cast<std::size_t>(std::countr_zero(rest));
+      if (const std::optional<Key> key = raw_key(columns_[column].path, events[i])) {
+        keys.of(i)[column] = *key;
+        scratch.found[i] |= bit_of(column);
+      }
+    }
   }
+}
+
+std::optional<Key> KeyReader::key_of(const Column& column, const Event& event) const {
+  const Field& field = schema_.fields[column.path.field];
+  const std::optional<Key> raw = raw_key(column.path, event);
+  return raw && needs_refining(field, column) ? refine(field, *raw) : raw;
+}
+
+std::optional<Key> KeyReader::raw_key(const schemas::Path& path, const Event& event) const {
+  const Field& field = schema_.fields[path.field];
+  switch (field.is_mixed ? Field::Kind::kStruct : field.kind) {
+    case Field::Kind::kArray:
+    case Field::Kind::kSequence:
+    case Field::Kind::kStruct: return event.has(path) ? std::optional<Key>{0} : std::nullopt;
+    case Field::Kind::kFloat:
+      if (const auto value = event.real(path)) return std::bit_cast<Key>(*value);
+      break;
+    case Field::Kind::kText:
+    case Field::Kind::kString:
+      if (const auto text = read_text(field, path, event)) {
+        return holds_words(field) ? vocabulary_.key_of(*text) : key_of_text(*text);
+      }
+      break;
+    default:
+      if (const auto value = event.integer(path)) return key_of_integer(field, *value);
+  }
+  return std::nullopt;
 }
 
 }  // namespace penstock::matcher

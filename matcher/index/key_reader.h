@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,38 +11,62 @@
 
 namespace penstock::matcher {
 
+class Vocabulary;
+
 /// How to turn a quad of one layout's fields into keys, whatever their widths and byte order.
 struct QuadRecipe {
-  Quad shuffle{};  ///< for each byte of a key, the byte of its window to take, or 0x80 for none
-  Quad sign{};     ///< `(word ^ sign) + bias` extends a sign, and moves zero to `kSignedZero`
+  static constexpr Key kNoBytes = 0x8080'8080'8080'8080;
+
+  /// For each byte of a key, the byte of its window to take, or 0x80 for none.
+  Quad shuffle{{kNoBytes, kNoBytes, kNoBytes, kNoBytes}};
+  Quad sign{};  ///< `(word ^ sign) + bias` extends a sign, and moves zero to `kSignedZero`
   Quad bias{};
   Quad is_text{};  ///< all ones where trailing padding is to be cleared
-  std::array<std::uint16_t, kQuad> window{};
+  std::array<std::uint32_t, kQuad> window{};
 };
 
-/// Reads the keys of a burst's events in place, each by its own layout. Immutable.
+/// Reads the keys of a burst's events in place, each by its own layout: with vectors where that
+/// fixes a column's place, and otherwise by following the column's path. Immutable.
 class KeyReader {
  public:
-  KeyReader(const schemas::Schema& schema, std::vector<Column> columns);
+  struct Scratch {
+    alignas(kCacheLine) BurstKeys::Storage keys;
+    std::array<std::uint64_t, kBurst> found;  ///< the columns that each event's layout left open
+  };
+
+  /// The schema and the vocabulary must outlive the reader.
+  KeyReader(const schemas::Schema& schema, std::span<const schemas::BindingPtr> senders,
+            const Vocabulary& vocabulary, std::vector<Column> columns);
 
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
-  BurstKeys read(std::span<const schemas::Event> events, BurstKeys::Storage& storage) const;
+  BurstKeys read(std::span<const schemas::Event> events, Scratch& scratch) const;
 
-  /// A bit for each column that the event has.
-  [[nodiscard]] std::uint64_t present(const schemas::Event& event) const {
-    return columns_of_layout_[event.layout->index] |
-           std::uint64_t{event.resolved != schemas::kNoField} << looked_up_;
+  /// A bit for each column that an event has, given what `read` found in it.
+  [[nodiscard]] std::uint64_t present(const schemas::Event& event, std::uint64_t found) const {
+    return fixed_[event.layout->index] | found |
+           (event.resolved != schemas::kNoField ? looked_up_bit_ : 0);
   }
 
+  /// One key of any column, if the event has it.
+  [[nodiscard]] std::optional<Key> key_of(const Column& column, const schemas::Event& event) const;
+
  private:
-  void wrap_to_day(ColumnId column, std::span<const schemas::Event> events, BurstKeys keys) const;
+  void add_layout(const schemas::Layout& layout);
+  void find_varying(std::span<const schemas::Event> events, BurstKeys keys, Scratch& scratch) const;
+  [[nodiscard]] std::optional<Key> raw_key(const schemas::Path& path,
+                                           const schemas::Event& event) const;
 
   const schemas::Schema& schema_;
+  const Vocabulary& vocabulary_;
   std::vector<Column> columns_;
-  ColumnId looked_up_ = kSpareColumn;
-  std::vector<ColumnId> times_of_day_;
+  std::uint64_t looked_up_bit_ = 0;
+  std::vector<ColumnId> refined_;                 ///< those whose raw keys do not sort yet
   std::vector<std::vector<QuadRecipe>> recipes_;  ///< for each quad to read, for each layout
-  std::vector<std::uint64_t> columns_of_layout_;
+
+  // For each layout, a bit for each column.
+  std::vector<std::uint64_t> fixed_;
+  std::vector<std::uint64_t> varying_;
+  bool any_varies_ = false;
 };
 
 }  // namespace penstock::matcher

@@ -38,7 +38,7 @@ bool is_one_arc(const KeySet& keys) {
 }
 
 /// The id of a column that is read ahead, or else `columns.size()`.
-ColumnId id_of(Column column, std::span<const Column> columns) {
+ColumnId id_of(const Column& column, std::span<const Column> columns) {
   return static_cast<ColumnId>(std::ranges::find(columns, column) - columns.begin());
 }
 
@@ -89,7 +89,7 @@ Scale scale_between(Key low, Key high) {
 
 /// The scale that tells the most bounds apart. Leaving outliers off it keeps them from crowding
 /// all the others into one code.
-Scale choose_scale(Entries entries, Column column) {
+Scale choose_scale(Entries entries, const Column& column) {
   std::vector<Key> bounds;
   for (const Entry* entry : entries) {
     if (const Condition* condition = entry->term->find(column)) {

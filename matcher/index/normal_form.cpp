@@ -6,6 +6,7 @@
 namespace penstock::matcher {
 namespace {
 
+using schemas::Presence;
 using Terms = std::vector<Term>;
 using Intervals = std::map<Column, std::vector<Interval>>;
 
@@ -137,12 +138,11 @@ class Normaliser {
   }
 
   [[nodiscard]] Terms presence(NodeId id, bool wanted) const {
-    const schemas::FieldId field = filter_.nodes[id].field;
-    if (!can_see(*filter_.schema, premise_.sight, field)) return unknown();
-    const Presence known = premise_.presence(field);
+    const schemas::Path& path = filter_.nodes[id].path;
+    if (!can_see(*filter_.schema, premise_.sight, path.field)) return unknown();
+    const Presence known = premise_.presence(path.field);
     if (known != Presence::kVaries) return constant((known == Presence::kPresent) == wanted);
-    if (!wanted || filter_.schema->fields[field].size > sizeof(Key)) return residual(id, wanted);
-    return condition({field}, KeySet{{Interval{}}});
+    return wanted ? condition({path}, KeySet{{Interval{}}}) : residual(id, wanted);
   }
 
   [[nodiscard]] Terms comparison(NodeId id, bool wanted) const {
@@ -155,18 +155,26 @@ class Normaliser {
       std::swap(value, bound);
       test = test.mirrored();
     }
-    if (value->field != schemas::kNoField && bound->op == Operator::kConstant) {
-      if (auto keys = KeySet::where(filter_.schema->fields[value->field], test, *bound)) {
-        return condition({value->field, value->op == Operator::kTimeOfDay}, std::move(*keys));
+    if (bound->op == Operator::kConstant && can_index(value->path.field)) {
+      if (auto keys = KeySet::where(filter_.schema->fields[value->path.field], test, *bound)) {
+        return condition({value->path, value->op == Operator::kTimeOfDay}, std::move(*keys));
       }
     }
     return residual(id, wanted);
   }
 
+  /// A condition fails on a missing field or a NaN, which is wrong where unknown is to hold.
+  [[nodiscard]] bool can_index(schemas::FieldId field) const {
+    if (field == schemas::kNoField) return false;
+    return premise_.sight == Sight::kAll ||
+           (premise_.presence(field) == Presence::kPresent &&
+            filter_.schema->fields[field].kind != schemas::Field::Kind::kFloat);
+  }
+
   [[nodiscard]] bool lacks_a_field(const Node& node) const {
-    if (node.field != schemas::kNoField) {
-      return !can_see(*filter_.schema, premise_.sight, node.field) ||
-             premise_.presence(node.field) == Presence::kAbsent;
+    if (const schemas::FieldId field = node.path.field; field != schemas::kNoField) {
+      return !can_see(*filter_.schema, premise_.sight, field) ||
+             premise_.presence(field) == Presence::kAbsent;
     }
     return std::ranges::any_of(
         node.operands, [&](NodeId operand) { return lacks_a_field(filter_.nodes[operand]); });
@@ -174,7 +182,7 @@ class Normaliser {
 
   [[nodiscard]] Terms unknown() const { return constant(premise_.sight == Sight::kIdentity); }
 
-  static Terms condition(Column column, KeySet keys) {
+  static Terms condition(const Column& column, KeySet keys) {
     Terms result = constant(!keys.empty());
     if (!result.empty()) result.front().conditions.push_back({column, std::move(keys)});
     return result;
@@ -190,7 +198,7 @@ class Normaliser {
 
 }  // namespace
 
-const Condition* Term::find(Column column) const {
+const Condition* Term::find(const Column& column) const {
   const auto found = std::ranges::find(conditions, column, &Condition::column);
   return found == conditions.end() ? nullptr : &*found;
 }

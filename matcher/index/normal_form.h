@@ -30,18 +30,18 @@ struct Term {
   std::vector<Condition> conditions;
   std::vector<Residual> residuals;
 
-  [[nodiscard]] const Condition* find(Column column) const;
+  [[nodiscard]] const Condition* find(const Column& column) const;
   [[nodiscard]] bool always_holds() const { return conditions.empty() && residuals.empty(); }
 };
 
-/// What is known of a field in all the events that a normal form is for.
-enum class Presence : std::uint8_t { kVaries, kPresent, kAbsent };
-
 struct Premise {
   /// With `kIdentity` the terms say that the filter is not false, rather than that it is true,
-  /// and a residual that is unknown holds. Each visible field must then be present or absent.
+  /// and a residual that is unknown holds.
   Sight sight = Sight::kAll;
-  std::function<Presence(schemas::FieldId)> presence = [](auto) { return Presence::kVaries; };
+  /// What is known of a field in all the events that the normal form is for.
+  std::function<schemas::Presence(schemas::FieldId)> presence = [](auto) {
+    return schemas::Presence::kVaries;
+  };
 };
 
 /// Rewrites a filter as terms, any of which lets an event pass.

@@ -34,7 +34,7 @@ struct Path {
 };
 
 /// The keys that an entry would go under, or null if it belongs with the rest.
-const KeySet* listed_keys(const Group& group, std::size_t i, Column column) {
+const KeySet* listed_keys(const Group& group, std::size_t i, const Column& column) {
   const Condition* condition = group.entries[i]->term->find(column);
   if (condition == nullptr) return nullptr;
   const KeySet& keys = condition->keys;
@@ -52,7 +52,7 @@ void for_each_key(const KeySet& keys, Visit visit) {
 }
 
 /// The rows that an event would still meet, if it is as likely to have one listed key as another.
-std::size_t rows_after_branching(const Group& group, Column column) {
+std::size_t rows_after_branching(const Group& group, const Column& column) {
   absl::flat_hash_set<Key> distinct;
   std::size_t listed = 0;
   std::size_t rest = 0;

@@ -1,6 +1,7 @@
 #include "matcher/language/evaluator.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace penstock::matcher {
 namespace {
@@ -30,9 +31,7 @@ class Evaluator {
       case Operator::kNot: return opposite(truth(node.operands[0]));
       case Operator::kAll: return fold(node, Truth::kFalse);
       case Operator::kAny: return fold(node, Truth::kTrue);
-      case Operator::kHas:
-        return can_see(schema_, sight_, node.field) ? truth_of(event_.has(node.field))
-                                                    : Truth::kUnknown;
+      case Operator::kHas: return sees(node) ? truth_of(event_.has(node.path)) : Truth::kUnknown;
       default: return comparison(node);
     }
   }
@@ -56,6 +55,13 @@ class Evaluator {
       const auto b = text(right);
       return a && b ? truth_of(node.comparison.holds(*a <=> *b)) : Truth::kUnknown;
     }
+    if (left.type == ValueType::kFloat || right.type == ValueType::kFloat) {
+      const auto a = comparable(left);
+      const auto b = comparable(right);
+      const auto order = a && b ? *a <=> *b : std::partial_ordering::unordered;
+      return order == std::partial_ordering::unordered ? Truth::kUnknown
+                                                       : truth_of(node.comparison.holds(order));
+    }
     const auto a = number(left);
     const auto b = number(right);
     return a && b ? truth_of(node.comparison.holds(compare(*a, *b))) : Truth::kUnknown;
@@ -63,8 +69,27 @@ class Evaluator {
 
   [[nodiscard]] std::optional<std::string_view> text(const Node& node) const {
     if (node.op == Operator::kConstant) return node.text;
-    if (!is_known(node.field)) return std::nullopt;
-    return schemas::text_of(event_, node.field);
+    if (!sees(node)) return std::nullopt;
+    return read_text(schema_.fields[node.path.field], node.path, event_);
+  }
+
+  /// A long double holds every double and every integer field, so neither is rounded.
+  [[nodiscard]] std::optional<long double> comparable(const Node& node) const {
+    if (node.type != ValueType::kInteger) return real(node);
+    const std::optional<Number> value = number(node);
+    return value ? std::optional{static_cast<long double>(value->numerator)} : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<double> real(const Node& node) const {
+    if (node.type != ValueType::kFloat) {
+      const std::optional<Number> value = number(node);
+      return value ? std::optional{nearest_real<double>(*value)} : std::nullopt;
+    }
+    if (node.op == Operator::kConstant) return node.real;
+    if (node.operands.empty()) return sees(node) ? event_.real(node.path) : std::nullopt;
+    const auto a = real(nodes_[node.operands[0]]);
+    const auto b = node.operands.size() > 1 ? real(nodes_[node.operands[1]]) : a;
+    return a && b ? calculate(node, *a, *b) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Number> number(const Node& node) const {
@@ -76,15 +101,15 @@ class Evaluator {
   }
 
   [[nodiscard]] std::optional<Number> field(const Node& node) const {
-    if (!is_known(node.field)) return std::nullopt;
-    const schemas::Field& about = schema_.fields[node.field];
-    const Int128 value = schemas::integer_of(schema_, event_, node.field);
-    if (node.op == Operator::kField) return decimal(value, about.decimals);
-    return Number{time_of_day(about, value)};
+    const std::optional<Int128> value = sees(node) ? event_.integer(node.path) : std::nullopt;
+    if (!value) return std::nullopt;
+    const schemas::Field& about = schema_.fields[node.path.field];
+    if (node.op == Operator::kField) return decimal(*value, about.decimals);
+    return Number{time_of_day(about, *value)};
   }
 
-  [[nodiscard]] bool is_known(schemas::FieldId field) const {
-    return event_.has(field) && can_see(schema_, sight_, field);
+  [[nodiscard]] bool sees(const Node& node) const {
+    return can_see(schema_, sight_, node.path.field);
   }
 
   const std::vector<Node>& nodes_;
@@ -96,7 +121,7 @@ class Evaluator {
 }  // namespace
 
 bool can_see(const schemas::Schema& schema, Sight sight, schemas::FieldId field) {
-  return sight == Sight::kAll || field == schema.key ||
+  return sight == Sight::kAll || schema.fields[field].is_key ||
          (schema.lookup && field == schema.lookup->field);
 }
 
@@ -128,6 +153,32 @@ std::optional<Number> calculate(const Node& node, Number a, Number b) {
   }
   const std::optional<Number> quotient = divide(a, b);
   return quotient && node.type == ValueType::kInteger ? Number{quotient->truncated()} : quotient;
+}
+
+std::optional<double> calculate(const Node& node, double a, double b) {
+  double result = 0;
+  switch (node.op) {
+    case Operator::kAbs: result = std::abs(a); break;
+    case Operator::kAdd: result = a + b; break;
+    case Operator::kSubtract: result = a - b; break;
+    case Operator::kMultiply: result = a * b; break;
+    case Operator::kRemainder: result = std::fmod(a, b); break;
+    default: result = b == 0 ? NAN : a / b;
+  }
+  const bool overflows = std::isinf(result) && std::isfinite(a) && std::isfinite(b);
+  return overflows || std::isnan(result) ? std::nullopt : std::optional{result};
+}
+
+double real_of(const Node& constant) {
+  return constant.type == ValueType::kFloat ? constant.real : nearest_real<double>(constant.number);
+}
+
+std::optional<std::string_view> read_text(const schemas::Field& field, const schemas::Path& path,
+                                          const schemas::Event& event) {
+  const std::optional<std::string_view> text = event.text(path);
+  if (!text) return text;
+  const bool is_string = field.kind == schemas::Field::Kind::kString;
+  return is_string ? text->substr(0, text->find('\0')) : schemas::without_padding(*text);
 }
 
 }  // namespace penstock::matcher

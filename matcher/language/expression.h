@@ -9,7 +9,17 @@
 
 namespace penstock::matcher {
 
-enum class ValueType : std::uint8_t { kTruth, kInteger, kDecimal, kText };
+enum class ValueType : std::uint8_t {
+  kTruth,
+  kInteger,  ///< booleans and enums too
+  kDecimal,
+  kFloat,
+  kText,
+  // Only `has` takes these.
+  kStruct,
+  kList,
+  kMixed,
+};
 
 /// `in` and `between` have none of their own: they are written out as comparisons.
 enum class Operator : std::uint8_t {
@@ -42,7 +52,7 @@ struct Comparison {
   bool equal = false;
   bool greater = false;
 
-  [[nodiscard]] bool holds(std::strong_ordering order) const {
+  [[nodiscard]] bool holds(std::partial_ordering order) const {
     if (std::is_eq(order)) return equal;
     return std::is_lt(order) ? less : greater;
   }
@@ -57,10 +67,14 @@ struct Node {
   Operator op = Operator::kConstant;
   ValueType type = ValueType::kTruth;
   Comparison comparison;
-  schemas::FieldId field = schemas::kNoField;  ///< of `kField`, `kTimeOfDay` and `kHas`
+  schemas::Path path;  ///< of `kField`, `kTimeOfDay` and `kHas`
   std::vector<NodeId> operands;
+
+  // Of a constant.
   Number number;
+  double real = 0;
   std::string text;
+  std::uint32_t word = 0;  ///< counts from 1 in `Filter::words`, if the text is there
 };
 
 /// A parsed and typed filter. Its schema must outlive it.
@@ -68,14 +82,14 @@ struct Filter {
   const schemas::Schema* schema = nullptr;
   std::vector<Node> nodes;
   NodeId root = 0;
+  std::vector<std::string> words;  ///< the texts that are compared with fields which hold words
 };
 
-/// A time field's value modulo 24 hours.
-template <typename Integer>
-Integer time_of_day(const schemas::Field& field, Integer value) {
-  const auto day = static_cast<Integer>(std::chrono::days{1} / field.tick);
-  const Integer rest = value % day;
-  return rest < Integer{0} ? rest + day : rest;
+/// Whether a field is text that may not fit eight bytes, or whose trailing spaces count.
+inline bool holds_words(const schemas::Field& field) {
+  return !field.is_mixed &&
+         (field.kind == schemas::Field::Kind::kString ||
+          (field.kind == schemas::Field::Kind::kText && field.size > sizeof(std::uint64_t)));
 }
 
 }  // namespace penstock::matcher

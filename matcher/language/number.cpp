@@ -2,7 +2,9 @@
 
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
+#include <limits>
 #include <utility>
 
 namespace penstock::matcher {
@@ -85,6 +87,31 @@ std::optional<Number> parse_number(std::string_view text) {
   if (places >= 0) return decimal(*value, static_cast<unsigned>(places));
   return multiply({*value}, {decimal(1, static_cast<unsigned>(-places)).denominator});
 }
+
+template <typename Real>
+Real nearest_real(Number number) {
+  __extension__ using Bits = unsigned __int128;
+  constexpr Bits kExact = Bits{1} << std::numeric_limits<Real>::digits;
+  const Real sign = number.numerator < 0 ? -1 : 1;
+  const auto size = static_cast<Bits>(number.numerator < 0 ? -number.numerator : number.numerator);
+  const auto divisor = static_cast<Bits>(number.denominator);
+  if (size == 0 || (size <= kExact && divisor <= kExact)) {
+    return sign * static_cast<Real>(size) / static_cast<Real>(divisor);
+  }
+  // Divides to a few more bits than are kept, and notes any rest in the last, so as to round once.
+  Bits quotient = size / divisor;
+  Bits rest = size % divisor;
+  int exponent = 0;
+  for (; quotient < 4 * kExact; --exponent) {
+    rest *= 2;
+    quotient = 2 * quotient + (rest >= divisor ? 1 : 0);
+    rest -= rest >= divisor ? divisor : 0;
+  }
+  return sign * std::ldexp(static_cast<Real>(quotient | (rest != 0 ? 1 : 0)), exponent);
+}
+
+template float nearest_real(Number);
+template double nearest_real(Number);
 
 std::strong_ordering compare(Number a, Number b) {
   Int128 left = 0;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "schemas/event.h"
+#include "schemas/field.h"
 
 namespace penstock::matcher {
 
@@ -25,6 +25,10 @@ Number decimal(Int128 digits, unsigned places);
 
 /// Reads `12`, `0x1F`, `0.25` or `1e6`, of up to 38 digits.
 std::optional<Number> parse_number(std::string_view text);
+
+/// The `float` or `double` that is nearest.
+template <typename Real>
+Real nearest_real(Number number);
 
 std::strong_ordering compare(Number a, Number b);
 

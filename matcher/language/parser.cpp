@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 
 #include "matcher/language/typing.h"
 
@@ -119,7 +120,9 @@ class Parser {
   }
 
   Result<Phrase> compared_with_next(Comparison meaning, Phrase left) {
+    const ndr::Type* outer = std::exchange(expected_, left.enumeration);
     TRY_ASSIGN(const Phrase right, arithmetic());
+    expected_ = outer;
     return typist_.compare(meaning, left, right);
   }
 
@@ -152,6 +155,7 @@ class Parser {
 
   Result<Phrase> primary() {
     if (tokens_.peek().text == "(") return parenthesised();
+    if (tokens_.peek().text == "::") return scoped({.range = tokens_.peek().range});
     switch (tokens_.peek().kind) {
       case Token::Kind::kNumber: return typist_.number(tokens_.take());
       case Token::Kind::kString: return typist_.text(tokens_.take());
@@ -164,11 +168,39 @@ class Parser {
     if (tokens_.peek().text == "(") return call(name);
     if (is_keyword(name, "true")) return typist_.truth(true, name.range);
     if (is_keyword(name, "false")) return typist_.truth(false, name.range);
+    if (tokens_.peek().text == "::") return scoped(name);
+    if (typist_.is_field(name.text)) return path(name);
     const bool is_prefix = (is_keyword(name, "this") && tokens_.take_if("->")) ||
                            (is_keyword(name, "input") && tokens_.take_if("."));
-    if (!is_prefix) return typist_.field(name);
+    if (!is_prefix) return typist_.constant(name, expected_);
     if (tokens_.peek().kind != Token::Kind::kWord) return unexpected("a field");
-    return typist_.field(tokens_.take());
+    return path(tokens_.take());
+  }
+
+  Result<Phrase> scoped(Token name) {
+    std::string whole{name.text};
+    while (tokens_.take_if("::")) {
+      if (tokens_.peek().kind != Token::Kind::kWord) return unexpected("a name");
+      whole.append("::").append(tokens_.take().text);
+    }
+    return typist_.constant({Token::Kind::kWord, whole, {name.range.begin, tokens_.taken_end()}},
+                            expected_);
+  }
+
+  Result<Phrase> path(const Token& first) {
+    TRY_ASSIGN(Phrase phrase, typist_.field(first));
+    while (true) {
+      if (tokens_.take_if(".")) {
+        if (tokens_.peek().kind != Token::Kind::kWord) return unexpected("a field");
+        TRY_ASSIGN(phrase, typist_.member(phrase, tokens_.take()));
+      } else if (tokens_.take_if("[")) {
+        TRY_ASSIGN(const Phrase index, nested(&Parser::disjunction));
+        TRY(expect("]"));
+        TRY_ASSIGN(phrase, typist_.element(phrase, index, tokens_.taken_end()));
+      } else {
+        return phrase;
+      }
+    }
   }
 
   Result<Phrase> call(const Token& name) {
@@ -225,6 +257,7 @@ class Parser {
   schemas::Tokens tokens_;
   Typist typist_;
   unsigned depth_ = 0;
+  const ndr::Type* expected_ = nullptr;  ///< the enum on the left of the comparison being read
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "matcher/language/evaluator.h"
+#include "schemas/ndr/json/text.h"
 
 namespace penstock::matcher {
 namespace {
@@ -14,10 +16,9 @@ using schemas::Field;
 using schemas::Token;
 
 constexpr Int128 kNanosecondsInASecond = 1'000'000'000;
-constexpr std::size_t kMaxQuoted = 40;
 
 bool is_number(ValueType type) {
-  return type == ValueType::kInteger || type == ValueType::kDecimal;
+  return type == ValueType::kInteger || type == ValueType::kDecimal || type == ValueType::kFloat;
 }
 
 bool works_on_bits(Operator op) { return op >= Operator::kBitAnd && op <= Operator::kShiftRight; }
@@ -46,19 +47,18 @@ std::optional<Int128> parse_time_of_day(std::string_view text) {
   return time <= Duration{std::chrono::days{1}}.count() ? std::optional{time} : std::nullopt;
 }
 
-std::string advice_on_unknown_field(const schemas::Schema& schema, std::string_view name) {
-  std::vector<std::string_view> known;
-  for (const Field& field : schema.fields) known.emplace_back(field.name);
-  const std::string guess = did_you_mean(name, known);
-  const auto is_lower = [](unsigned char letter) { return std::islower(letter) != 0; };
-  const auto same = [](unsigned char a, unsigned char b) {
-    return std::tolower(a) == std::tolower(b);
-  };
-  if (std::ranges::none_of(name, is_lower) &&
-      !std::ranges::equal(name, nearest(name, known), same)) {
-    return fmt::format("; text goes in quotes, as in \"{}\"", name);
-  }
-  return guess.empty() ? fmt::format("; the nearest is '{}'", nearest(name, known)) : guess;
+std::optional<double> parse_real(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
+}
+
+/// The value that a float field of `size` bytes has when it is given the constant.
+double rounded(const Node& constant, std::size_t size) {
+  if (size == sizeof(double)) return real_of(constant);
+  if (constant.type != ValueType::kFloat) return nearest_real<float>(constant.number);
+  const bool is_in_range = std::abs(constant.real) <= std::numeric_limits<float>::max();
+  return is_in_range ? static_cast<float>(constant.real) : constant.real;
 }
 
 }  // namespace
@@ -80,6 +80,11 @@ Result<Phrase> Typist::number(const Token& token) {
   }
   const std::optional<Number> value = parse_number(text);
   if (!value) {
+    // Only a float can hold the likes of 1e300.
+    const bool has_exponent = text.find_first_of("eE") != std::string_view::npos;
+    if (const std::optional<double> real = parse_real(text); real && has_exponent) {
+      return leaf({.type = ValueType::kFloat, .real = *real}, token.range);
+    }
     return mistake(token.range,
                    fmt::format("{} is not a number of up to 38 digits", token.described()));
   }
@@ -90,25 +95,11 @@ Result<Phrase> Typist::number(const Token& token) {
 }
 
 Result<Phrase> Typist::text(const Token& token) {
-  const std::string value{schemas::without_padding(token.unquoted())};
-  if (value.find('\0') != std::string::npos) return mistake(token.range, "text cannot hold a NUL");
-  return leaf({.type = ValueType::kText, .text = value}, token.range);
-}
-
-Result<Phrase> Typist::field(const Token& name) {
-  const schemas::Schema& schema = *filter_.schema;
-  const std::optional<schemas::FieldId> id = schema.find(name.text);
-  if (!id) {
-    return mistake(name.range,
-                   fmt::format("{} has no field {}{}", schema.name, name.described(),
-                               advice_on_unknown_field(schema, name.text.substr(0, kMaxQuoted))));
+  const std::string value = token.unquoted();
+  if (schemas::without_padding(value).find('\0') != std::string_view::npos) {
+    return mistake(token.range, "text cannot hold a NUL");
   }
-  const Field& about = schema.fields[*id];
-  const ValueType numeric = about.decimals == 0 ? ValueType::kInteger : ValueType::kDecimal;
-  return leaf({.op = Operator::kField,
-               .type = about.kind == Field::Kind::kText ? ValueType::kText : numeric,
-               .field = *id},
-              name.range);
+  return leaf({.type = ValueType::kText, .text = value}, token.range);
 }
 
 Phrase Typist::integer(int value, TextRange range) {
@@ -121,7 +112,7 @@ Phrase Typist::truth(bool value, TextRange range) {
 
 Result<Phrase> Typist::has(Phrase field) {
   if (node_of(field).op != Operator::kField) return mistake(field.range, "has() takes a field");
-  return leaf({.op = Operator::kHas, .field = node_of(field).field}, field.range);
+  return leaf({.op = Operator::kHas, .path = node_of(field).path}, field.range);
 }
 
 Result<Phrase> Typist::arithmetic(Operator op, std::span<const Phrase> operands) {
@@ -134,14 +125,17 @@ Result<Phrase> Typist::arithmetic(Operator op, std::span<const Phrase> operands)
                                                 works_on_bits(op) ? "an integer" : "a number",
                                                 described(operand)));
     }
-    if (type == ValueType::kDecimal) node.type = type;
+    node.type = std::max(node.type, type);
   }
   const Node& a = node_of(operands.front());
   const Node& b = node_of(operands.back());
   if (a.op == Operator::kConstant && b.op == Operator::kConstant) {
-    if (const std::optional<Number> value = calculate(node, a.number, b.number)) {
-      return leaf({.type = node.type, .number = *value},
-                  {operands.front().range.begin, operands.back().range.end});
+    const TextRange range{operands.front().range.begin, operands.back().range.end};
+    if (node.type == ValueType::kFloat) {
+      const std::optional<double> value = calculate(node, real_of(a), real_of(b));
+      if (value) return leaf({.type = node.type, .real = *value}, range);
+    } else if (const std::optional<Number> value = calculate(node, a.number, b.number)) {
+      return leaf({.type = node.type, .number = *value}, range);
     }
   }
   return branch(std::move(node), operands);
@@ -150,26 +144,65 @@ Result<Phrase> Typist::arithmetic(Operator op, std::span<const Phrase> operands)
 Result<Phrase> Typist::compare(Comparison comparison, Phrase left, Phrase right) {
   if (right.is_time_of_day) return compare_time_of_day(comparison, left, right);
   if (left.is_time_of_day) return compare_time_of_day(comparison.mirrored(), right, left);
+  TRY_ASSIGN(right, adapted(right, left));
+  TRY_ASSIGN(left, adapted(left, right));
   const ValueType a = node_of(left).type;
   const ValueType b = node_of(right).type;
-  if (!(is_number(a) && is_number(b)) && !(a == ValueType::kText && b == ValueType::kText)) {
+  const bool mixes_enums = left.enumeration != nullptr && right.enumeration != nullptr &&
+                           left.enumeration->name != right.enumeration->name;
+  if (mixes_enums ||
+      (!(is_number(a) && is_number(b)) && !(a == ValueType::kText && b == ValueType::kText))) {
     return mistake(right.range,
                    fmt::format("cannot compare {} with {}", described(left), described(right)));
   }
   return branch({.op = Operator::kCompare, .comparison = comparison}, std::array{left, right});
 }
 
+/// A literal in the terms of what it is compared with. Anything else stays as it is.
+Result<Phrase> Typist::adapted(Phrase literal, Phrase other) {
+  const Node& node = node_of(literal);
+  const bool is_field = node_of(other).op == Operator::kField;
+  const Field* about = is_field ? &filter_.schema->fields[node_of(other).path.field] : nullptr;
+  const auto is = [&](Field::Kind kind) { return is_field && about->kind == kind; };
+
+  if (is(Field::Kind::kBoolean) && node.operands.empty() &&
+      (node.op == Operator::kAll || node.op == Operator::kAny)) {
+    return integer(node.op == Operator::kAll ? 1 : 0, literal.range);
+  }
+  if (node.op != Operator::kConstant) return literal;
+  if (is_number(node.type)) {
+    if (!is(Field::Kind::kFloat)) return literal;
+    return leaf({.type = ValueType::kFloat, .real = rounded(node, about->size)}, literal.range);
+  }
+  std::string text{is(Field::Kind::kString) ? node.text : schemas::without_padding(node.text)};
+  if (other.enumeration != nullptr && is_field) {  // as JSON spells an enumerator
+    return constant({Token::Kind::kWord, text, literal.range}, other.enumeration);
+  }
+  // As when the same text is published.
+  if (is(Field::Kind::kText) && text.size() > about->size)
+    text = ndr::as_latin1(text).value_or(text);
+  std::uint32_t word = 0;
+  if (is_field && holds_words(*about)) {
+    const auto [entry, is_new] = word_numbers_.try_emplace(text, filter_.words.size() + 1);
+    if (is_new) filter_.words.push_back(text);
+    word = entry->second;
+  }
+  if (text == node.text && word == 0) return literal;
+  return leaf({.type = ValueType::kText, .text = std::move(text), .word = word}, literal.range);
+}
+
 Result<Phrase> Typist::compare_time_of_day(Comparison comparison, Phrase time, Phrase literal) {
-  const schemas::FieldId field = node_of(time).field;
-  if (node_of(time).op != Operator::kField ||
-      filter_.schema->fields[field].tick == Duration::zero()) {
+  const schemas::Path field = node_of(time).path;
+  if (node_of(time).op != Operator::kField || node_of(time).type != ValueType::kInteger ||
+      filter_.schema->fields[field.field].tick == Duration::zero()) {
     return mistake(literal.range, fmt::format("cannot compare {} with {}; that takes a time field",
                                               described(time), described(literal)));
   }
-  const Number ticks{node_of(literal).number.numerator, filter_.schema->fields[field].tick.count()};
+  const Number ticks{node_of(literal).number.numerator,
+                     filter_.schema->fields[field.field].tick.count()};
   return branch(
       {.op = Operator::kCompare, .comparison = comparison},
-      std::array{leaf({.op = Operator::kTimeOfDay, .type = ValueType::kInteger, .field = field},
+      std::array{leaf({.op = Operator::kTimeOfDay, .type = ValueType::kInteger, .path = field},
                       time.range),
                  leaf({.type = ValueType::kDecimal, .number = ticks}, literal.range)});
 }
@@ -223,13 +256,21 @@ Result<Phrase> Typist::branch(Node node, std::span<const Phrase> operands) {
 }
 
 std::string Typist::described(Phrase phrase) const {
-  constexpr std::array kTypeNames{"a condition", "an integer", "a decimal", "text"};
+  constexpr std::array kTypeNames{"a condition",
+                                  "an integer",
+                                  "a decimal",
+                                  "a float",
+                                  "text",
+                                  "a struct",
+                                  "an array or sequence",
+                                  "of different types in different branches"};
+  const Node& node = node_of(phrase);
+  std::string type = kTypeNames.at(static_cast<std::size_t>(node.type));
+  if (phrase.is_time_of_day) type = "a time of day";
+  if (phrase.enumeration != nullptr) type = "enum " + phrase.enumeration->name;
   const std::size_t size = phrase.range.end - phrase.range.begin;
   return fmt::format("{}{} ({})", source_.substr(phrase.range.begin, std::min(size, kMaxQuoted)),
-                     size > kMaxQuoted ? "..." : "",
-                     phrase.is_time_of_day
-                         ? "a time of day"
-                         : kTypeNames.at(static_cast<std::size_t>(node_of(phrase).type)));
+                     size > kMaxQuoted ? "..." : "", type);
 }
 
 Failure Typist::mistake(TextRange range, std::string_view message) const {

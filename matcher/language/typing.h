@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/diagnostic.h"
@@ -21,6 +23,7 @@ struct Phrase {
   unsigned depth = 0;
   std::size_t operations = 1;
   bool is_time_of_day = false;  ///< a literal such as 09:30:00, whose node holds nanoseconds
+  const ndr::Type* enumeration = nullptr;  ///< of an enum field, or of an enumerator
 };
 
 /// Builds a filter's nodes as the parser meets them: checks their types, and folds constants.
@@ -30,9 +33,16 @@ class Typist {
 
   Result<Phrase> number(const schemas::Token& token);
   Result<Phrase> text(const schemas::Token& token);
-  Result<Phrase> field(const schemas::Token& name);
   Phrase integer(int value, TextRange range);
   Phrase truth(bool value, TextRange range);
+
+  [[nodiscard]] bool is_field(std::string_view name) const;
+  Result<Phrase> field(const schemas::Token& name);
+  Result<Phrase> member(Phrase parent, const schemas::Token& name);
+  /// `end` is where the closing bracket ends.
+  Result<Phrase> element(Phrase list, Phrase index, std::size_t end);
+  /// An enumerator or an IDL constant. `expected` is the enum that it is compared with, or null.
+  Result<Phrase> constant(const schemas::Token& name, const ndr::Type* expected);
 
   Result<Phrase> has(Phrase field);
   Result<Phrase> arithmetic(Operator op, std::span<const Phrase> operands);
@@ -47,6 +57,11 @@ class Typist {
   [[nodiscard]] Failure too_deep(TextRange range) const;
 
  private:
+  static constexpr std::size_t kMaxQuoted = 40;
+
+  Phrase path(const schemas::Path& path, TextRange range);
+  [[nodiscard]] Failure unknown(const schemas::Token& name, const ndr::Type* expected) const;
+  Result<Phrase> adapted(Phrase literal, Phrase other);
   Phrase leaf(Node node, TextRange range);
   Result<Phrase> branch(Node node, std::span<const Phrase> operands);
   Result<Phrase> as_truth(Phrase phrase);
@@ -56,6 +71,7 @@ class Typist {
 
   std::string_view source_;
   Filter filter_;
+  std::map<std::string, std::uint32_t> word_numbers_;
 };
 
 }  // namespace penstock::matcher

@@ -77,7 +77,7 @@ std::string in_quotes(std::string_view text) {
 
 std::string spelled(const Constant& value) {
   switch (value.kind) {
-    case Constant::Kind::kReal: return fmt::format("{}", value.real);
+    case Constant::Kind::kReal: return fmt::format("{:#}", value.real);
     case Constant::Kind::kBoolean: return value.integer != 0 ? "true" : "false";
     case Constant::Kind::kCharacter:
       return in_quotes(std::string(1, static_cast<char>(value.integer)));

@@ -8,8 +8,10 @@
 
 #include "matcher/index/perfect_hash.h"
 #include "matcher/language/parser.h"
+#include "schemas/catalog.h"
 #include "tests/matcher/select.h"
 #include "tests/support/events.h"
+#include "tests/support/must.h"
 
 namespace penstock::matcher {
 namespace {
@@ -19,7 +21,7 @@ using schemas::Schema;
 
 /// All that ITCH is not: little-endian, signed, padded, shorter than a word, and with long text.
 const Schema& odd_schema() {
-  static const Schema schema = schemas::load(R"(
+  static const schemas::SchemaPtr schema = must(schemas::open_schema("Odd", R"(
     struct Small { int8 tiny; };
     struct Large { int8 tiny; @decimal(2) int64 money; char name[3]; char note[12];
                    @time(ms) int64 when; @bytes(3) int32 odd; };
@@ -27,10 +29,8 @@ const Schema& odd_schema() {
     union Body switch (char) { case 'a': @status Small small; case 'b': Large large;
                                case 'c': case 'd': @status Other other; };
     @lookup(field = name, by = id)
-    struct Odd { @key octet id; char type; @switch(type) Body body; };)",
-                                             "odd.idl", "Odd")
-                                   .value();
-  return schema;
+    struct Odd { @key octet id; char type; @switch(type) Body body; };)"));
+  return *schema;
 }
 
 /// Draws filters and events from the same few values, so that they often meet at the edges.
@@ -47,12 +47,13 @@ class Generator {
   }
 
   std::string event() {
-    const schemas::Layout& layout = schema_.layouts[below(schema_.layouts.size())];
-    std::string bytes =
-        support::encode(schema_, layout.tags.empty() ? 'z' : layout.tags.back(), {});
-    for (const schemas::FieldId id : layout.fields) {
+    const schemas::Layout& layout =
+        schema_.declared->layouts[below(schema_.declared->layouts.size())];
+    const bool is_known = layout.index < schema_.message_types.size();
+    std::string bytes = support::encode(schema_, is_known ? tags(layout.index).back() : 'z', {});
+    for (schemas::FieldId id = 0; id < schema_.top_field_count; ++id) {
       const Field& about = schema_.fields[id];
-      if (id == schema_.discriminator) continue;
+      if (id == schema_.discriminator || layout.sources[id] == schemas::kNoSource) continue;
       if (about.kind == Field::Kind::kText) {
         support::set_field(schema_, bytes, {about.name, text() + std::string(below(2), '\0')});
       } else {
@@ -68,6 +69,10 @@ class Generator {
   template <typename T>
   T one_of(std::initializer_list<T> choices) {
     return choices.begin()[below(choices.size())];
+  }
+
+  [[nodiscard]] std::string tags(std::size_t type) const {
+    return schema_.tags_of(schema_.message_types[type]);
   }
 
   [[nodiscard]] const Field& field(std::size_t i) const {
@@ -103,7 +108,7 @@ class Generator {
 
   std::string literal(const Field& about) {
     if (about.name == "type") {
-      return fmt::format("'{}'", schema_.layouts[below(schema_.branch_count)].tags[0]);
+      return fmt::format("'{}'", tags(below(schema_.message_types.size()))[0]);
     }
     if (about.kind == Field::Kind::kText) return "'" + text() + "'";
     if (about.tick.count() != 0 && below(2) == 0) return fmt::format("{}:00:00", below(25));
@@ -191,12 +196,12 @@ TEST(Index, AgreesWithTheEvaluatorOnOtherLayouts) {
 TEST(Index, AgreesWithTheEvaluatorOnMoreFieldsThanItHasColumns) {
   std::string members;
   for (std::size_t i = 0; i < kMaxColumns + 20; ++i) members += fmt::format("short f{};", i);
-  const Schema schema = schemas::load("struct Many {" + members +
-                                          "};"
-                                          "union Body switch (char) { case 'a': Many many; };"
-                                          "struct Wide { char type; @switch(type) Body body; };",
-                                      "wide.idl", "Wide")
-                            .value();
+  const schemas::SchemaPtr wide = must(
+      schemas::open_schema("Wide", "struct Many {" + members +
+                                       "};"
+                                       "union Body switch (char) { case 'a': Many many; };"
+                                       "struct Wide { char type; @switch(type) Body body; };"));
+  const Schema& schema = *wide;
   std::vector<std::string_view> fields;
   for (const Field& field : std::span{schema.fields}.subspan(1)) fields.emplace_back(field.name);
   EXPECT_GT(expect_agreement(schema, {schema, fields, 1}, 1000), 1000);

@@ -13,16 +13,25 @@ class Collector final : private Selector::Sink {
   static constexpr std::size_t kWithheld = ~std::size_t{0};
 
   Collector(const schemas::Schema& schema, Selector::Limits limits)
-      : selector{schema, limits}, got(limits.targets) {}
+      : selector{schema, limits}, got(limits.targets), declared_{*schema.declared} {}
 
+  /// Returns false for a bad event, which gets no position.
+  bool add(std::string_view event, const schemas::Binding& binding) {
+    if (!selector.add(bytes_of(event), binding)) return false;
+    seen.push_back(selector.burst().back());
+    return true;
+  }
+
+  void run(const Selection& selection) { selector.run(selection, *this); }
+
+  /// The events are in the schema's own format.
   void play(const Selection& selection, std::span<const std::string> events,
             std::size_t burst = kBurst) {
     for (const std::string& event : events) {
-      if (!selector.add(bytes_of(event))) throw std::invalid_argument{"malformed event"};
-      seen.push_back(selector.burst().back());
-      if (selector.burst().size() == burst) selector.run(selection, *this);
+      if (!add(event, declared_)) throw std::invalid_argument{"malformed event"};
+      if (selector.burst().size() == burst) run(selection);
     }
-    selector.run(selection, *this);
+    run(selection);
   }
 
   Selector selector;
@@ -36,6 +45,8 @@ class Collector final : private Selector::Sink {
     }
   }
   void withhold(TargetId target) override { got[target].push_back(kWithheld); }
+
+  const schemas::Binding& declared_;
 };
 
 inline Index::Item item(const schemas::Schema& schema, std::string_view filter, TargetId target,

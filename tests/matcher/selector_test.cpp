@@ -67,7 +67,7 @@ TEST(Lookup, AgreesWithAPlainMap) {
   const schemas::FieldId stock = itch().find("stock").value();
   for (std::size_t i = 0; i < events.size(); ++i) {
     const schemas::Event& event = collector.seen[i];
-    ASSERT_EQ(event.has(stock) ? text_of(event, stock) : "none", wanted[i]) << "event " << i;
+    ASSERT_EQ(event.text({stock}).value_or("none"), wanted[i]) << "event " << i;
   }
 }
 

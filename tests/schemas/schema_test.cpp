@@ -2,23 +2,35 @@
 #include <gtest/gtest.h>
 
 #include <map>
-#include <random>
 
 #include "schemas/catalog.h"
 #include "tests/support/events.h"
+#include "tests/support/must.h"
 
 namespace penstock::schemas {
 namespace {
 
 using support::encode;
 using support::itch;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-std::string json_of(const Schema& schema, const std::string& bytes) {
-  std::string json;
-  append_json(json, schema,
-              {.bytes = bytes_of(bytes), .layout = schema.layout_of(bytes_of(bytes))});
-  return json;
+const Layout* layout_of(std::string_view event) {
+  return itch().declared->layout_of(bytes_of(event));
+}
+
+std::string fields_of(std::string_view bytes) {
+  const Event event{.bytes = bytes_of(bytes), .layout = layout_of(bytes)};
+  std::string names;
+  for (FieldId id = 0; id < itch().fields.size(); ++id) {
+    if (event.has({id})) names += itch().full_name(id) + " ";
+  }
+  return names;
+}
+
+std::string refusal(const std::string& idl) {
+  const Result<SchemaPtr> schema = open_schema("T", idl);
+  return schema ? "accepted" : schema.error().message;
 }
 
 TEST(Itch, HasEveryMessageTypeAtItsLength) {
@@ -27,88 +39,75 @@ TEST(Itch, HasEveryMessageTypeAtItsLength) {
       {"J", 35}, {"h", 21}, {"A", 36}, {"F", 40}, {"E", 31}, {"C", 36}, {"X", 23}, {"D", 19},
       {"U", 35}, {"P", 44}, {"Q", 40}, {"B", 19}, {"I", 50}, {"N", 20}, {"O", 48}};
   std::map<std::string, int> found;
-  for (const Layout& layout : std::span{itch().layouts}.first(itch().branch_count)) {
-    found[layout.tags] = layout.size;
+  for (std::size_t i = 0; i < itch().message_types.size(); ++i) {
+    found[itch().tags_of(itch().message_types[i])] = itch().declared->layouts[i].size;
   }
   EXPECT_EQ(found, expected);
 }
 
 TEST(Itch, AKnownTypeMayGrowButNotShrink) {
   const std::string add = encode(itch(), 'A', {});
-  EXPECT_EQ(itch().layout_of(bytes_of(add + "more"))->name, "add_order");
-  EXPECT_EQ(itch().layout_of(bytes_of(add.substr(0, 35))), nullptr);
-  EXPECT_EQ(itch().layout_of({}), nullptr);
+  EXPECT_EQ(itch().message_types.at(layout_of(add + "more")->index).name, "add_order");
+  EXPECT_EQ(layout_of(add.substr(0, 35)), nullptr);
+  EXPECT_EQ(layout_of({}), nullptr);
 }
 
 TEST(Itch, AnUnknownTypeHasTheCommonFieldsThatFit) {
-  EXPECT_EQ(json_of(itch(), "z"), R"({"type":"z"})");
-  EXPECT_EQ(json_of(itch(), {"z\0\7\1", 4}), R"({"type":"z","locate":7})");
-  EXPECT_EQ(json_of(itch(), "z" + std::string(30, '\0')),
-            R"({"type":"z","locate":0,"tracking":0,"timestamp":0})");
+  EXPECT_EQ(fields_of("z"), "type ");
+  EXPECT_EQ(fields_of("z123"), "type locate ");
+  EXPECT_EQ(fields_of("z" + std::string(30, '\0')), "type locate tracking timestamp ");
 }
 
-TEST(Json, NumbersAreExactAndAnyByteStaysText) {
-  EXPECT_THAT(json_of(itch(), encode(itch(), 'A',
-                                     {{"order_ref", -1}, {"stock", "\"\\\n\xE9"}, {"price", 7}})),
-              HasSubstr(R"("order_ref":18446744073709551615,"side":"","shares":0,)"
-                        R"("stock":"\u0022\u005c\u000a\u00e9","price":0.0007})"));
+TEST(Catalog, OpensABuiltInOrAStructOfAText) {
+  EXPECT_EQ(must(open_schema("itch50", "")).get(), &itch());
+  EXPECT_EQ(must(open_schema("iex_tops", ""))->framing, "iextp");
+  EXPECT_THAT(open_schema("itch", "").error().message, HasSubstr("itch50, iex_tops"));
+  const SchemaPtr own = must(open_schema("a::T", "module a { struct T { @key long id; }; };"));
+  EXPECT_EQ(own->name, "a::T");
+  EXPECT_THAT(own->keys, ElementsAre("id"));
+  EXPECT_EQ(own->declared->format, own->format);
 }
 
-TEST(Text, ShowsTimesOfDay) {
-  const std::string bytes =
-      encode(itch(), 'S', {{"timestamp", 34'200'500'000'000}, {"event_code", "Q"}});
-  std::string text;
-  append_text(text, itch(),
-              {.bytes = bytes_of(bytes), .layout = itch().layout_of(bytes_of(bytes))});
-  EXPECT_EQ(text, "type=S locate=0 tracking=0 timestamp=09:30:00.500000000 event_code=Q");
+TEST(Schema, HasOneFieldForAllTheElementsOfAnArray) {
+  const SchemaPtr schema = must(open_schema(
+      "T",
+      "struct Cell { short v[100]; }; struct T { Cell grid[200][300]; sequence<Cell> more; };"));
+  std::vector<std::string> names;
+  for (FieldId id = 0; id < schema->fields.size(); ++id) names.push_back(schema->full_name(id));
+  EXPECT_THAT(names, ElementsAre("grid", "more", "grid[]", "grid[][]", "grid[][].v", "grid[][].v[]",
+                                 "more[]", "more[].v", "more[].v[]"));
 }
 
-TEST(Idl, LaysOutModulesBasesAndTypedefsWithNaturalAlignment) {
-  const Schema schema = load(R"(module md { @decimal(2) typedef long long Money;
-                                  struct Base { char side; short delta; };
-                                  struct Quote : Base { md::Money price; }; };)",
-                             "md.idl", "md::Quote")
-                            .value();
-  EXPECT_EQ(json_of(schema, {"B.\xFE\xFF....\xFB\xFF\xFF\xFF\xFF\xFF\xFF\xFF", 16}),
-            R"({"side":"B","delta":-2,"price":-0.05})");
-}
-
-TEST(Idl, MistakesAreNamedAndPlaced) {
+TEST(Schema, RefusesAnnotationsThatCannotWork) {
   const std::map<std::string, std::string> cases{
-      {"struct T {\n  Money x;\n};", "t.idl:2:3: unknown type 'Money'"},
-      {"struct T { char x }", "t.idl:1:19: expected ';', found '}'"},
-      {"struct T { char x; char x; };", "'x' appears twice"},
-      {"struct T { char x; }; struct T { char y; };", "'T' is defined twice"},
-      {"struct T { @bytes(5) uint32 x; };", "@bytes takes a number from 1 to 4"},
-      {"struct T { @time(days) uint32 x; };", "s, ms, us or ns"},
-      {"struct T { char a[60000]; char b[60000]; };", "at most 65535 bytes"},
-      {"struct T { char x; }; /* open", "a comment that is never closed"},
       {"@lookup(field = a, by = b) struct T { char a[8]; uint32 b; };", "up to 16 bits"},
-      {"union U switch (char) { case 'a': char x; }; struct T { U u; };", "@switch"},
+      {"@lookup(field = a, by = c) struct T { char a[8]; uint16 b; };",
+       "T.idl:1:1: @lookup needs by"},
+      {"@life_cycle(name = x, id = a, quantity = a, successor = a) struct T { long a; };",
+       "unsigned"},
       {"union U switch (char) { case 'a': @opens char x; }; struct T { char t; @switch(t) U u; };",
-       "@opens needs a @life_cycle"},
-      {"struct A { char x; }; struct B { long x; };"
-       "union U switch (char) { case 'a': A a; case 'b': B b; };"
-       "struct T { char t; @switch(t) U u; };",
-       "'x' has another type elsewhere"},
-      {"struct Other { char x; };", "t.idl has no struct 'T'"}};
-  for (const auto& [idl, message] : cases) {
-    const Result<Schema> schema = load(idl, "t.idl", "T");
-    ASSERT_FALSE(schema) << idl;
-    EXPECT_THAT(schema.error().message, HasSubstr(message));
-  }
+       "needs a @life_cycle"},
+      {R"(struct T { @time(s) @zone("Mars/Olympus") int64 at; };)", "no time zone 'Mars/Olympus'"},
+      {R"(struct T { @time(s) @zone("localtime") int64 at; };)", "no time zone 'localtime'"},
+      {R"(struct T { @time(s) @zone("Etc/../UTC") int64 at; };)", "no time zone"}};
+  for (const auto& [idl, message] : cases) EXPECT_THAT(refusal(idl), HasSubstr(message)) << idl;
 }
 
-TEST(Idl, DamagedTextLoadsOrIsRefusedByFileName) {
-  const std::string whole{find_built_in("itch50").value()->idl};
-  for (unsigned seed = 0; seed < 1000; ++seed) {
-    std::mt19937 random{seed};
-    std::string text = whole;
-    text.replace(random() % text.size(), random() % 12,
-                 whole.substr(random() % whole.size(), random() % 12));
-    const Result<Schema> schema = load(text, "t.idl", "itch50");
-    EXPECT_TRUE(schema || schema.error().message.starts_with("t.idl")) << "seed " << seed;
-  }
+TEST(Bind, RefusesASenderThatDoesNotFitByItsField) {
+  const SchemaPtr schema = must(open_schema("T", "struct L { short n; }; struct T { L best; };"));
+  const SchemaPtr wider = must(open_schema("T", "struct L { long n; }; struct T { L best; };"));
+  EXPECT_EQ(schemas::bind(*schema, wider->format, {}).error().message,
+            "field 'best.n': the sender's int32 does not fit the channel's int16");
+  EXPECT_EQ(must(schemas::bind(*schema, schema->format, {})), schema->declared);
+}
+
+TEST(Bind, GivesANewSenderTheNumberOfOneThatHasGone) {
+  const SchemaPtr schema = must(open_schema("T", "struct T { long n; };"));
+  const ndr::FormatPtr format = must(open_schema("T", "struct T { short n; };"))->format;
+  std::vector<BindingPtr> senders;
+  while (senders.size() < 3) senders.push_back(must(schemas::bind(*schema, format, senders)));
+  senders.erase(senders.begin() + 1);
+  EXPECT_EQ(must(schemas::bind(*schema, format, senders))->number, 2);
 }
 
 }  // namespace

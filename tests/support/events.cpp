@@ -24,26 +24,28 @@ const schemas::Schema& itch() {
 
 std::string encode(const schemas::Schema& schema, char type,
                    std::initializer_list<FieldValue> fields) {
-  const schemas::Layout& layout =
-      schema.layouts[schema.layout_by_tag[static_cast<std::uint8_t>(type)]];
-  std::string event(layout.size, '\0');
-  event[schema.discriminator_offset] = type;
+  const schemas::Binding::Shortcut& shortcut = schema.declared->shortcut;
+  std::string event(shortcut.layouts.at(static_cast<std::uint8_t>(type))->size, '\0');
+  event[shortcut.tag_offset] = type;
   for (const FieldValue& field : fields) set_field(schema, event, field);
   return event;
 }
 
 void set_field(const schemas::Schema& schema, std::string& event, const FieldValue& field) {
-  const schemas::Slot slot =
-      schema.layout_of(bytes_of(event))->slots[schema.find(field.name).value()];
+  const schemas::Layout& layout = *schema.declared->layout_of(bytes_of(event));
+  const schemas::SourceId source = layout.sources[schema.find(field.name).value()];
+  if (source == schemas::kNoSource) return;
+  const std::size_t offset = schema.declared->sources.at(source).member->offset;
+  const std::size_t size = schema.declared->sources.at(source).type->size;
   if (const auto* text = std::get_if<std::string_view>(&field.value)) {
     std::string padded{*text};
-    padded.resize(slot.size, ' ');
-    event.replace(slot.offset, slot.size, padded);
+    padded.resize(size, ' ');
+    event.replace(offset, size, padded);
     return;
   }
-  for (std::size_t i = 0; i < slot.size; ++i) {
-    const std::size_t at = schema.byte_order == std::endian::big ? slot.size - 1 - i : i;
-    event[slot.offset + at] = static_cast<char>(std::get<std::int64_t>(field.value) >> (8 * i));
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::size_t at = schema.format->byte_order() == std::endian::big ? size - 1 - i : i;
+    event[offset + at] = static_cast<char>(std::get<std::int64_t>(field.value) >> (8 * i));
   }
 }
 

@@ -34,8 +34,9 @@ std::string_view type_of(const schemas::Field& field) {
 Json show_field(const schemas::Schema& schema, schemas::FieldId id) {
   const schemas::Field& field = schema.fields[id];
   std::string tags;
-  for (const schemas::Layout& layout : schema.layouts) {
-    if (layout.has(id)) tags += layout.tags;
+  for (std::size_t i = 0; i < schema.message_types.size(); ++i) {
+    if (schema.declared->layouts[i].presence(id) == schemas::Presence::kAbsent) continue;
+    tags += schema.tags_of(schema.message_types[i]);
   }
   return {{"name", field.name},
           {"type", type_of(field)},
@@ -78,9 +79,9 @@ Json show_status(const Health& health, const Deployment::View& view, const Site&
 
 Json summarise_schema(const schemas::Schema& schema) {
   return {{"name", schema.name},
-          {"key", schema.key == schemas::kNoField ? Json() : Json(schema.fields[schema.key].name)},
+          {"key", schema.keys.empty() ? Json() : Json(schema.keys.front())},
           {"follow", schema.life_cycle ? Json(schema.life_cycle->name) : Json()},
-          {"message_types", schema.branch_count}};
+          {"message_types", schema.message_types.size()}};
 }
 
 Json show_schema(const schemas::BuiltIn& built_in) {

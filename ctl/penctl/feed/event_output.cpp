@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "schemas/ndr/json.h"
 #include "wire/capture/event_writer.h"
 
 namespace penstock::penctl {
@@ -12,10 +13,14 @@ using wire::capture::EventWriter;
 class LineOutput final : public EventOutput {
  public:
   LineOutput(const schemas::Schema& schema, bool json)
-      : schema_{schema}, append_{json ? schemas::append_json : schemas::append_text} {}
+      : schema_{schema},
+        printer_{schema.format, json ? ndr::Printer::Style::kJson : ndr::Printer::Style::kWords} {}
 
   Result<> write(const schemas::Event& event) override {
-    append_(pending_, schema_, event);
+    ndr::Printer::Addition addition;
+    if (const auto text = event.looked_up())
+      addition = {schema_.fields[event.resolved].name, *text};
+    printer_.append(pending_, event.bytes, addition);
     pending_ += '\n';
     return pending_.size() > kFlushAbove ? flush() : Result<>{};
   }
@@ -32,7 +37,7 @@ class LineOutput final : public EventOutput {
   static constexpr std::size_t kFlushAbove = std::size_t{64} << 10;
 
   const schemas::Schema& schema_;
-  decltype(&schemas::append_json) append_;
+  ndr::Printer printer_;
   std::string pending_;
 };
 

@@ -9,12 +9,13 @@ LocalChannel::LocalChannel(const schemas::Schema& schema, Settings settings,
                  {{.rule = std::make_shared<const matcher::Rule>(std::move(subscription.rule))}},
                  {{.follows = subscription.follows}}},
       selector_{schema, {}},
+      declared_{*schema.declared},
       output_{subscription.output},
       max_events_{subscription.max_events} {}
 
 void LocalChannel::take(wire::Sequence first, std::span<const Bytes> events) {
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const bool well_formed = selector_.add(events[i]);
+    const bool well_formed = selector_.add(events[i], declared_);
     if (selector_.is_full() || !well_formed) selector_.run(selection_, *this);
     if (!well_formed) tell_malformed(first + i, events[i]);
   }

@@ -35,6 +35,7 @@ class LocalChannel final : public Consumer, private matcher::Selector::Sink {
 
   matcher::Selection selection_;
   matcher::Selector selector_;
+  const schemas::Binding& declared_;
   EventOutput* output_;
   Result<> written_;
   std::uint64_t max_events_;

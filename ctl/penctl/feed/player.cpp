@@ -8,12 +8,14 @@ namespace {
 /// The time that an event itself states, or zero if it states none.
 Duration time_of(const schemas::Schema& schema, Bytes bytes) {
   // An unknown type may not keep its time where the others do.
-  const schemas::Layout* layout = schema.declared_layout(bytes);
-  if (layout == nullptr || bytes.size() < layout->size) return {};
-  for (const schemas::FieldId field : layout->fields) {
+  const schemas::Layout* layout = schema.declared->declared_layout(bytes);
+  if (layout == nullptr || bytes.size() < layout->sure_size) return {};
+  for (schemas::FieldId field = 0; field < schema.top_field_count; ++field) {
     const Duration tick = schema.fields[field].tick;
     if (tick == Duration::zero()) continue;
-    return tick * static_cast<std::int64_t>(schemas::integer_of(schema, {bytes, layout}, field));
+    if (const auto ticks = schemas::Event{bytes, layout}.integer({field})) {
+      return tick * static_cast<std::int64_t>(*ticks);
+    }
   }
   return {};
 }

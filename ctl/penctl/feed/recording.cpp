@@ -46,7 +46,7 @@ void Recording::add_flags(std::vector<ctl::Flag>& flags) {
 Result<FeedFile> Recording::open(const schemas::Schema& schema,
                                  std::optional<plant::Framing> framing) const {
   const auto size_of = [&schema](Bytes start) -> std::size_t {
-    const schemas::Layout* layout = schema.declared_layout(start);
+    const schemas::Layout* layout = schema.declared->declared_layout(start);
     return layout != nullptr ? layout->size : 0;
   };
   return FeedFile::open(path_, {.size_of = size_of,
