@@ -25,6 +25,8 @@ inline constexpr std::size_t kMaxNesting = 32;
 inline constexpr std::size_t kMaxIncludes = 4096;
 inline constexpr std::size_t kMaxNames =
     32768;  ///< an enumerator has two: beside its enum, and in it
+/// Each string, sequence, annotated integer and dimension of an array is a type too.
+inline constexpr std::size_t kMaxTypes = 262144;
 inline constexpr std::size_t kMaxNotes = 100;
 
 /// What an event means beyond its fields.

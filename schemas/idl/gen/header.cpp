@@ -64,6 +64,7 @@ class Generator {
   Result<Header> run() {
     for (const Definition& each : tree_.definitions) TRY(add(each));
     body_ += section_.finish();
+    if (body_.empty()) notes_.add({&tree_.files.front()}, "there is no type or constant to write");
     const std::string file = std::filesystem::path{tree_.files.front().name}.filename();
     const std::string text = fmt::format(
         "// Written by `penctl schema gen` from {}. Change that file, not this one.\n\n{}",

@@ -11,6 +11,10 @@ bool is_one_of(const Token& token, std::string_view symbols) {
   return token.text.size() == 1 && symbols.find(token.text[0]) != std::string_view::npos;
 }
 
+Failure too_long(Place name) {
+  return name.mistake(fmt::format("a name has at most {} characters", ndr::kMaxNameSize));
+}
+
 }  // namespace
 
 Token Cursor::peek_second() const {
@@ -39,9 +43,7 @@ Result<Name> Cursor::name(std::string_view what) {
   if (peek().kind != Token::Kind::kWord) return unexpected(what);
   const Place where = place();
   std::string_view text = take().text;
-  if (text.size() > ndr::kMaxNameSize) {
-    return where.mistake(fmt::format("a name has at most {} characters", ndr::kMaxNameSize));
-  }
+  if (text.size() > ndr::kMaxNameSize) return too_long(where);
   if (text.size() > 1 && text[0] == '_' && text[1] > '9') text.remove_prefix(1);
   return Name{std::string{text}, where};
 }
@@ -52,6 +54,7 @@ Result<Name> Cursor::scoped_name(std::string_view what) {
   while (true) {
     TRY_ASSIGN(const Name part, name(what));
     text += part.text;
+    if (text.size() > ndr::kMaxNameSize + 2) return too_long(since(start));
     if (!take_if("::")) return Name{text, since(start)};
     text += "::";
   }

@@ -125,7 +125,11 @@ Result<> Parser::operation() {
 }
 
 Result<> Parser::constant() {
-  TRY_ASSIGN(const Type* type, type_reference());
+  static const Type kReal{.kind = Type::Kind::kFloat, .size = sizeof(double)};
+  const Type* type = &kReal;
+  if (cursor_.peek_second().text == "<" || !cursor_.take_if("fixed")) {
+    TRY_ASSIGN(type, type_reference());
+  }
   TRY_ASSIGN(const Name name, cursor_.name("the constant's name"));
   TRY(cursor_.expect("="));
   if (type->kind == Type::Kind::kUnsupported) {
@@ -134,7 +138,7 @@ Result<> Parser::constant() {
     return cursor_.skip_to(";");
   }
   // It is the number that it says, not a count of last places.
-  if (type->decimals != 0) type = add({.kind = Type::Kind::kFloat, .size = sizeof(double)});
+  if (type->decimals != 0) type = &kReal;
   TRY_ASSIGN(const Constant value, read_constant(cursor_, scopes_, *type));
   TRY(scopes_.declare(name, {.kind = Symbol::Kind::kConstant, .value = value}));
   tree_.definitions.push_back(

@@ -79,6 +79,8 @@ class Parser {
   Result<Member> declarator(const Type* type);
   Result<const Type*> repetition(Type::Kind kind, const Type* element, std::uint32_t count);
 
+  /// Asked often enough that the limit is never passed by much.
+  [[nodiscard]] Result<> check_type_count() const;
   Type* add(Type type) { return &tree_.types.emplace_back(std::move(type)); }
 
   Tree& tree_;

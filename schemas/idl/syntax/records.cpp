@@ -32,7 +32,9 @@ Result<> append(Type& owner, Member member) {
   if (!member.name.empty() && owner.find_member(member.name) != nullptr) {
     return member.place.mistake(fmt::format("'{}' appears twice", member.name));
   }
-  if (owner.members.size() == ndr::kMaxMembers) {
+  std::size_t count = 0;
+  for (const Type* each = &owner; each != nullptr; each = each->base) count += each->members.size();
+  if (count == ndr::kMaxMembers) {
     return member.place.mistake(fmt::format("a type has at most {} members", ndr::kMaxMembers));
   }
   owner.members.push_back(std::move(member));
@@ -83,6 +85,7 @@ Result<Type*> Parser::announce(const Name& name, Kind kind) {
 
 Result<const Type*> Parser::record(Kind kind, Annotations& annotations) {
   TRY_ASSIGN(const Name name, cursor_.name("the type's name"));
+  TRY(check_type_count());
   TRY_ASSIGN(Type * type, announce(name, kind));
   if (cursor_.at(";")) return type;
   type->place = name.place;

@@ -89,7 +89,13 @@ Result<Duration> tick_of(const Annotation& time) {
 
 }  // namespace
 
+Result<> Parser::check_type_count() const {
+  if (tree_.types.size() <= kMaxTypes) return {};
+  return cursor_.place().mistake(fmt::format("there are more than {} types", kMaxTypes));
+}
+
 Result<const Type*> Parser::type_reference(std::size_t depth) {
+  TRY(check_type_count());
   if (depth > kMaxNesting) {
     return cursor_.place().mistake(fmt::format("types nest at most {} deep", kMaxNesting));
   }
@@ -196,8 +202,7 @@ Result<std::uint32_t> Parser::bound_after(std::string_view symbol) {
 }
 
 Result<const Type*> Parser::fixed_point() {
-  // Only a constant's has no digits.
-  if (!cursor_.take_if("<")) return add({.kind = Kind::kFloat, .size = sizeof(double)});
+  TRY(cursor_.expect("<"));
   TRY_ASSIGN(const auto digits, read_integer(cursor_, scopes_, {"its digits are", 1, 31, true}));
   TRY(cursor_.expect(","));
   TRY_ASSIGN(const auto scale, read_integer(cursor_, scopes_, {"its scale is", 0, digits, true}));
@@ -224,6 +229,7 @@ Result<Member> Parser::declarator(const Type* type) {
 }
 
 Result<const Type*> Parser::repetition(Kind kind, const Type* element, std::uint32_t count) {
+  TRY(check_type_count());
   std::size_t depth = 0;
   for (const Type* each = element; each != nullptr; each = each->element) ++depth;
   if (depth > kMaxNesting) {

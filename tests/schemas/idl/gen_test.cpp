@@ -34,7 +34,6 @@ class Generated : public ::testing::TestWithParam<Language> {
     for (const std::filesystem::path& file : files) {
       const Document document = must(Document::read(file));
       const Header header = must(generate_header(document, GetParam()));
-      EXPECT_THAT(header.notes, ElementsAre());
       includes += fmt::format("#include \"{}\"\n",
                               folder_.write(file.stem().string() + ".h", header.text).string());
       const Names names{document.tree(), GetParam()};
@@ -113,6 +112,8 @@ TEST(Generator, LeavesOutWhatNoEventCanHold) {
                           "t.idl:1:46: left out Worse: an event cannot hold Bad"));
   EXPECT_THAT(header.text, HasSubstr("struct Good"));
   EXPECT_THAT(header.text, Not(HasSubstr("Bad")));
+  EXPECT_THAT(must(header_of("", Language::kC)).notes,
+              ElementsAre("t.idl:1:1: there is no type or constant to write"));
 }
 
 TEST(Generator, RefusesNamesThatCWouldConfuse) {

@@ -132,6 +132,7 @@ TEST(IdlRefusals, NameTheirCauseAndPlace) {
        "1:39: unknown type 'A'; did you mean 'm::"},
       {"struct T { uint32_t x; };", "1:12: unknown type 'uint32_t'; did you mean 'uint32'?"},
       {"struct T { int x; };", "1:12: unknown type 'int'; did you mean 'int32'?"},
+      {"struct T { fixed x; };", "1:18: expected '<'"},
       {"struct T { char x }", "1:19: expected ';', found '}'"},
       {"module m { struct T {};", "1:24: expected the '}' of m, found the end"},
       {"struct B { char x; }; struct T : B { char x; };", "1:43: 'x' appears twice"},
@@ -185,6 +186,10 @@ TEST(IdlRefusals, EveryNestingAndNumberHasALimit) {
        "fields and labels in all"},
       {"struct T {" + repeated("long m{};", kMany), "at most 1024 members"},
       {repeated("typedef long t{};", kMany), "more than 32768 names"},
+      {"typedef long A" + repeated("[1]", 30) + ";" + repeated("@decimal(1) typedef A t{};", kMany),
+       "more than 262144 types"},
+      {"struct B {" + repeated("long m{};", 1024) + "}; struct C : B { long x; };", "1024 members"},
+      {"typedef " + repeated("a::", kMany), "at most 255 characters"},
       {"struct " + std::string(256, 'x'), "at most 255 characters"}};
   for (const auto& [text, message] : cases) {
     EXPECT_THAT(refusal_of(text), HasSubstr(message)) << text.substr(0, 60);
