@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bench/quotes.h"
-#include "dataplane/outbox.h"
+#include "dataplane/stream/outbox.h"
 #include "nic/network.h"
 
 namespace penstock::bench {

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 
 #include "dataplane/runner.h"
@@ -12,6 +13,8 @@ namespace penstock::dataplane {
 namespace {
 
 constexpr Duration kNudgeInterval = std::chrono::microseconds{20};
+/// A worker makes no system call, so it cannot wake whoever judges the formats that it is sent.
+constexpr Duration kFormatInterval = std::chrono::milliseconds{5};
 constexpr Duration kLongestDrain = std::chrono::milliseconds{500};
 
 bool sleeps_when_idle(const config::Config& config) {
@@ -44,15 +47,28 @@ class Appliance final : public plant::Service {
       runners_.push_back(std::move(runner));
     }
     leave_cores(cores);
+    clerk_ = std::jthread{[this](const std::stop_token& stop) { judge_formats(stop); }};
     return {};
   }
 
-  Result<> apply(const plant::Change& change) override { return updater_.apply(change); }
-  Result<> reconcile(const plant::Plant& plant) override { return updater_.reconcile(plant); }
-  plant::Report report() override { return updater_.report(); }
+  Result<> apply(const plant::Change& change) override {
+    const std::scoped_lock turn{updating_};
+    return updater_.apply(change);
+  }
+
+  Result<> reconcile(const plant::Plant& plant) override {
+    const std::scoped_lock turn{updating_};
+    return updater_.reconcile(plant);
+  }
+
+  plant::Report report() override {
+    const std::scoped_lock turn{updating_};
+    return updater_.report();
+  }
 
   /// Sessions end while all workers still run, as one may depend on another's transmit queue.
   ~Appliance() override {
+    clerk_ = {};
     if (runners_.size() != site_.workers.size()) return;
     await_idle_workers();
     updater_.remove_all();
@@ -60,6 +76,14 @@ class Appliance final : public plant::Service {
   }
 
  private:
+  void judge_formats(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      std::this_thread::sleep_for(kFormatInterval);
+      const std::scoped_lock turn{updating_};
+      updater_.judge_formats();
+    }
+  }
+
   void nudge_workers() const {
     for (const std::unique_ptr<Runner>& runner : runners_) runner->wake();
     std::this_thread::sleep_for(kNudgeInterval);
@@ -77,6 +101,8 @@ class Appliance final : public plant::Service {
   Site site_;
   Updater updater_;
   std::vector<std::unique_ptr<Runner>> runners_;
+  std::mutex updating_;
+  std::jthread clerk_;
 };
 
 }  // namespace

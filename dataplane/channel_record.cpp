@@ -1,39 +1,50 @@
 #include "dataplane/channel_record.h"
 
-#include "dataplane/session_name.h"
+#include "dataplane/channel/feed_channel.h"
+#include "dataplane/channel/native_channel.h"
+#include "dataplane/stream/native_stream.h"
+#include "dataplane/stream/session_name.h"
 #include "schemas/catalog.h"
 
 namespace penstock::dataplane {
-namespace {
 
-Result<std::shared_ptr<Stream>> open_stream(Endpoint to, const plant::StreamOptions& options,
-                                            unsigned worker, Site& site) {
-  TRY_ASSIGN(const std::size_t index, site.find_port(options.via));
-  nic::Port& port = site.network->port(index);
-  TRY_ASSIGN(auto route, port.route(to));
-  return std::make_shared<Stream>(Stream::Outlet{.queue = port.queue(worker),
-                                                 .pools = site.network->pools(worker),
-                                                 .capabilities = port.capabilities(),
-                                                 .route = std::move(route)},
-                                  site.config.dataplane.chain_above, options.on_gap);
-}
-
-}  // namespace
+using plant::Framing;
 
 Result<ChannelRecord> ChannelRecord::open(const plant::Channel& spec, unsigned worker, Site& site) {
   ChannelRecord record;
   record.spec_ = spec;
   record.worker_ = worker;
-  TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(spec.schema));
-  record.schema_ = &built_in->schema;
+  TRY_ASSIGN(record.schema_, schemas::open_schema(spec.schema, spec.idl));
   TRY_ASSIGN(record.port_, site.find_port(spec.via));
-  for (const Endpoint address : spec.listen) {
-    TRY_ASSIGN(record.listeners_.emplace_back(),
-               site.network->port(record.port_).listen(address, worker));
+  nic::Port& port = site.network->port(record.port_);
+  record.host_ = port.capabilities().address;
+  const std::vector<Endpoint> any_free_port(1);
+  for (const Endpoint address : spec.listen.empty() ? any_free_port : spec.listen) {
+    TRY_ASSIGN(record.lines_.emplace_back(), port.listen(address, worker));
   }
-  record.channel_ = std::make_shared<Channel>(spec, *record.schema_, site.config.dataplane,
-                                              site.workers[worker]->outbox());
+
+  const Channel::Workplace workplace{.settings = site.config.dataplane,
+                                     .outbox = site.workers[worker]->outbox(),
+                                     .pools = site.network->pools(worker),
+                                     .queue = port.queue(worker),
+                                     .max_payload = port.capabilities().max_payload};
+  if (spec.framing == Framing::kNative) {
+    const auto channel = std::make_shared<NativeChannel>(spec, *record.schema_, workplace);
+    record.tray_ = &channel->tray();
+    record.channel_ = channel;
+  } else {
+    record.channel_ = std::make_shared<FeedChannel>(spec, *record.schema_, workplace);
+  }
   return record;
+}
+
+Result<schemas::BindingPtr> ChannelRecord::judge(FormatTray::Application application) const {
+  if (senders_.size() + 1 >= plant::kMaxFormatsOfChannel) {
+    return fail("the channel has its limit of {} layouts", plant::kMaxFormatsOfChannel);
+  }
+  TRY_ASSIGN(ndr::FormatPtr format, ndr::Format::parse(application.description));
+  if (format->id() != application.format) return fail("the format's id is not its description's");
+  return schemas::bind(*schema_, std::move(format), senders_);
 }
 
 Result<std::shared_ptr<const Subscribed>> ChannelRecord::compile(
@@ -57,7 +68,9 @@ Result<> ChannelRecord::make_plan(Site& site) {
   streams_ = std::move(wanted);
 
   std::vector<matcher::Target> targets(plan->outlets.size());
+  plan->is_verbatim = spec_.framing != Framing::kNative;
   for (const auto& [to, record] : streams_) {
+    plan->is_verbatim = plan->is_verbatim && record.options.framing == spec_.framing;
     plan->outlets[record.target] = {record.stream.get(), record.subscriptions_hash};
     targets[record.target] = {!record.options.follow.empty(), record.generation};
   }
@@ -66,8 +79,11 @@ Result<> ChannelRecord::make_plan(Site& site) {
   for (const auto& [name, subscribed] : subscriptions_) {
     items.push_back({{subscribed, &subscribed->rule}, streams_.at(subscribed->spec.to).target});
   }
-  plan->selection =
-      std::make_unique<matcher::Selection>(*schema_, std::move(items), std::move(targets));
+  plan->selection = std::make_unique<matcher::Selection>(*schema_, std::move(items),
+                                                         std::move(targets), senders_);
+  plan->senders.push_back({schema_->format->id(), schema_->declared.get()});
+  for (const auto& sender : senders_) plan->senders.push_back({sender->format->id(), sender.get()});
+  std::ranges::sort(plan->senders, {}, &ChannelPlan::Sender::format);
   plan_ = std::move(plan);
   return {};
 }
@@ -109,10 +125,10 @@ Result<> ChannelRecord::open_streams(Streams& wanted, Site& site, ChannelPlan& p
   matcher::TargetId free = 0;
   for (auto& [to, record] : wanted) {
     if (!record.stream) {
-      TRY_ASSIGN(record.stream, open_stream(to, record.options, worker_, site));
       while (is_taken[free]) ++free;
       record.target = free++;
       record.generation = ++generations_;
+      TRY_ASSIGN(record.stream, open_stream(to, record, site));
       plan.opened.push_back(record.target);
     }
     if (record.target >= plan.outlets.size()) plan.outlets.resize(record.target + 1);
@@ -120,17 +136,52 @@ Result<> ChannelRecord::open_streams(Streams& wanted, Site& site, ChannelPlan& p
   return {};
 }
 
+Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(Endpoint to, const StreamRecord& record,
+                                                           Site& site) {
+  TRY_ASSIGN(const std::size_t index, site.find_port(record.options.via));
+  nic::Port& port = site.network->port(index);
+  TRY_ASSIGN(auto route, port.route(to));
+  Stream::Outlet outlet{.queue = port.queue(worker_),
+                        .pools = site.network->pools(worker_),
+                        .capabilities = port.capabilities(),
+                        .route = std::move(route),
+                        .chain_above = site.config.dataplane.chain_above};
+  if (record.options.framing != Framing::kNative) {
+    return channel_->open_feed_stream(std::move(outlet), record.options);
+  }
+  std::shared_ptr<nic::Listener>& recovery = recovery_[index];
+  if (!recovery) {
+    TRY_ASSIGN(recovery, port.listen({}, worker_));
+  }
+  static_assert(plant::kMaxStreamsOfChannel - 1 <= UINT16_MAX);
+  const NativeStream::Settings settings{
+      .source = spec_.framing,
+      .recovery = {port.capabilities().address, recovery->address().port},
+      .id = static_cast<std::uint16_t>(record.target)};
+  return std::make_unique<NativeStream>(std::move(outlet), settings, channel_->history());
+}
+
 void ChannelRecord::assign_to(WorkerPlan& plan) const {
+  using Inlet = WorkerPlan::Inlet;
   plan.channels.push_back({channel_.get(), plan_.get()});
-  for (std::size_t line = 0; line < spec_.listen.size(); ++line) {
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
     plan.inlets.push_back(
-        {WorkerPlan::Inlet::address_of(port_, spec_.listen[line]), channel_.get(), line});
+        {Inlet::address_of(port_, lines_[line]->address()), channel_.get(), line});
+  }
+  for (const auto& [port, listener] : recovery_) {
+    plan.inlets.push_back({Inlet::address_of(port, listener->address()), channel_.get()});
   }
 }
 
 void ChannelRecord::report(plant::Report& report) const {
-  report.channels.push_back({.name = spec_.name, .worker = worker_});
-  channel_->report(report.channels.back());
+  plant::ChannelReport& own = report.channels.emplace_back(
+      plant::ChannelReport{.name = spec_.name, .worker = worker_, .host = host_});
+  channel_->report(own);
+  if (spec_.framing == Framing::kNative) {
+    const Endpoint line = lines_.front()->address();
+    own.address = {line.address.is_any() ? host_ : line.address, line.port};
+    own.counters.push_back({"formats", senders_.size() + 1});
+  }
   for (const auto& [to, record] : streams_) {
     report.streams.push_back(
         {.channel = spec_.name, .to = to, .subscriptions = record.subscription_count});

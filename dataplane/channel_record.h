@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "dataplane/channel.h"
+#include "dataplane/channel/channel.h"
+#include "dataplane/channel/format_tray.h"
 #include "dataplane/site.h"
 
 namespace penstock::dataplane {
@@ -37,6 +38,12 @@ class ChannelRecord {
   void add(std::shared_ptr<const Subscribed> subscribed);
   void remove(std::string_view subscription) { subscriptions_.erase(subscription); }
 
+  /// Null unless the channel is native.
+  [[nodiscard]] FormatTray* tray() const { return tray_; }
+  /// The channel's reading of a publisher's format, or why it cannot take it.
+  [[nodiscard]] Result<schemas::BindingPtr> judge(FormatTray::Application application) const;
+  void admit(schemas::BindingPtr sender) { senders_.push_back(std::move(sender)); }
+
   /// Opens and closes streams to suit the subscriptions, and builds their index.
   Result<> make_plan(Site& site);
   void assign_to(WorkerPlan& plan) const;
@@ -55,13 +62,19 @@ class ChannelRecord {
 
   [[nodiscard]] Result<Streams> wanted_streams() const;
   Result<> open_streams(Streams& wanted, Site& site, ChannelPlan& plan);
+  Result<std::unique_ptr<Stream>> open_stream(Endpoint to, const StreamRecord& record, Site& site);
 
   plant::Channel spec_;
-  const schemas::Schema* schema_ = nullptr;
+  std::shared_ptr<const schemas::Schema> schema_;
+  std::vector<schemas::BindingPtr> senders_;  ///< the formats taken, other than the schema's own
   unsigned worker_ = 0;
   std::size_t port_ = 0;
-  std::vector<std::shared_ptr<nic::Listener>> listeners_;
+  Ipv4 host_;
+  std::vector<std::shared_ptr<nic::Listener>> lines_;
+  /// For requests, on each port that has had a native stream.
+  std::map<std::size_t, std::shared_ptr<nic::Listener>> recovery_;
   std::shared_ptr<Channel> channel_;
+  FormatTray* tray_ = nullptr;
   /// Each key is the name inside its value.
   std::map<std::string_view, std::shared_ptr<const Subscribed>> subscriptions_;
   Streams streams_;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/endpoint.h"
+#include "base/format_id.h"
 #include "matcher/selection.h"
 
 /// What the updater publishes and workers read. A plan never changes, and owns none of the channels
@@ -21,8 +24,20 @@ struct ChannelPlan {
     std::uint64_t subscriptions = 0;  ///< a hash of them
   };
 
+  struct Sender {
+    FormatId format{};
+    const schemas::Binding* binding = nullptr;
+  };
+
+  [[nodiscard]] const schemas::Binding* binding_of(FormatId format) const {
+    const auto found = std::ranges::lower_bound(senders, format, {}, &Sender::format);
+    return found != senders.end() && found->format == format ? found->binding : nullptr;
+  }
+
   std::unique_ptr<const matcher::Selection> selection;
   std::vector<Outlet> outlets;  ///< one for each of the selection's targets
+  bool is_verbatim = false;     ///< the channel is a feed, and every stream has its framing
+  std::vector<Sender> senders;  ///< the formats that it takes, sorted by id
   /// How it differs from the plan before it. A worker takes up every plan in turn.
   std::vector<matcher::TargetId> opened;
   std::vector<Stream*> closed;
@@ -32,7 +47,7 @@ struct WorkerPlan {
   struct Inlet {
     std::uint64_t address = 0;
     Channel* channel = nullptr;
-    std::size_t line = 0;
+    std::optional<std::size_t> line;  ///< none where subscribers' requests come in
 
     static std::uint64_t address_of(std::size_t port, Endpoint endpoint) {
       return std::uint64_t{port} << 48 | endpoint.key();

@@ -19,7 +19,12 @@ class Updater::Draft {
       records_.erase(name);
       edited_.erase(name);
     }
-    for (const plant::Channel& channel : change.add_channels) TRY(add_channel(channel));
+    // Those that name their address go first, so that none finds it given away.
+    for (const bool takes_any : {false, true}) {
+      for (const plant::Channel& channel : change.add_channels) {
+        if (channel.listen.empty() == takes_any) TRY(add_channel(channel));
+      }
+    }
     TRY(put_subscriptions(change.put_subscriptions));
     for (const auto& [name, record] : edited_) TRY(record->make_plan(site_));
     return std::move(records_);
@@ -85,6 +90,37 @@ Result<> Updater::apply(const plant::Change& change) {
     TRY_ASSIGN(records, Draft{records_, site_}.make(change));
   } catch (const std::bad_alloc&) {
     return fail("the data plane has no memory left for this change");
+  }
+  publish(std::move(records));
+  return {};
+}
+
+void Updater::judge_formats() {
+  std::vector<std::string> applicants;
+  for (const auto& [name, record] : records_) {
+    if (record->tray() != nullptr && record->tray()->application()) applicants.push_back(name);
+  }
+  for (const std::string& name : applicants) {
+    FormatTray& tray = *records_.at(name)->tray();
+    if (const Result<> verdict = admit(name, *tray.application())) {
+      tray.accept();
+    } else {
+      tray.refuse(verdict.error().message);
+    }
+  }
+}
+
+Result<> Updater::admit(const std::string& channel, FormatTray::Application application) {
+  Records records;
+  try {
+    TRY_ASSIGN(schemas::BindingPtr sender, records_.at(channel)->judge(application));
+    const auto edited = std::make_shared<ChannelRecord>(*records_.at(channel));
+    edited->admit(std::move(sender));
+    TRY(edited->make_plan(site_));
+    records = records_;
+    records.at(channel) = edited;
+  } catch (const std::bad_alloc&) {
+    return fail("the data plane has no memory left for this layout");
   }
   publish(std::move(records));
   return {};

@@ -13,7 +13,7 @@
 namespace penstock::dataplane {
 
 /// Turns changes into plans, away from the workers, and publishes them without pausing any.
-/// Used by one thread. Workers must have stopped before it is destroyed.
+/// Used by one thread at a time. Workers must have stopped before it is destroyed.
 class Updater final : public plant::Service {
  public:
   /// `nudge` is called while it waits for the workers, and must get each to poll.
@@ -23,6 +23,9 @@ class Updater final : public plant::Service {
   Result<> reconcile(const plant::Plant& plant) override;
   plant::Report report() override;
 
+  /// Judges the formats that publishers have brought to the workers. Call it often.
+  void judge_formats();
+
   /// Has the workers pass on all that waits, and end every session.
   void remove_all() { publish({}); }
 
@@ -30,6 +33,7 @@ class Updater final : public plant::Service {
   using Records = std::map<std::string, std::shared_ptr<const ChannelRecord>, std::less<>>;
   class Draft;
 
+  Result<> admit(const std::string& channel, FormatTray::Application application);
   void publish(Records records);
 
   Site& site_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dataplane/channel.h"
+#include "dataplane/channel/channel.h"
 
 namespace penstock::dataplane {
 
@@ -38,10 +38,12 @@ bool Worker::receive(std::size_t port, Instant now) {
     const std::uint64_t address = WorkerPlan::Inlet::address_of(port, datagram.destination);
     const auto inlet =
         std::ranges::lower_bound(plan_->inlets, address, {}, &WorkerPlan::Inlet::address);
-    if (inlet != plan_->inlets.end() && inlet->address == address) {
-      inlet->channel->accept(datagram, inlet->line, now);
-    } else {
+    if (inlet == plan_->inlets.end() || inlet->address != address) {
       no_channel_.add();
+    } else if (inlet->line) [[likely]] {
+      inlet->channel->accept(datagram, *inlet->line, now);
+    } else {
+      inlet->channel->answer(datagram, *queues_[port]);
     }
   }
   for (const auto [channel, plan] : plan_->channels) channel->finish_burst();
@@ -57,6 +59,7 @@ void Worker::take_up(const WorkerPlan& plan) {
     const auto kept = std::ranges::find(plan.channels, channel, &WorkerPlan::Assignment::channel);
     if (kept == plan.channels.end()) channel->close();
   }
+  outbox_.send_all();
   for (const auto [channel, new_plan] : plan.channels) channel->take_up(*new_plan);
   plan_ = &plan;
 }

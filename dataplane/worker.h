@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/counter.h"
-#include "dataplane/outbox.h"
 #include "dataplane/plan.h"
 #include "dataplane/rcu.h"
+#include "dataplane/stream/outbox.h"
 #include "nic/port.h"
 
 namespace penstock::dataplane {

@@ -1,6 +1,14 @@
 suites += {
   'dataplane': [
-    files('changes_test.cpp', 'desks.cpp', 'feed_test.cpp', 'threads_test.cpp'),
-    [ring_appliance, feedgen],
+    files(
+      'changes_test.cpp',
+      'desks.cpp',
+      'feed_test.cpp',
+      'iex_test.cpp',
+      'native_floor.cpp',
+      'native_test.cpp',
+      'threads_test.cpp',
+    ),
+    [ring_appliance, feedgen, test_formats],
   ],
 }

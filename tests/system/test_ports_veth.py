@@ -1,14 +1,16 @@
 """DPDK ports on veth, between an exchange and a desk that use only the kernel's own stack."""
 import contextlib
 import functools
+import json
 import os
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from rig import captures, itch, mold, network
+from rig import captures, itch, mold, native, network
 from rig.topology import Machine
 from rig.waiting import wait_until
 
@@ -129,6 +131,41 @@ def test_a_feed_reaches_a_multicast_desk_byte_for_byte(plant, driver, dataplane,
     assert {(row[0], row[1]) for row in rows} == {("1", "1")}  # both are good
     assert [int(n) for row in rows for n in row[2].split(",")] == list(range(1, len(wanted) + 1))
     assert [bytes.fromhex(data) for row in rows for data in row[3].split(",")] == wanted
+
+
+def test_typed_events_are_matched_in_place_and_multicast_as_chains(plant, tmp_path):
+    plant.start("af_packet", dataplane="chain_above = 0")
+    appliance, idl, lines = plant.appliance, tmp_path / "curve.idl", tmp_path / "curves.jsonl"
+    idl.write_text("struct Curve { int64 id; sequence<double> points; };")
+    appliance.ctl("schema", "add", idl)
+    appliance.ctl("channel", "add", "curves", "--schema", "Curve")
+    curves = [
+        {"id": n, "points": [n + i / 4 for i in range(size)]}
+        for n, size in enumerate([3, 4000, 0, 20, 5001, 1])
+    ]
+    lines.write_text("".join(json.dumps(curve) + "\n" for curve in curves))
+    wanted = {"id != 1": [0, 2, 3, 4, 5], "points[3999] > 1000": [1, 4]}
+
+    def in_memory(n):
+        points = curves[n]["points"]
+        return struct.pack(f"<qQI4x{len(points)}d", n, 24 if points else 0, len(points), *points)
+
+    with contextlib.ExitStack() as cleanup:
+        readers = {}
+        for number, text in enumerate(wanted):
+            group = network.new_address(DESK_GROUP)
+            with plant.desk.entered():
+                readers[text] = native.Reader(cleanup.enter_context(network.bound_socket(group, DESK)))
+            appliance.ctl("sub", "add", f"desk{number}", "--channel", "curves", "--filter", text,
+                          "--to", group, "--via", "desks")
+        with plant.exchange.entered():
+            appliance.ctl("publish", "curves", lines)
+        for text, reader in readers.items():
+            wait_until(lambda: len(reader.events()) >= len(wanted[text]), text)
+            assert reader.events() == [in_memory(n) for n in wanted[text]]
+
+    chained = sum(stream["chained_runs"] for stream in appliance.json("stream", "ls"))
+    assert chained > sum(reader.fragments for reader in readers.values()) > 70
 
 
 def test_unicast_finds_its_way_in_and_out_by_arp(plant, driver):

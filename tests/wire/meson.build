@@ -1,3 +1,4 @@
 suites += {'wire': [files('sequencer_test.cpp'), [test_support]]}
 
 subdir('capture')
+subdir('native')

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "dataplane/stream.h"
+#include "dataplane/stream/stream.h"
 
 namespace penstock::dataplane {
 
@@ -15,11 +15,16 @@ class Outbox {
   /// At most `max_open` packets are open at once, which keeps many streams from draining the pool.
   Outbox(std::size_t max_open, Duration max_delay);
 
-  /// `event` lies just after its length, in `buffer` unless that is null, and stays until `settle`.
-  void append(Stream& stream, Bytes event, rte_mbuf* buffer) {
+  /// The event stays where it is until `settle`.
+  void add(Stream& stream, Parcel& parcel) {
     if (!stream.is_unsettled_) enlist(stream);
-    stream.append({event.data() - wire::moldudp64::kLengthSize, event.data() + event.size()},
-                  buffer);
+    stream.add(parcel);
+  }
+
+  /// The same without a virtual call, for an event that is already in the stream's framing.
+  void append(Stream& stream, Bytes block, rte_mbuf* buffer) {
+    if (!stream.is_unsettled_) enlist(stream);
+    stream.append(block, buffer);
   }
 
   /// Lets go of the appended events' bytes, by chaining or copying them.

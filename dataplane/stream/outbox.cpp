@@ -1,4 +1,4 @@
-#include "dataplane/outbox.h"
+#include "dataplane/stream/outbox.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "dataplane/session_name.h"
+#include "dataplane/stream/session_name.h"
 
 #include <xxhash.h>
 

@@ -1,4 +1,4 @@
-#include "dataplane/packet_chain.h"
+#include "dataplane/stream/packet_chain.h"
 
 #include <cstdint>
 #include <utility>

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "plant/plant.h"
-#include "wire/moldudp64.h"
+#include "wire/packet.h"
 
 /// A stream's session is named by a hash of what began it, and never by chance, the clock or its
 /// destination. So two appliances that are given the same feed and subscriptions agree on it.

@@ -1,0 +1,135 @@
+#include "dataplane/channel/native_channel.h"
+
+#include <utility>
+
+#include "dataplane/stream/replier.h"
+#include "dataplane/stream/session_name.h"
+
+namespace penstock::dataplane {
+
+using namespace wire::native;
+
+NativeChannel::NativeChannel(const plant::Channel& spec, const schemas::Schema& schema,
+                             const Workplace& workplace)
+    : Channel{schema, workplace},
+      queue_{workplace.queue},
+      incarnation_{spec.incarnation},
+      intake_{spec.name, workplace.max_payload, history().log(), *this} {}
+
+void NativeChannel::accept(const nic::Datagram& datagram, std::size_t /*line*/, Instant now) {
+  const std::optional<Packet> packet = parse(datagram.payload);
+  if (!packet) return unreadable_packets_.add();
+  buffer_ = datagram.buffer;
+  publisher_ = packet->header.session;
+  now_ = now;
+  const std::optional<Packet> reply = intake_.accept(*packet, now);
+  if (!reply) return;
+  if (std::holds_alternative<Ack>(reply->body)) return postpone_ack({&datagram, *reply});
+  send({&datagram, *reply});
+}
+
+void NativeChannel::finish_burst() {
+  fanout().finish_burst();
+  send_ack();
+}
+
+void NativeChannel::run_timers(Instant now) {
+  if (now < fanout().next_sweep()) return;
+  intake_.sweep(now);
+  fanout().sweep(now, true);
+}
+
+void NativeChannel::close() {
+  intake_.sweep(kNever);
+  fanout().end_session();
+}
+
+Intake::Verdict NativeChannel::verdict_on(FormatId format) {
+  if (fanout().plan().binding_of(format) != nullptr) return {.is_accepted = true};
+  return {.refusal = tray_.refusal_of(format, now_)};
+}
+
+std::size_t NativeChannel::events(FormatId format, std::span<const Bytes> events) {
+  return live_fanout().add(events, *fanout().plan().binding_of(format), buffer_);
+}
+
+void NativeChannel::stray_event() { live_fanout().add_malformed(); }
+
+void NativeChannel::fragment(Seat seat, Bytes bytes) {
+  Fragments& held = fragments_[seat];
+  nic::Mbuf view = held.has_hole ? nullptr : pools().hold(buffer_, bytes);
+  held.has_hole = !view;
+  if (!view) return;
+  rte_mbuf* previous = std::exchange(held.last, view.get());
+  if (previous == nullptr) {
+    held.first = std::move(view);
+  } else {
+    previous->next = view.release();
+  }
+}
+
+bool NativeChannel::large_event(Seat seat, const EventLog::Entry& entry) {
+  const Fragments held = std::exchange(fragments_[seat], {});
+  return live_fanout().add_large(entry, *fanout().plan().binding_of(entry.record.format),
+                                 held.first.get());
+}
+
+/// A publisher's session is random, so no other run of this channel can have had the same name.
+Fanout& NativeChannel::live_fanout() {
+  if (!fanout().is_in_session()) [[unlikely]] {
+    session_.set(hash_of({incarnation_, publisher_}));
+    fanout().begin_session(session_.value(), 1);
+  }
+  return fanout();
+}
+
+/// A run of packets from one publisher gets one acknowledgement.
+void NativeChannel::postpone_ack(Reply reply) {
+  if (ack_ && ack_->packet.header.session != reply.packet.header.session) send_ack();
+  if (ack_) {
+    const Ack& earlier = std::get<Ack>(ack_->packet.body);
+    Ack& later = std::get<Ack>(reply.packet.body);
+    const bool is_still_stuck = Position{ack_->packet.header.number, earlier.offset} ==
+                                Position{reply.packet.header.number, later.offset};
+    later.wants_resend = later.wants_resend || (earlier.wants_resend && is_still_stuck);
+  }
+  ack_ = reply;
+}
+
+void NativeChannel::send_ack() {
+  if (ack_) send(*std::exchange(ack_, std::nullopt));
+}
+
+void NativeChannel::send(const Reply& reply) {
+  const auto& [header, body] = reply.packet;
+  Replier{queue_, pools(), *reply.request, header}.reply(header.number, body);
+}
+
+void NativeChannel::report(plant::ChannelReport& report) const {
+  const std::uint64_t session = session_.value();
+  report.state = session != 0 ? "live" : "waiting";
+  if (session != 0) report.session = wire::to_string(spell(session));
+
+  const Intake::Counters& intake = intake_.counters();
+  const std::uint64_t unreadable = unreadable_packets_.value();
+  const std::uint64_t malformed_packets = unreadable + intake.malformed_packets.value();
+  report.counters = {{"events", fanout().events()},
+                     {"lost", 0},  // a publisher keeps each event until it is here
+                     {"duplicates", intake.duplicates.value()},
+                     {"malformed", malformed_packets + fanout().malformed_events()},
+                     {"malformed_packets", malformed_packets},
+                     {"packets", unreadable + intake.packets.value()},
+                     {"early_packets", intake.early_packets.value()},
+                     {"publishers", intake.publishers.value()},
+                     {"refusals", intake.refusals.value()},
+                     {"abandoned", intake.abandoned.value()},
+                     {"bad_requests", bad_requests()}};
+  fanout().report(report);
+}
+
+Result<std::unique_ptr<Stream>> NativeChannel::open_feed_stream(
+    Stream::Outlet /*outlet*/, const plant::StreamOptions& /*options*/) const {
+  return fail("a native channel has only native streams");
+}
+
+}  // namespace penstock::dataplane

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dataplane/channel/channel.h"
+#include "dataplane/channel/format_tray.h"
+#include "wire/native/intake.h"
+
+namespace penstock::dataplane {
+
+/// A channel that applications publish to, each in its own layout. Their events are numbered in the
+/// order in which they arrive whole. Its one session begins with the first of them.
+class NativeChannel final : public Channel, private wire::native::Intake::Sink {
+ public:
+  NativeChannel(const plant::Channel& spec, const schemas::Schema& schema,
+                const Workplace& workplace);
+
+  void accept(const nic::Datagram& datagram, std::size_t line, Instant now) override;
+  void finish_burst() override;
+  void run_timers(Instant now) override;
+  [[nodiscard]] Instant deadline() const override { return fanout().next_sweep(); }
+  void close() override;
+
+  void report(plant::ChannelReport& report) const override;
+  [[nodiscard]] Result<std::unique_ptr<Stream>> open_feed_stream(
+      Stream::Outlet outlet, const plant::StreamOptions& options) const override;
+  FormatTray& tray() { return tray_; }
+
+ private:
+  using Seat = wire::native::Intake::Seat;
+
+  /// Views of the packets of a publisher's large event, kept so that streams can chain them.
+  struct Fragments {
+    nic::Mbuf first;
+    rte_mbuf* last = nullptr;
+    bool has_hole = false;  ///< one could not be kept, so the rest are of no use
+  };
+
+  struct Reply {
+    const nic::Datagram* request = nullptr;
+    wire::native::Packet packet;
+  };
+
+  wire::native::Intake::Verdict verdict_on(FormatId format) override;
+  void submit(FormatId format, Bytes description) override { tray_.submit({format, description}); }
+  std::size_t events(FormatId format, std::span<const Bytes> events) override;
+  void stray_event() override;
+  void fragment(Seat seat, Bytes bytes) override;
+  bool large_event(Seat seat, const wire::native::EventLog::Entry& entry) override;
+  void abandon_large_event(Seat seat) override { fragments_[seat] = {}; }
+
+  Fanout& live_fanout();
+  void postpone_ack(Reply reply);
+  void send_ack();
+  void send(const Reply& reply);
+
+  nic::Queue& queue_;
+  std::uint64_t incarnation_;
+  wire::native::Intake intake_;
+  FormatTray tray_;
+  std::vector<Fragments> fragments_{wire::native::Intake::kMaxPublishers};
+  std::optional<Reply> ack_;
+
+  // Of the packet being accepted.
+  rte_mbuf* buffer_ = nullptr;
+  std::uint64_t publisher_ = 0;
+  Instant now_;
+
+  Counter session_;
+  Counter unreadable_packets_;
+};
+
+}  // namespace penstock::dataplane

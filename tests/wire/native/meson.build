@@ -1,0 +1,1 @@
+suites += {'native': [files('history_test.cpp', 'packet_test.cpp'), [native]]}
