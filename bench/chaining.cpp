@@ -5,6 +5,7 @@
 #include "bench/player.h"
 #include "tests/support/events.h"
 #include "tests/support/ring_appliance.h"
+#include "wire/packet.h"
 
 namespace penstock::bench {
 namespace {
@@ -42,7 +43,7 @@ class FanOut {
 void chain_or_copy(benchmark::State& state) {
   const auto size = static_cast<std::size_t>(state.range(0));
   std::vector events = support::adds(1, 1);
-  events.front().resize(size - wire::moldudp64::kLengthSize);
+  events.front().resize(size - wire::kLengthSize);
   const std::vector packets(kPackets, support::mold(1, events));
   const unsigned mtu = size <= 1'452 ? 1'500 : 9'000;
   FanOut chaining{mtu, 0};

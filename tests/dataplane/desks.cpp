@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "wire/moldudp64.h"
+
 namespace penstock::dataplane {
 
 using namespace std::chrono_literals;

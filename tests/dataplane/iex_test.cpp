@@ -53,7 +53,8 @@ TEST(IexChannel, GivesAnIexDeskAFeedOfItsOwn) {
     const std::vector<std::byte> payload = nic::parse_udp_frame(frame).value().payload;
     const wire::iextp::Header header = wire::iextp::read_header(payload);
     EXPECT_EQ(header.protocol, 0x8003);
-    for (const Bytes event : wire::iextp::parse(payload, room).value().events) {
+    const wire::Packet parsed = wire::iextp::parse(payload, room).value();
+    for (const Bytes event : parsed.events) {
       story.push_back(fmt::format("{} in {}@{}", text_of(event)[10], number_of(header.first),
                                   header.stream_offset));
     }
