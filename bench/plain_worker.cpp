@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "dataplane/stream/feed_stream.h"
 #include "tests/support/ring_appliance.h"
+#include "wire/moldudp64.h"
 
 namespace penstock::bench {
 namespace {
@@ -38,10 +40,11 @@ PlainWorker::PlainWorker(const Quotes& quotes)
       room_(mold::kMaxEvents) {
   nic::Port& port = network_->port(0);
   for (std::uint32_t stream = 0; stream < kStreams; ++stream) {
-    streams_.push_back(std::make_unique<dataplane::Stream>(
+    streams_.push_back(std::make_unique<dataplane::MoldStream>(
         dataplane::Stream::Outlet{port.queue(0), network_->pools(0), port.capabilities(),
-                                  port.route(support::desk(stream)).value()},
-        config::Dataplane{}.chain_above, plant::OnGap::kSkip));
+                                  port.route(support::desk(stream)).value(),
+                                  config::Dataplane{}.chain_above},
+        plant::OnGap::kSkip, plant::Framing::kMoldUdp64));
     streams_.back()->begin_session(stream);
   }
   for (const auto& [symbols, alert] : quotes.subscriptions) {
@@ -78,7 +81,7 @@ void PlainWorker::match(Bytes event, rte_mbuf* buffer) {
   std::memcpy(quote.venue.data(), &event[36], quote.venue.size());
   for (const Alert& alert : listed->second) {
     if (passes(alert, quote) && std::exchange(last_event_[alert.stream], events_) != events_) {
-      outbox_.append(*streams_[alert.stream], event, buffer);
+      outbox_.append(*streams_[alert.stream], wire::with_length(event), buffer);
     }
   }
 }

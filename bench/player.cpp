@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "tests/support/ring_appliance.h"
+#include "wire/moldudp64.h"
 
 namespace penstock::bench {
 namespace {
