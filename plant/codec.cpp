@@ -25,6 +25,11 @@ concept Nullable = std::same_as<T, std::optional<typename T::value_type>>;
 
 // Each record lists its keys once, for both directions.
 
+void keys_of(Is<IdlFile> auto& file, auto& key) {
+  key("idl", file.text);
+  key("schemas", file.schemas, kOptional);
+}
+
 void keys_of(Is<Channel> auto& channel, auto& key) {
   key("name", channel.name);
   key("schema", channel.schema);
@@ -245,6 +250,7 @@ Result<T> deserialize(std::string_view text) {
   template std::string serialize(const Record&); \
   template Result<Record> deserialize(std::string_view)
 
+PENSTOCK_CODEC(IdlFile);
 PENSTOCK_CODEC(Channel);
 PENSTOCK_CODEC(Subscription);
 PENSTOCK_CODEC(Plant);

@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "plant/json.h"
 
-/// The JSON form of `Channel`, `Subscription`, `Plant`, `Change` and `Report`, which the API, the
+/// The JSON form of the records of `plant.h` and of `Report`, which the API, the
 /// registry and the data plane's socket share. Each of those carries the version.
 namespace penstock::plant {
 

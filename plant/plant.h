@@ -27,6 +27,14 @@ std::string_view to_string(OnGap on_gap);
 Result<Framing> parse_framing(std::string_view text);
 Result<OnGap> parse_on_gap(std::string_view text);
 
+/// An IDL text with no includes, and those of its structs that are schemas.
+struct IdlFile {
+  std::string text;
+  std::vector<std::string> schemas;
+
+  friend bool operator==(const IdlFile&, const IdlFile&) = default;
+};
+
 struct Channel {
   std::string name;
   std::string schema;

@@ -67,6 +67,24 @@ class Show : public Browse {
   std::string name_;
 };
 
+class Remove : public Browse {
+  using Browse::Browse;
+
+  Usage usage() override {
+    return {.words = collection_.word + " rm",
+            .summary = summary_,
+            .flags = {name_argument(name_, "Which one")},
+            .examples = {fmt::format("penctl {} rm NAME", collection_.word)}};
+  }
+
+  Result<> run(const Context& context) override {
+    TRY_ASSIGN(const auto api, context.api());
+    return api.remove(collection_.path_of(name_));
+  }
+
+  std::string name_;
+};
+
 }  // namespace
 
 std::unique_ptr<Command> make_list(Collection collection, std::string summary,
@@ -77,6 +95,11 @@ std::unique_ptr<Command> make_list(Collection collection, std::string summary,
 std::unique_ptr<Command> make_show(Collection collection, std::string summary,
                                    std::vector<std::string> rows) {
   return std::make_unique<Show>(std::move(collection), std::move(summary), std::move(rows));
+}
+
+std::unique_ptr<Command> make_remove(Collection collection, std::string summary) {
+  return std::make_unique<Remove>(std::move(collection), std::move(summary),
+                                  std::vector<std::string>{});
 }
 
 }  // namespace penstock::penctl

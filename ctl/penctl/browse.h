@@ -6,7 +6,7 @@
 
 #include "ctl/penctl/command.h"
 
-/// The `ls` and `show` that the API's collections have in common.
+/// The `ls`, `show` and `rm` that the API's collections have in common.
 namespace penstock::penctl {
 
 struct Collection {
@@ -25,6 +25,8 @@ std::unique_ptr<Command> make_list(Collection collection, std::string summary,
 
 std::unique_ptr<Command> make_show(Collection collection, std::string summary,
                                    std::vector<std::string> rows);
+
+std::unique_ptr<Command> make_remove(Collection collection, std::string summary);
 
 inline Flag name_argument(std::string& name, std::string help) {
   return {.name = "NAME", .target = &name, .help = std::move(help), .required = true};

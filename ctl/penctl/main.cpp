@@ -21,8 +21,8 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context) {
                    "penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
                    "--filter 'stock == \"AAPL\"'",
                    "penctl stats --json"}};
-  grammar.groups = {{"schema", "Look at the types of events"},
-                    {"channel", "Add, remove and list the feeds that come in"},
+  grammar.groups = {{"schema", "Add, remove and list the types of events"},
+                    {"channel", "Add, remove and list the flows of events that come in"},
                     {"sub", "Add, change, remove and list subscriptions"},
                     {"stream", "List the feeds that go out"}};
   for (const auto& command : commands) grammar.commands.push_back(command->usage());

@@ -68,6 +68,12 @@ void print_details(const Json& item, const std::vector<std::string>& keys) {
 
 void print_json(const Json& json) { fmt::print("{}\n", plant::json_text(json)); }
 
+void print_warnings(const Json& reply) {
+  for (const Json& warning : reply.value("warnings", Json::array())) {
+    fmt::print(stderr, "warning: {}\n", ctl::printable_lines(warning.get<std::string>()));
+  }
+}
+
 std::string cell_of(const Json& value) {
   std::string text;
   if (value.is_array()) {

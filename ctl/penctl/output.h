@@ -22,6 +22,9 @@ void print_details(const Json& item, const std::vector<std::string>& keys);
 /// One line on standard output.
 void print_json(const Json& json);
 
+/// The `warnings` of an API's reply, if it has any, on standard error.
+void print_warnings(const Json& reply);
+
 /// A value as a table shows it: text without quotes, lists with commas, and `-` for nothing.
 std::string cell_of(const Json& value);
 

@@ -2,7 +2,7 @@
 
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
-#include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/output.h"
 #include "plant/codec.h"
 #include "plant/plant.h"
 
@@ -29,8 +29,8 @@ class AddSubscription : public Command {
               "Also send market-wide status messages, and those of the filter's symbols"},
              {"--on-gap", "skip|continue", parsed(&options.on_gap, plant::parse_on_gap),
               "Whether the stream skips a number when the feed has lost events (default: skip)"},
-             {"--framing", "moldudp64", parsed(&options.framing, plant::parse_framing),
-              "How the stream's packets are framed"},
+             {"--framing", "native|moldudp64|iextp", parsed(&framing_, plant::parse_framing),
+              "How the stream's packets are framed (default: as the channel's)"},
              {"--via", "PORTNAME", &options.via, "The port to send from (default: the first)"}},
         .examples = {"penctl sub add desk1 --channel nasdaq --to 239.1.1.7:30001 "
                      "--filter 'stock == \"AAPL\"'",
@@ -40,14 +40,14 @@ class AddSubscription : public Command {
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto api, context.api());
-    TRY_ASSIGN(const auto reply, api.post(kSubscriptions.path(), plant::encode(subscription_)));
-    for (const auto& warning : reply.value("warnings", plant::Json::array())) {
-      notify("warning: " + warning.get<std::string>());
-    }
-    return {};
+    plant::Json body = plant::encode(subscription_);
+    body.erase("framing");
+    if (framing_) body["framing"] = to_string(*framing_);
+    return api.post(kSubscriptions.path(), body).map(print_warnings);
   }
 
   plant::Subscription subscription_;
+  std::optional<plant::Framing> framing_;
 };
 
 class SetFilter : public Command {
@@ -68,36 +68,21 @@ class SetFilter : public Command {
   std::string filter_;
 };
 
-class RemoveSubscription : public Command {
-  Usage usage() override {
-    return {.words = "sub rm",
-            .summary = "Remove a subscription",
-            .flags = {name_argument(name_, "The subscription")},
-            .examples = {"penctl sub rm desk1"}};
-  }
-
-  Result<> run(const Context& context) override {
-    TRY_ASSIGN(const auto api, context.api());
-    return api.remove(kSubscriptions.path_of(name_));
-  }
-
-  std::string name_;
-};
-
 }  // namespace
 
 void add_subscription_commands(Commands& commands) {
   commands.push_back(std::make_unique<AddSubscription>());
   commands.push_back(std::make_unique<SetFilter>());
-  commands.push_back(std::make_unique<RemoveSubscription>());
+  commands.push_back(make_remove(kSubscriptions, "Remove a subscription"));
   commands.push_back(
       make_list(kSubscriptions, "List the subscriptions", {"name", "channel", "to", "filter"}));
   commands.push_back(make_show(kSubscriptions, "Show a subscription's filter and options",
                                {"name", "channel", "to", "filter", "follow", "include_status",
-                                "on_gap", "framing", "via", "fault"}));
-  commands.push_back(make_list({.word = "stream", .key = "streams"},
-                               "List the streams, each with its session and next number",
-                               {"channel", "to", "session", "next_sequence", "subscriptions"}));
+                                "on_gap", "framing", "via", "recovery", "fault"}));
+  commands.push_back(
+      make_list({.word = "stream", .key = "streams"},
+                "List the streams, each with its session and next number",
+                {"channel", "to", "session", "next_sequence", "subscriptions", "recovery"}));
 }
 
 }  // namespace penstock::penctl

@@ -146,6 +146,37 @@ TEST_F(Control, RemovesAFailedChannel) {
   EXPECT_THAT(faults(), IsEmpty());
 }
 
+TEST_F(Control, KeepsSchemasAndGivesTheDataPlaneTheirText) {
+  const std::string idl = "struct A { long a; }; struct B { long b; };";
+  ASSERT_THAT(controller->add_schemas(read_schemas(idl).value()), Succeeds());
+  ASSERT_THAT(controller->remove_schema("B"), Succeeds());
+  start_daemon();
+  EXPECT_THAT(controller->remove_schema("B"), FailsWith("there is no schema 'B'"));
+  ASSERT_THAT(controller->add_channel({.name = "a", .schema = "A", .framing = Framing::kNative}),
+              Succeeds());
+  EXPECT_EQ(dataplane->held().channels.at("a").idl, idl);
+  EXPECT_EQ(dataplane->held().channels.at("feed").idl, "");
+}
+
+TEST_F(Control, KnowsWhereANativeChannelIsEachTimeItStarts) {
+  const auto address = [&] {
+    return deployment->view().inventory.location_of("own").value_or(Location{}).address;
+  };
+  const Channel own{.name = "own", .schema = "itch50", .framing = Framing::kNative};
+  ASSERT_THAT(controller->add_channel(own), Succeeds());
+  EXPECT_EQ(address(), at("127.0.0.1:5000"));
+  EXPECT_THAT(controller->add_channel(channel("b", "127.0.0.1:5000")), FailsWith("'own' already"));
+  start_daemon();
+  EXPECT_EQ(address(), at("127.0.0.1:5000"));
+
+  start_dataplane({at("127.0.0.1:5001")});
+  synchronise();
+  EXPECT_EQ(address(), std::nullopt);
+  dataplane->forbid({});
+  controller->tend(kStart);
+  EXPECT_EQ(address(), at("127.0.0.1:5001"));
+}
+
 TEST_F(Control, TakesTheFirstPortsNameAndNoNameAsOne) {
   Subscription named = subscription("b", "feed", kDesk);
   named.options.via = "main";
@@ -165,13 +196,23 @@ TEST_F(Control, KeepsALeaseForItsTermAfterEachRenewal) {
   EXPECT_THAT(running(), ElementsAre(Key("desk")));
 }
 
+TEST_F(Control, RenewsALeaseWithoutTheDataPlaneOrTheRegistry) {
+  const Subscription lease = subscription("7", "feed", kOther);
+  ASSERT_THAT(controller->hold_lease(lease, kStart), Succeeds());
+  dataplane.reset();
+  Database other = Database::open(folder / "registry.db").value();
+  ASSERT_THAT(other.run("BEGIN EXCLUSIVE"), Succeeds());
+  EXPECT_THAT(controller->hold_lease(lease, kStart + 1s), Succeeds());
+}
+
 TEST_F(Control, LimitsLeases) {
+  Change fill;
   for (std::size_t i = 0; i < kMaxLeases; ++i) {
-    ASSERT_THAT(controller->hold_lease(subscription(std::to_string(i), "feed", kOther), kStart),
-                Succeeds());
+    fill.put_subscriptions.push_back(subscription(lease_name(std::to_string(i)), "feed", kOther));
   }
+  ASSERT_THAT(deployment->commit(fill), Succeeds());
   const Subscription one_more = subscription("more", "feed", kOther);
-  EXPECT_THAT(controller->hold_lease(one_more, kStart), FailsWith("limit of 256 leases"));
+  EXPECT_THAT(controller->hold_lease(one_more, kStart), FailsWith("limit of 4096 leases"));
   EXPECT_THAT(controller->end_lease("0"), Succeeds());
   EXPECT_THAT(controller->hold_lease(one_more, kStart), Succeeds());
 }

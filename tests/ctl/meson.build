@@ -5,6 +5,7 @@ suites += {
       'printable_test.cpp',
       'registry_test.cpp',
       'rules_test.cpp',
+      'schema_rules_test.cpp',
       'token_test.cpp',
     ),
     [daemon],

@@ -37,6 +37,15 @@ TEST_F(RegistryFile, KeepsTextAsTextAndLeavesLeasesOut) {
   EXPECT_THAT(stored.subscriptions, ElementsAre(desk));
 }
 
+TEST_F(RegistryFile, KeepsAnIdlTextWhileASchemaNeedsIt) {
+  ASSERT_THAT(open().store_schemas({"first", {"A", "B"}}), Succeeds());
+  ASSERT_THAT(open().store_schemas({"second", {"B", "C"}}), Succeeds());
+  EXPECT_THAT(open().load_schemas().value(),
+              ElementsAre(IdlFile{"first", {"A"}}, IdlFile{"second", {"B", "C"}}));
+  ASSERT_THAT(open().remove_schema("A"), Succeeds());
+  EXPECT_THAT(open().load_schemas().value(), ElementsAre(IdlFile{"second", {"B", "C"}}));
+}
+
 TEST_F(RegistryFile, StoresAllOfAChangeOrNone) {
   Registry registry = open();
   tamper(

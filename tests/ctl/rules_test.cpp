@@ -76,6 +76,48 @@ TEST_F(Rules, WantOneOrTwoDistinctLines) {
   EXPECT_THAT(add(other), FailsWith("needs --listen"));
 }
 
+TEST_F(Rules, GiveANativeChannelOneUnicastAddressOrNone) {
+  Channel own = channel("own", "239.0.0.2:100");
+  own.framing = Framing::kNative;
+  EXPECT_THAT(add(own), FailsWith("cannot listen at the group 239.0.0.2:100"));
+  own.listen = {at("10.0.0.5:1"), at("10.0.0.5:2")};
+  EXPECT_THAT(add(own), FailsWith("takes --listen once"));
+  own.listen.pop_back();
+  EXPECT_THAT(add(own), Succeeds());
+
+  ASSERT_THAT(add({.name = "free", .schema = "itch50", .framing = Framing::kNative}), Succeeds());
+  inventory.locate({.channels = {{.name = "free", .address = at("10.0.0.5:7")}}});
+  EXPECT_THAT(send("free", "10.0.0.5:7", {.framing = Framing::kNative}), FailsWith("free -> free"));
+}
+
+TEST_F(Rules, WantAFlatSchemaForAFeed) {
+  inventory.put_schemas(read_schemas("module md { struct Note { string text; }; };").value());
+  Channel notes = channel("notes", "10.0.0.5:1");
+  notes.schema = "Note";
+  EXPECT_THAT(add(notes), FailsWith("did you mean 'md::Note'?"));
+  notes.schema = "md::Note";
+  for (const Framing framing : {Framing::kMoldUdp64, Framing::kIexTp}) {
+    notes.framing = framing;
+    EXPECT_THAT(add(notes), FailsWith("needs a flat schema"));
+  }
+  notes.framing = Framing::kNative;
+  EXPECT_THAT(add(notes), Succeeds());
+}
+
+TEST_F(Rules, AllowAStreamTheFramingsThatCanCarryItsChannel) {
+  using enum Framing;
+  inventory.apply({.add_channels = {{.name = "iex", .schema = "itch50", .framing = kIexTp},
+                                    {.name = "own", .schema = "itch50", .framing = kNative}}});
+  for (const char* from : {"nasdaq", "iex", "own"}) {
+    EXPECT_THAT(send(from, "10.0.0.1:1", {.framing = kNative}), Succeeds());
+  }
+  EXPECT_THAT(send("iex", "10.0.0.1:2", {.framing = kMoldUdp64}), Succeeds());
+  EXPECT_THAT(send("iex", "10.0.0.1:3", {.framing = kIexTp}), Succeeds());
+  EXPECT_THAT(send("nasdaq", "10.0.0.1:3", {.framing = kIexTp}), FailsWith("an iextp channel"));
+  EXPECT_THAT(send("own", "10.0.0.1:3", {.framing = kIexTp}), FailsWith("iextp cannot carry"));
+  EXPECT_THAT(send("own", "10.0.0.1:2", {.framing = kMoldUdp64}), FailsWith("'own' is native"));
+}
+
 TEST_F(Rules, GiveAnAddressToOneChannel) {
   EXPECT_THAT(add(channel("b", "239.0.0.1:100")), FailsWith("'nasdaq' already listens"));
   EXPECT_THAT(add(channel("b", "0.0.0.0:100")), Succeeds());

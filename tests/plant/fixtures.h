@@ -86,6 +86,12 @@ class FakeDataplane : public Service {
   }
 
  private:
+  /// Its free ports differ from one incarnation to the next.
+  static Endpoint address_of(const Channel& channel) {
+    if (!channel.listen.empty()) return channel.listen.front();
+    return {kLoopback, static_cast<std::uint16_t>(5000 + channel.incarnation)};
+  }
+
   Result<> apply(const Change& change) override { return become(held(), change); }
 
   Result<> reconcile(const Plant& plant) override {
@@ -95,7 +101,10 @@ class FakeDataplane : public Service {
   Report report() override {
     const Held now = held();
     Report running;
-    for (const auto& [name, each] : now.channels) running.channels.push_back({.name = name});
+    for (const auto& [name, each] : now.channels) {
+      running.channels.push_back({.name = name, .host = kLoopback});
+      if (each.framing == Framing::kNative) running.channels.back().address = address_of(each);
+    }
     for (const auto& [name, each] : now.subscriptions) {
       running.streams.push_back({.channel = each.channel, .to = each.to});
     }
@@ -111,7 +120,7 @@ class FakeDataplane : public Service {
       if (next.channels.erase(name) == 0) return fail("no channel {}", name);
     }
     for (const Channel& each : change.add_channels) {
-      if (forbidden_.contains(each.listen.front())) return fail("address in use");
+      if (forbidden_.contains(address_of(each))) return fail("address in use");
       if (!next.channels.emplace(each.name, each).second) return fail("{} exists", each.name);
     }
     for (const Subscription& each : change.put_subscriptions) {

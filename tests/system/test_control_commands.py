@@ -12,8 +12,9 @@ from rig.topology import Machine
 from rig.waiting import wait_until
 
 COMMANDS = [
-    "status", "stats", "schema ls", "schema show", "channel add", "channel rm", "channel ls",
-    "channel show", "sub add", "sub set", "sub rm", "sub ls", "sub show", "stream ls",
+    "status", "stats", "schema add", "schema rm", "schema ls", "schema show", "channel add",
+    "channel rm", "channel ls", "channel show", "sub add", "sub set", "sub rm", "sub ls",
+    "sub show", "stream ls",
 ]
 
 
@@ -41,7 +42,7 @@ def test_version(program):
         ("status stats", "'stats'"),
         ("status --timeout soon", "--timeout: 'soon' is not a duration"),
         ("channel add c --schema itch50 --listen nowhere:1", "--listen: 'nowhere'"),
-        ("channel add c --schema itch50 --framing native", "no framing 'native'"),
+        ("channel add c --schema itch50 --framing tcp", "'tcp' is not a framing"),
         ("channel add c --schema itch50 --gap-timeout 50", "--gap-timeout: '50' is not a duration"),
         ("channel add c --schema itch50 --stale-after never", "--stale-after: 'never'"),
         ("sub add s --channel c --to 127.0.0.1", "--to: "),
@@ -89,7 +90,7 @@ def test_schemas(appliance):
     assert "itch50" in appliance.ctl("schema", "ls")
     fields = {each["name"]: each for each in appliance.json("schema", "show", "itch50")["fields"]}
     assert (fields["price"]["type"], fields["price"]["decimals"]) == ("decimal", 4)
-    assert fields["new_order_ref"]["messages"] == "U"
+    assert fields["new_order_ref"]["cases"] == ["U"]
     assert "@key" in appliance.ctl("schema", "show", "itch50", "--idl")
     assert "itch50" in appliance.refusal("schema", "show", "itch")
 
@@ -103,12 +104,12 @@ def test_what_was_added_is_shown(appliance):
     assert appliance.json("channel", "ls") == [appliance.json("channel", "show", "nasdaq")] == [{
         "name": "nasdaq", "schema": "itch50", "framing": "moldudp64", "via": "main",
         "listen": [feed.address, line_b], "gap_timeout": "250ms", "stale_after": "1m",
-        "incarnation": 0, "subscriptions": 1, "fault": None,
+        "incarnation": 0, "subscriptions": 1, "fault": None, "host": "127.0.0.1", "address": None,
     }]
     assert appliance.json("sub", "ls") == [appliance.json("sub", "show", "desk")] == [{
         "name": "desk", "channel": "nasdaq", "filter": "shares > 5", "to": desk, "via": "main",
         "framing": "moldudp64", "follow": "order", "include_status": True, "on_gap": "continue",
-        "fault": None,
+        "recovery": None, "fault": None,
     }]
     assert appliance.ctl("sub", "ls").splitlines() == [
         "NAME  CHANNEL  TO               FILTER",

@@ -5,6 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "ctl/daemon/api/schema_views.h"
 #include "ctl/daemon/api/views.h"
 #include "ctl/daemon/rules/rules.h"
 #include "plant/codec.h"
@@ -20,18 +21,41 @@ Reply done(const Outcome<>& outcome) {
   return outcome.map([] { return Json::object(); });
 }
 
-template <typename T, typename Show>
-Reply show_found(const Result<const T*>& found, Show show) {
+template <typename Pointer, typename Show>
+Reply show_found(const Result<Pointer>& found, Show show) {
   if (!found) return refuse(Refusal::Kind::kNotFound, found.error().message);
   return show(**found);
 }
 
-/// A request's body, without a key that is the daemon's to fill in.
-Result<Json> body_without(const char* key, const Request& request) {
+Json reply_with(const std::vector<std::string>& warnings) {
+  return warnings.empty() ? Json::object() : Json{{"warnings", warnings}};
+}
+
+/// A request's body, without the keys that are the daemon's to fill in.
+Result<Json> body_without(std::initializer_list<const char*> keys, const Request& request) {
   TRY_ASSIGN(Json body, plant::parse_json(request.body));
   if (!body.is_object()) return fail("expected an object, found {}", body.type_name());
-  if (body.contains(key)) return fail("the key '{}' cannot be set here", key);
+  for (const char* key : keys) {
+    if (body.contains(key)) return fail("the key '{}' cannot be set here", key);
+  }
   return body;
+}
+
+Result<plant::Channel> channel_in(const Json& body, const Deployment& deployment) {
+  TRY_ASSIGN(auto channel, plant::decode<plant::Channel>(body));
+  if (body.contains("framing")) return channel;
+  TRY_ASSIGN(const KnownSchemaPtr schema, deployment.view().inventory.schema(channel.schema));
+  channel.framing = schema->framing;
+  return channel;
+}
+
+Result<plant::Subscription> subscription_in(const Json& body, const Deployment& deployment) {
+  TRY_ASSIGN(auto subscription, plant::decode<plant::Subscription>(body));
+  if (body.contains("framing")) return subscription;
+  const Deployment::View view = deployment.view();
+  TRY_ASSIGN(const plant::Channel* channel, view.inventory.channel(subscription.channel));
+  subscription.options.framing = channel->framing;
+  return subscription;
 }
 
 Reply get_status(const Backend& backend, const Request& /*request*/) {
@@ -49,14 +73,28 @@ Reply list_streams(const Backend& backend, const Request& /*request*/) {
   });
 }
 
-Reply list_schemas(const Backend& /*backend*/, const Request& /*request*/) {
+Reply list_schemas(const Backend& backend, const Request& /*request*/) {
+  const Deployment::View view = backend.deployment.view();
   Json list = Json::array();
-  for (const auto& each : schemas::built_ins()) list.push_back(summarise_schema(each.schema));
+  for (const auto& [name, schema] : view.inventory.schemas()) {
+    list.push_back(summarise_schema(*schema));
+  }
   return Json{{"schemas", std::move(list)}};
 }
 
-Reply get_schema(const Backend& /*backend*/, const Request& request) {
-  return show_found(schemas::find_built_in(name_in(request)), show_schema);
+Reply get_schema(const Backend& backend, const Request& request) {
+  const auto schema = backend.deployment.view().inventory.schema(name_in(request));
+  return show_found(schema, show_schema);
+}
+
+Reply add_schemas(const Backend& backend, const Request& request) {
+  TRY_ASSIGN(auto idl, plant::deserialize<plant::IdlFile>(request.body));
+  TRY_ASSIGN(const KnownSchemas file, read_schemas(std::move(idl.text), std::move(idl.schemas)));
+  return backend.controller.add_schemas(file).map(reply_with);
+}
+
+Reply remove_schema(const Backend& backend, const Request& request) {
+  return done(backend.controller.remove_schema(name_in(request)));
 }
 
 Reply list_channels(const Backend& backend, const Request& /*request*/) {
@@ -75,8 +113,8 @@ Reply get_channel(const Backend& backend, const Request& request) {
 }
 
 Reply add_channel(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(const Json body, body_without("incarnation", request));
-  TRY_ASSIGN(auto channel, plant::decode<plant::Channel>(body));
+  TRY_ASSIGN(const Json body, body_without({"incarnation", "idl"}, request));
+  TRY_ASSIGN(auto channel, channel_in(body, backend.deployment));
   return done(backend.controller.add_channel(std::move(channel)));
 }
 
@@ -87,31 +125,34 @@ Reply remove_channel(const Backend& backend, const Request& request) {
 }
 
 Reply list_subscriptions(const Backend& backend, const Request& /*request*/) {
+  const RecoveryAddresses recovery = recovery_addresses(backend.deployment.glance());
   const Deployment::View view = backend.deployment.view();
   Json list = Json::array();
-  for (const auto& [name, subscription] : view.inventory.subscriptions()) {
-    if (!is_lease(name)) list.push_back(show_subscription(subscription, view.faults, backend.site));
+  for (const auto& [name, each] : view.inventory.subscriptions()) {
+    if (!is_lease(name))
+      list.push_back(show_subscription(each, recovery, view.faults, backend.site));
   }
   return Json{{"subscriptions", std::move(list)}};
 }
 
 Reply get_subscription(const Backend& backend, const Request& request) {
+  const RecoveryAddresses recovery = recovery_addresses(backend.deployment.glance());
   const Deployment::View view = backend.deployment.view();
   return show_found(view.inventory.subscription(name_in(request)), [&](const auto& subscription) {
-    return show_subscription(subscription, view.faults, backend.site);
+    return show_subscription(subscription, recovery, view.faults, backend.site);
   });
 }
 
 Reply add_subscription(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(const auto subscription, plant::deserialize<plant::Subscription>(request.body));
+  TRY_ASSIGN(const Json body, body_without({}, request));
+  TRY_ASSIGN(const auto subscription, subscription_in(body, backend.deployment));
   return backend.controller.add_subscription(subscription).map([&] {
-    const auto warnings = warnings_about(subscription, backend.deployment.view().inventory);
-    return warnings.empty() ? Json::object() : Json{{"warnings", warnings}};
+    return reply_with(warnings_about(subscription, backend.deployment.view().inventory));
   });
 }
 
 Reply set_filter(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(Json body, body_without("name", request));
+  TRY_ASSIGN(Json body, body_without({"name"}, request));
   for (const auto& item : body.items()) {
     if (item.key() != "filter") return fail("only 'filter' can be changed, not '{}'", item.key());
   }
@@ -125,9 +166,9 @@ Reply remove_subscription(const Backend& backend, const Request& request) {
 }
 
 Reply hold_lease(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(Json body, body_without("name", request));
+  TRY_ASSIGN(Json body, body_without({"name"}, request));
   body["name"] = name_in(request);
-  TRY_ASSIGN(auto subscription, plant::decode<plant::Subscription>(body));
+  TRY_ASSIGN(auto subscription, subscription_in(body, backend.deployment));
   return done(backend.controller.hold_lease(std::move(subscription), Clock::now()));
 }
 
@@ -147,7 +188,9 @@ constexpr std::array kRoutes{
     Route{"GET", "/v1/stats", get_stats},
     Route{"GET", "/v1/streams", list_streams},
     Route{"GET", "/v1/schemas", list_schemas},
+    Route{"POST", "/v1/schemas", add_schemas},
     Route{"GET", "/v1/schemas/*", get_schema},
+    Route{"DELETE", "/v1/schemas/*", remove_schema},
     Route{"GET", "/v1/channels", list_channels},
     Route{"POST", "/v1/channels", add_channel},
     Route{"GET", "/v1/channels/*", get_channel},

@@ -13,6 +13,10 @@ namespace {
 
 Json or_null(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
 
+Json or_null(std::optional<Endpoint> address) {
+  return address ? Json(to_string(*address)) : Json();
+}
+
 std::string_view name_of(Health::State state) {
   switch (state) {
     case Health::State::kStarting: return "starting";
@@ -22,27 +26,6 @@ std::string_view name_of(Health::State state) {
     case Health::State::kStopping: break;
   }
   return "stopping";
-}
-
-std::string_view type_of(const schemas::Field& field) {
-  if (field.kind == schemas::Field::Kind::kText) return "text";
-  if (field.tick != Duration::zero()) return "time";
-  if (field.decimals != 0) return "decimal";
-  return field.kind == schemas::Field::Kind::kSigned ? "signed" : "unsigned";
-}
-
-Json show_field(const schemas::Schema& schema, schemas::FieldId id) {
-  const schemas::Field& field = schema.fields[id];
-  std::string tags;
-  for (std::size_t i = 0; i < schema.message_types.size(); ++i) {
-    if (schema.declared->layouts[i].presence(id) == schemas::Presence::kAbsent) continue;
-    tags += schema.tags_of(schema.message_types[i]);
-  }
-  return {{"name", field.name},
-          {"type", type_of(field)},
-          {"size", field.size},
-          {"decimals", field.decimals},
-          {"messages", tags}};
 }
 
 /// The counters as keys beside those of `facts`.
@@ -77,22 +60,6 @@ Json show_status(const Health& health, const Deployment::View& view, const Site&
           {"faults", view.faults.sentences()}};
 }
 
-Json summarise_schema(const schemas::Schema& schema) {
-  return {{"name", schema.name},
-          {"key", schema.keys.empty() ? Json() : Json(schema.keys.front())},
-          {"follow", schema.life_cycle ? Json(schema.life_cycle->name) : Json()},
-          {"message_types", schema.message_types.size()}};
-}
-
-Json show_schema(const schemas::BuiltIn& built_in) {
-  Json shown = summarise_schema(built_in.schema);
-  shown["idl"] = built_in.idl;
-  for (std::size_t id = 0; id < built_in.schema.fields.size(); ++id) {
-    shown["fields"].push_back(show_field(built_in.schema, static_cast<schemas::FieldId>(id)));
-  }
-  return shown;
-}
-
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site) {
   std::size_t subscriptions = 0;
   for (const auto& [to, members] : view.inventory.streams_of(channel.name)) {
@@ -101,15 +68,29 @@ Json show_channel(const plant::Channel& channel, const Deployment::View& view, c
   Json shown = plant::encode(channel);
   shown.erase("idl");
   shown["via"] = site.port_named(channel.via);
+  const bool is_up = view.health.state == Health::State::kRunning;
+  const auto location = is_up ? view.inventory.location_of(channel.name) : std::nullopt;
+  shown["host"] = location ? Json(to_string(location->host)) : Json();
+  shown["address"] = location ? or_null(location->address) : Json();
   shown["subscriptions"] = subscriptions;
   shown["fault"] = or_null(view.faults.of_channel(channel.name));
   return shown;
 }
 
-Json show_subscription(const plant::Subscription& subscription, const Faults& faults,
-                       const Site& site) {
+RecoveryAddresses recovery_addresses(const plant::Report& report) {
+  RecoveryAddresses all;
+  for (const plant::StreamReport& stream : report.streams) {
+    if (stream.recovery) all[{stream.channel, stream.to}] = *stream.recovery;
+  }
+  return all;
+}
+
+Json show_subscription(const plant::Subscription& subscription, const RecoveryAddresses& recovery,
+                       const Faults& faults, const Site& site) {
   Json shown = plant::encode(subscription);
   shown["via"] = site.port_named(subscription.options.via);
+  const auto found = recovery.find({subscription.channel, subscription.to});
+  shown["recovery"] = found != recovery.end() ? Json(to_string(found->second)) : Json();
   shown["fault"] = or_null(faults.of_stream(subscription.channel, subscription.to));
   return shown;
 }
@@ -119,6 +100,7 @@ Json show_streams(const plant::Report& report) {
   for (const plant::StreamReport& stream : report.streams) {
     shown.push_back(with_counters({{"channel", stream.channel},
                                    {"to", to_string(stream.to)},
+                                   {"recovery", or_null(stream.recovery)},
                                    {"session", stream.session},
                                    {"next_sequence", stream.next_sequence},
                                    {"subscriptions", stream.subscriptions}},

@@ -1,23 +1,28 @@
 #pragma once
 
+#include <map>
+#include <string>
+#include <utility>
+
 #include "ctl/daemon/rules/site.h"
 #include "ctl/daemon/state/deployment.h"
 #include "plant/json.h"
-#include "schemas/catalog.h"
 
-/// What the API shows of each thing.
+/// What the API shows of each thing but schemas.
 namespace penstock::ctl {
 
 using plant::Json;
 
 Json show_status(const Health& health, const Deployment::View& view, const Site& site);
 
-Json summarise_schema(const schemas::Schema& schema);
-Json show_schema(const schemas::BuiltIn& built_in);
-
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site);
-Json show_subscription(const plant::Subscription& subscription, const Faults& faults,
-                       const Site& site);
+
+/// By channel and destination.
+using RecoveryAddresses = std::map<std::pair<std::string, Endpoint>, Endpoint>;
+RecoveryAddresses recovery_addresses(const plant::Report& report);
+
+Json show_subscription(const plant::Subscription& subscription, const RecoveryAddresses& recovery,
+                       const Faults& faults, const Site& site);
 
 Json show_streams(const plant::Report& report);
 Json show_stats(const plant::Report& report);

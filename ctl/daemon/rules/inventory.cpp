@@ -22,10 +22,22 @@ Result<const T*> find(const Inventory::ByName<T>& items, std::string_view kind,
 
 }  // namespace
 
+void Inventory::put_schemas(const KnownSchemas& schemas) {
+  for (const KnownSchemaPtr& schema : schemas) schemas_[schema->name()] = schema;
+}
+
+void Inventory::locate(const plant::Report& running) {
+  locations_.clear();
+  for (const auto& channel : running.channels) {
+    locations_[channel.name] = {channel.host, channel.address};
+  }
+}
+
 void Inventory::apply(const plant::Change& change) {
   for (const std::string& name : change.remove_subscriptions) remove_subscription(name);
   for (const std::string& name : change.remove_channels) {
     channels_.erase(name);
+    locations_.erase(name);
     streams_.erase(name);
   }
   for (const plant::Channel& channel : change.add_channels) channels_[channel.name] = channel;
@@ -59,6 +71,29 @@ const Inventory::Streams& Inventory::streams_of(std::string_view channel) const 
   static const Streams kNone;
   const auto found = streams_.find(channel);
   return found == streams_.end() ? kNone : found->second;
+}
+
+std::optional<Location> Inventory::location_of(std::string_view channel) const {
+  const auto found = locations_.find(channel);
+  return found == locations_.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::span<const Endpoint> Inventory::lines_of(const plant::Channel& channel) const {
+  if (!channel.listen.empty()) return channel.listen;
+  const auto found = locations_.find(channel.name);
+  if (found == locations_.end() || !found->second.address) return {};
+  return {&*found->second.address, 1};
+}
+
+Result<KnownSchemaPtr> Inventory::schema(std::string_view name) const {
+  if (const auto found = schemas_.find(name); found != schemas_.end()) return found->second;
+  // The likeliest slip is to leave the module out.
+  const std::string ending = fmt::format("::{}", name);
+  for (const auto& [scoped, schema] : schemas_) {
+    if (!scoped.ends_with(ending)) continue;
+    return fail("there is no schema '{}'; did you mean '{}'?", name, scoped);
+  }
+  return Failure{find(schemas_, "schema", name).error()};
 }
 
 Result<const plant::Channel*> Inventory::channel(std::string_view name) const {

@@ -2,17 +2,27 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 
+#include "ctl/daemon/rules/catalog.h"
 #include "plant/plant.h"
+#include "plant/report.h"
 
 namespace penstock::ctl {
 
-/// The plant, indexed for the questions that rules ask. A change costs the logarithm of the
-/// plant's size for each thing that it names.
+/// Where the data plane has put a channel.
+struct Location {
+  Ipv4 host;
+  std::optional<Endpoint> address;  ///< of a native one
+};
+
+/// The plant and its schemas, indexed for the questions that rules ask. A change costs the
+/// logarithm of the plant's size for each thing that it names.
 class Inventory {
  public:
   template <typename T>
@@ -27,6 +37,16 @@ class Inventory {
   /// The names of each destination's subscriptions. No set is empty.
   using Streams = std::map<Endpoint, std::set<std::string>, PortFirst>;
 
+  /// Starts with the built-in schemas.
+  Inventory() { put_schemas(built_in_schemas()); }
+
+  /// Each is added, or replaces its namesake.
+  void put_schemas(const KnownSchemas& schemas);
+  void remove_schema(const std::string& name) { schemas_.erase(name); }
+
+  /// Forgets where channels were, and learns it afresh.
+  void locate(const plant::Report& running);
+
   /// The change must fit: what it removes exists, and no subscription is left without its channel.
   /// A channel that exists is replaced, and keeps its subscriptions.
   void apply(const plant::Change& change);
@@ -34,19 +54,27 @@ class Inventory {
   /// The change that would take `change` back, were it applied now.
   [[nodiscard]] plant::Change inverse_of(const plant::Change& change) const;
 
+  [[nodiscard]] const ByName<KnownSchemaPtr>& schemas() const { return schemas_; }
   [[nodiscard]] const ByName<plant::Channel>& channels() const { return channels_; }
   [[nodiscard]] const ByName<plant::Subscription>& subscriptions() const { return subscriptions_; }
   /// Empty for an unknown channel.
   [[nodiscard]] const Streams& streams_of(std::string_view channel) const;
+  /// Nothing for a channel that was not running when they were last located.
+  [[nodiscard]] std::optional<Location> location_of(std::string_view channel) const;
+  /// Where a channel listens, whether it chose the place or was given it.
+  [[nodiscard]] std::span<const Endpoint> lines_of(const plant::Channel& channel) const;
 
   /// An error suggests the nearest name.
+  [[nodiscard]] Result<KnownSchemaPtr> schema(std::string_view name) const;
   [[nodiscard]] Result<const plant::Channel*> channel(std::string_view name) const;
   [[nodiscard]] Result<const plant::Subscription*> subscription(std::string_view name) const;
 
  private:
   void remove_subscription(const std::string& name);
 
+  ByName<KnownSchemaPtr> schemas_;
   ByName<plant::Channel> channels_;
+  ByName<Location> locations_;
   ByName<plant::Subscription> subscriptions_;
   ByName<Streams> streams_;
 };

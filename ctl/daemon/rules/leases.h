@@ -11,7 +11,7 @@
 /// A lease is a subscription that is never stored, and ends unless its client renews it.
 namespace penstock::ctl {
 
-inline constexpr std::size_t kMaxLeases = 256;
+inline constexpr std::size_t kMaxLeases = 4096;
 inline constexpr Duration kLeaseTerm = std::chrono::seconds{5};
 
 /// No name that a user may choose has a colon.

@@ -31,7 +31,7 @@ class LoopSearch {
  private:
   [[nodiscard]] bool feeds(const plant::Channel& from, const plant::Channel& to) const {
     const Inventory::Streams& streams = inventory_.streams_of(from.name);
-    return std::ranges::any_of(to.listen, [&](Endpoint line) {
+    return std::ranges::any_of(inventory_.lines_of(to), [&](Endpoint line) {
       if (!line.address.is_any()) return streams.contains(line);
       const Endpoint last_of_port{Ipv4{~std::uint32_t{0}}, line.port};
       return std::any_of(streams.lower_bound(line), streams.upper_bound(last_of_port),
@@ -58,7 +58,8 @@ Result<> check_no_loop(const plant::Channel& source, Endpoint destination,
   LoopSearch search{source, inventory, site};
   const auto hears_it = [&](Endpoint line) { return hears(line, destination, site); };
   for (const auto& [name, channel] : inventory.channels()) {
-    if (std::ranges::any_of(channel.listen, hears_it) && search.leads_to_source(channel)) {
+    if (std::ranges::any_of(inventory.lines_of(channel), hears_it) &&
+        search.leads_to_source(channel)) {
       return fail("sending to {} would feed channel '{}' its own output, in a loop: {} -> {}",
                   to_string(destination), source.name, source.name,
                   fmt::join(search.path(), " -> "));

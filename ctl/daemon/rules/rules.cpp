@@ -10,12 +10,12 @@
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/loops.h"
 #include "matcher/rule.h"
-#include "schemas/catalog.h"
 
 namespace penstock::ctl {
 namespace {
 
 using plant::Channel;
+using plant::Framing;
 using plant::Subscription;
 
 Result<> check_port(const std::string& via, const Site& site) {
@@ -46,7 +46,7 @@ Result<> check_host_or_group(Endpoint endpoint, const Site& site) {
 Result<> check_line_is_free(Endpoint line, const Channel& owner, const Inventory& inventory,
                             const Site& site) {
   for (const auto& [name, other] : inventory.channels()) {
-    for (const Endpoint taken : other.listen) {
+    for (const Endpoint taken : inventory.lines_of(other)) {
       // On each port, 0.0.0.0 stands for a different address.
       if (other.via != owner.via && (line.address.is_any() || taken.address.is_any())) continue;
       if (hears(line, taken, site) || hears(taken, line, site)) {
@@ -58,12 +58,30 @@ Result<> check_line_is_free(Endpoint line, const Channel& owner, const Inventory
   return {};
 }
 
+Result<> check_native_channel(const Channel& channel) {
+  if (channel.listen.size() > 1) {
+    return fail("a native channel takes --listen once, or not at all for a free port; '{}' has {}",
+                channel.name, channel.listen.size());
+  }
+  if (channel.listen.empty() || !channel.listen.front().address.is_multicast()) return {};
+  return fail("a native channel answers its publishers, so it cannot listen at the group {}",
+              to_string(channel.listen.front()));
+}
+
+Result<> check_feed_channel(const Channel& channel, const KnownSchema& schema) {
+  if (!schema.format().is_flat()) {
+    return fail(
+        "a {} channel needs a flat schema, and '{}' has a string or a sequence; use --framing "
+        "native",
+        to_string(channel.framing), schema.name());
+  }
+  if (!channel.listen.empty() && channel.listen.size() <= plant::kMaxLines) return {};
+  return fail("a {} channel needs --listen once, or twice for the A and B lines; '{}' has {}",
+              to_string(channel.framing), channel.name, channel.listen.size());
+}
+
 Result<> check_lines(const Channel& channel, const Inventory& inventory, const Site& site) {
   const std::vector<Endpoint>& lines = channel.listen;
-  if (lines.empty() || lines.size() > plant::kMaxLines) {
-    return fail("a {} channel needs --listen once, or twice for the A and B lines; '{}' has {}",
-                to_string(channel.framing), channel.name, lines.size());
-  }
   if (lines.size() == 2 && (hears(lines[0], lines[1], site) || hears(lines[1], lines[0], site))) {
     return fail("the lines {} and {} are the same address", to_string(lines[0]),
                 to_string(lines[1]));
@@ -123,9 +141,25 @@ Result<> check_agreement(const Subscription& joining, const Subscription& member
       member.channel, to_string(member.to), *theirs, member.name, *ours);
 }
 
+Result<> check_stream_framing(Framing framing, const Channel& channel) {
+  if (framing == Framing::kNative || framing == channel.framing) return {};
+  if (channel.framing == Framing::kNative) {
+    return fail(
+        "channel '{}' is native, so its streams must be: its events come in many layouts and "
+        "sizes, which {} cannot carry",
+        channel.name, to_string(framing));
+  }
+  if (framing == Framing::kMoldUdp64) return {};
+  return fail(
+      "an iextp stream names its feed's protocol, so it needs an iextp channel, and '{}' is {}; "
+      "use --framing moldudp64 or native",
+      channel.name, to_string(channel.framing));
+}
+
 Result<> check_stream(const Subscription& subscription, const Inventory& inventory,
                       const Site& site) {
   TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
+  TRY(check_stream_framing(subscription.options.framing, *channel));
   const Inventory::Streams& streams = inventory.streams_of(channel->name);
   if (const auto stream = streams.find(subscription.to); stream != streams.end()) {
     const Subscription& member = inventory.subscriptions().at(*stream->second.begin());
@@ -163,10 +197,12 @@ Result<> check_new_channel(const Channel& channel, const Inventory& inventory, c
   if (inventory.channels().size() >= plant::kMaxChannels) {
     return fail("the appliance is at the limit of {} channels", plant::kMaxChannels);
   }
-  TRY(schemas::find_built_in(channel.schema));
+  TRY_ASSIGN(const KnownSchemaPtr schema, inventory.schema(channel.schema));
   TRY(check_port(channel.via, site));
   TRY(check_duration("--gap-timeout", channel.gap_timeout, kGapTimeouts));
   TRY(check_duration("--stale-after", channel.stale_after, kStaleAfters));
+  TRY(channel.framing == Framing::kNative ? check_native_channel(channel)
+                                          : check_feed_channel(channel, *schema));
   return check_lines(channel, inventory, site);
 }
 
@@ -201,8 +237,8 @@ std::vector<std::string> warnings_about(const Subscription& subscription,
 
 Result<> check_filter(const Subscription& subscription, const Inventory& inventory) {
   TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
-  TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(channel->schema));
-  TRY(matcher::compile(built_in->schema, subscription.filter,
+  TRY_ASSIGN(const KnownSchemaPtr known, inventory.schema(channel->schema));
+  TRY(matcher::compile(*known->schema, subscription.filter,
                        {.follow = subscription.options.follow,
                         .include_status = subscription.options.include_status}));
   return {};

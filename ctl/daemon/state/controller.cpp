@@ -2,6 +2,7 @@
 
 #include "ctl/daemon/log.h"
 #include "ctl/daemon/rules/rules.h"
+#include "ctl/daemon/rules/schema_rules.h"
 
 namespace penstock::ctl {
 namespace {
@@ -27,10 +28,34 @@ Outcome<> Controller::in_turn(Work work) {
                 "the data plane is busy with an earlier change; nothing was changed");
 }
 
+Outcome<std::vector<std::string>> Controller::add_schemas(const KnownSchemas& file) {
+  SchemaPlan plan;
+  const Outcome<> added = in_turn([&](const Inventory& inventory) -> Outcome<> {
+    TRY_ASSIGN(plan, plan_schema_addition(file, inventory));
+    return deployment_.put_schemas(plan.schemas);
+  });
+  return added.map([&] {
+    for (const auto& each : plan.schemas) log::info(fmt::format("added schema '{}'", each->name()));
+    return plan.warnings;
+  });
+}
+
+Outcome<> Controller::remove_schema(const std::string& name) {
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    const Result<KnownSchemaPtr> schema = inventory.schema(name);
+    if (!schema) return not_found(schema.error());
+    TRY(check_schema_removal(**schema, inventory));
+    return deployment_.remove_schema(name).map(
+        [&] { log::info(fmt::format("removed schema '{}'", name)); });
+  });
+}
+
 Outcome<> Controller::add_channel(plant::Channel channel) {
   site_.normalise(channel.via);
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     TRY(check_new_channel(channel, inventory, with_kernel_networks(site_)));
+    const KnownSchema& schema = *inventory.schemas().at(channel.schema);
+    channel.idl = schema.is_built_in ? "" : *schema.idl;
     return commit({.add_channels = {channel}}, fmt::format("added channel '{}'", channel.name));
   });
 }
@@ -97,9 +122,10 @@ void Controller::tend(Instant now) {
     next_retry_ = now + kRetryFaultsEvery;
     deployment_.retry_faults();
   }
-  for (const std::string& name : lapsed_leases(now)) {
-    if (!commit({.remove_subscriptions = {name}}, fmt::format("'{}' has run out", name))) return;
-  }
+  // In one change, since a host that fails takes all its leases with it.
+  const std::vector<std::string> lapsed = lapsed_leases(now);
+  if (lapsed.empty() || !deployment_.commit({.remove_subscriptions = lapsed})) return;
+  for (const std::string& name : lapsed) log::info(fmt::format("'{}' has run out", name));
 }
 
 Outcome<> Controller::commit(plant::Change change, std::string_view news) {
@@ -136,7 +162,13 @@ std::vector<std::string> Controller::lapsed_leases(Instant now) {
 
 Result<Inventory> load_inventory(Registry& registry, const Site& site) {
   TRY_ASSIGN(plant::Plant stored, registry.load());
+  TRY_ASSIGN(std::vector<plant::IdlFile> texts, registry.load_schemas());
   Inventory inventory;
+  for (plant::IdlFile& idl : texts) {
+    const Result<KnownSchemas> schemas = read_schemas(std::move(idl.text), idl.schemas);
+    if (!schemas) return fail("the registry has a damaged schema: {}", schemas.error().message);
+    inventory.put_schemas(*schemas);
+  }
   for (plant::Channel& channel : stored.channels) site.normalise(channel.via);
   inventory.apply({.add_channels = std::move(stored.channels)});
   for (plant::Subscription& subscription : stored.subscriptions) {

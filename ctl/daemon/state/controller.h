@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "ctl/daemon/refusal.h"
 #include "ctl/daemon/rules/leases.h"
@@ -18,6 +19,11 @@ class Controller {
  public:
   Controller(Deployment& deployment, const Site& site) : deployment_{deployment}, site_{site} {}
 
+  /// Takes the schemas of one IDL text, all or none. Returns any warnings.
+  Outcome<std::vector<std::string>> add_schemas(const KnownSchemas& file);
+  Outcome<> remove_schema(const std::string& name);
+
+  /// Gives the channel its schema's IDL.
   Outcome<> add_channel(plant::Channel channel);
   Outcome<> remove_channel(const std::string& name, bool force);
 

@@ -52,6 +52,11 @@ Outcome<plant::Report> Deployment::report() const {
   return std::move(*report);
 }
 
+plant::Report Deployment::glance() const {
+  if (view().health.state != State::kRunning) return {};
+  return dataplane_.report(kHealthCheckTime).value_or(plant::Report{});
+}
+
 // The disk comes first: if it is full, no subscriber notices, and after a crash at any point the
 // registry holds all that a subscriber may have seen.
 Outcome<> Deployment::commit(plant::Change change) {
@@ -68,6 +73,7 @@ Outcome<> Deployment::commit(plant::Change change) {
   Outcome<> outcome = put_in_force(change);
   if (outcome) {
     record(change);
+    if (!change.add_channels.empty()) locate_channels_or_lose_step();
   } else if (const auto undone = take_back(change, outcome.error().kind == Refusal::Kind::kInvalid);
              !undone) {
     return refuse(Refusal::Kind::kInternal,
@@ -77,10 +83,32 @@ Outcome<> Deployment::commit(plant::Change change) {
   return outcome;
 }
 
+Outcome<> Deployment::put_schemas(const KnownSchemas& schemas) {
+  if (schemas.empty()) return {};
+  plant::IdlFile idl{.text = *schemas.front()->idl};
+  for (const KnownSchemaPtr& schema : schemas) idl.schemas.push_back(schema->name());
+  if (const Result<> stored = registry_.store_schemas(idl); !stored) {
+    return unavailable(stored.error().message);
+  }
+  const std::scoped_lock lock{mutex_};
+  inventory_.put_schemas(schemas);
+  return {};
+}
+
+Outcome<> Deployment::remove_schema(const std::string& name) {
+  if (const Result<> removed = registry_.remove_schema(name); !removed) {
+    return unavailable(removed.error().message);
+  }
+  const std::scoped_lock lock{mutex_};
+  inventory_.remove_schema(name);
+  return {};
+}
+
 Result<> Deployment::synchronise() {
   TRY_ASSIGN(const plant::Report running, dataplane_.report(answer_time(inventory_)));
   TRY(reincarnate_all_but(running));
   TRY_ASSIGN(Faults faults, restore(dataplane_, inventory_, running));
+  TRY(locate_channels());
   record(std::move(faults));
   const std::scoped_lock lock{mutex_};
   health_.state = State::kRunning;
@@ -91,7 +119,9 @@ Result<> Deployment::synchronise() {
 // A failed channel has not used its incarnation, so it needs no new one.
 void Deployment::retry_faults() {
   Result<Faults> left = start_missing(dataplane_, inventory_, faults_);
-  left ? record(std::move(*left)) : lose_step(left.error());
+  if (!left) return lose_step(left.error());
+  if (left->channels.size() < faults_.channels.size()) locate_channels_or_lose_step();
+  record(std::move(*left));
 }
 
 Outcome<> Deployment::check_possible(const plant::Change& change) const {
@@ -135,6 +165,18 @@ Result<> Deployment::reincarnate_all_but(const plant::Report& running) {
   TRY(registry_.store(change));
   record(change);
   return {};
+}
+
+// Every client asks where its channel is, and a report grows with the streams, so this is kept.
+Result<> Deployment::locate_channels() {
+  TRY_ASSIGN(const plant::Report running, dataplane_.report(answer_time(inventory_)));
+  const std::scoped_lock lock{mutex_};
+  inventory_.locate(running);
+  return {};
+}
+
+void Deployment::locate_channels_or_lose_step() {
+  if (const Result<> located = locate_channels(); !located) lose_step(located.error());
 }
 
 void Deployment::record(const plant::Change& change) {

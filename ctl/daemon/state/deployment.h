@@ -30,8 +30,8 @@ struct Health {
 
 /// Keeps three copies of the plant the same: the registry, the inventory and the data plane's.
 ///
-/// Any thread may call `view`, `set_health`, `check_health` and `report`, which never wait for a
-/// change. The other functions are for one thread at a time, the writer.
+/// Any thread may call `view`, `set_health`, `check_health`, `report` and `glance`, which never
+/// wait for a change. The other functions are for one thread at a time, the writer.
 class Deployment {
  public:
   /// Holds the writer up while it lives, so keep it briefly.
@@ -50,6 +50,8 @@ class Deployment {
   /// The health as known, unless the data plane fails to answer now.
   [[nodiscard]] Health check_health() const;
   [[nodiscard]] Outcome<plant::Report> report() const;
+  /// For a view that can do without: empty unless the data plane answers soon.
+  [[nodiscard]] plant::Report glance() const;
 
   /// The writer needs no lock to read what only it changes.
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
@@ -57,6 +59,10 @@ class Deployment {
   /// Returns once the change is stored and in force. A refused one changes nothing.
   /// Gives each added channel its incarnation.
   Outcome<> commit(plant::Change change);
+
+  /// These two need no data plane. The schemas are those of one IDL text.
+  Outcome<> put_schemas(const KnownSchemas& schemas);
+  Outcome<> remove_schema(const std::string& name);
 
   /// Brings a new, adopted or unresponsive data plane in step. It is running if this succeeds.
   Result<> synchronise();
@@ -68,6 +74,8 @@ class Deployment {
   Outcome<> put_in_force(const plant::Change& change);
   Result<> take_back(const plant::Change& change, bool never_started);
   Result<> reincarnate_all_but(const plant::Report& running);
+  Result<> locate_channels();
+  void locate_channels_or_lose_step();
   void record(const plant::Change& change);
   void record(Faults faults);
   void lose_step(const Error& cause);

@@ -12,6 +12,8 @@ namespace {
 constexpr std::array kTables{
     "CREATE TABLE channels (name TEXT PRIMARY KEY, definition TEXT NOT NULL) STRICT",
     "CREATE TABLE subscriptions (name TEXT PRIMARY KEY, definition TEXT NOT NULL) STRICT",
+    "CREATE TABLE idl_texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT",
+    "CREATE TABLE schemas (name TEXT PRIMARY KEY, idl INTEGER NOT NULL) STRICT",
     "CREATE TABLE incarnations (channel TEXT PRIMARY KEY, next INTEGER NOT NULL) STRICT",
 };
 
@@ -31,6 +33,16 @@ Result<> read_all(Database& database, const char* query, std::vector<T>& into) {
     into.push_back(std::move(*item));
     return {};
   });
+}
+
+Result<std::vector<std::string>> read_texts(Database& database, const char* query,
+                                            Database::Values values = {}) {
+  std::vector<std::string> texts;
+  TRY(database.run(query, values, [&](std::string_view text) -> Result<> {
+    texts.emplace_back(text);
+    return {};
+  }));
+  return texts;
 }
 
 }  // namespace
@@ -61,6 +73,39 @@ Result<plant::Plant> Registry::load() {
   return stored;
 }
 
+Result<std::vector<plant::IdlFile>> Registry::load_schemas() {
+  constexpr const char* kNamesOfNth =
+      "SELECT name FROM schemas WHERE idl = (SELECT id FROM idl_texts ORDER BY id LIMIT ?, 1) "
+      "ORDER BY name";
+  TRY_ASSIGN(auto texts, read_texts(database_, "SELECT text FROM idl_texts ORDER BY id"));
+  std::vector<plant::IdlFile> stored(texts.size());
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    stored[i].text = std::move(texts[i]);
+    TRY_ASSIGN(stored[i].schemas,
+               read_texts(database_, kNamesOfNth, {static_cast<std::int64_t>(i)}));
+  }
+  return stored;
+}
+
+Result<> Registry::store_schemas(const plant::IdlFile& idl) {
+  return database_.transact([&]() -> Result<> {
+    TRY_ASSIGN(
+        const std::int64_t id,
+        database_.number("INSERT INTO idl_texts (text) VALUES (?) RETURNING id", {idl.text}));
+    for (const std::string& name : idl.schemas) {
+      TRY(database_.run("REPLACE INTO schemas VALUES (?, ?)", {name, id}));
+    }
+    return drop_unused_idl();
+  });
+}
+
+Result<> Registry::remove_schema(std::string_view name) {
+  return database_.transact([&]() -> Result<> {
+    TRY(database_.run("DELETE FROM schemas WHERE name = ?", {name}));
+    return drop_unused_idl();
+  });
+}
+
 Result<> Registry::store(const plant::Change& change) {
   return database_.transact([&] { return write(change); });
 }
@@ -71,6 +116,10 @@ Result<std::uint64_t> Registry::next_incarnation(std::string_view channel) {
 
 Result<> Registry::give_back_incarnation(const plant::Channel& channel) {
   return set_next_incarnation(channel.name, channel.incarnation);
+}
+
+Result<> Registry::drop_unused_idl() {
+  return database_.run("DELETE FROM idl_texts WHERE id NOT IN (SELECT idl FROM schemas)");
 }
 
 Result<> Registry::write(const plant::Change& change) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "ctl/daemon/state/database.h"
 #include "plant/plant.h"
@@ -12,13 +13,19 @@ namespace penstock::ctl {
 
 inline constexpr std::int64_t kRegistryVersion = 1;
 
-/// The plant on disk. For one thread at a time.
+/// The plant and its schemas on disk. For one thread at a time.
 class Registry {
  public:
   /// A file that a newer release or another program wrote is refused, and left untouched.
   static Result<Registry> open(const std::filesystem::path& file);
 
   Result<plant::Plant> load();
+  Result<std::vector<plant::IdlFile>> load_schemas();
+
+  /// Each replaces its namesake. The text is kept once for all, and only while one of them needs
+  /// it.
+  Result<> store_schemas(const plant::IdlFile& idl);
+  Result<> remove_schema(std::string_view name);
 
   /// Stores all of the change or none, and returns once it is on the disk. Leases are left out.
   /// A channel replaces its namesake, and its incarnation counts as used.
@@ -33,6 +40,7 @@ class Registry {
  private:
   explicit Registry(Database database) : database_{std::move(database)} {}
 
+  Result<> drop_unused_idl();
   Result<> write(const plant::Change& change);
   Result<> set_next_incarnation(std::string_view channel, std::uint64_t next);
 

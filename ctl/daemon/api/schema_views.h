@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ctl/daemon/rules/catalog.h"
+#include "plant/json.h"
+
+/// What the API shows of a schema.
+namespace penstock::ctl {
+
+plant::Json summarise_schema(const KnownSchema& schema);
+
+/// The summary, with its IDL, its description and its fields.
+plant::Json show_schema(const KnownSchema& schema);
+
+}  // namespace penstock::ctl
