@@ -1,15 +1,16 @@
 #include "ctl/usage.h"
 #include "feedgen/day.h"
-#include "wire/capture/event_writer.h"
+#include "wire/capture/output.h"
 
 namespace penstock::feedgen {
 namespace {
 
 Result<> write_day(const Day& day, const std::string& path) {
+  using wire::capture::Output;
   TRY(check(day));  // before the file is replaced
-  TRY_ASSIGN(auto writer, wire::capture::EventWriter::create(path));
-  TRY(generate(day, [&](Bytes event) { return writer.write(event); }));
-  return writer.flush();
+  TRY_ASSIGN(Output output, Output::create(path, Output::Content::kBinary));
+  TRY(generate(day, [&](Bytes event) { return output.write_record(event); }));
+  return output.flush();
 }
 
 ctl::ExitCode run(std::span<const char* const> arguments) {

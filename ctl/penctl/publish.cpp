@@ -2,6 +2,7 @@
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/json_file.h"
 #include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/feed/schema_source.h"
 
 namespace penstock::penctl {
 namespace {
@@ -39,12 +40,12 @@ class Publish : public Command {
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const client::ApiClient api, context.api());
-    const client::Appliance appliance{api};
-    TRY_ASSIGN(const client::ChannelInfo channel, appliance.channel(channel_));
-    TRY_ASSIGN(auto publisher, client::Publisher::open(appliance, channel_, channel.format));
+    TRY_ASSIGN(const schemas::SchemaPtr schema, fetch_schema(api, channel_));
+    TRY_ASSIGN(auto publisher,
+               client::Publisher::open(client::Appliance{api}, channel_, schema->format));
     TRY_ASSIGN(auto input, Input::open(path_, Input::Terminal::kAllowed));
 
-    JsonFile file{std::move(input), {channel.format, {}}};
+    JsonFile file{std::move(input), {schema->format, conventions_of(*schema)}};
     TRY_ASSIGN(const std::uint64_t published, send(file, publisher));
     if (file.verdict()) return {};
     return fail("{}\npublished {} before that, and none after", file.verdict().error().message,

@@ -5,8 +5,8 @@
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/player.h"
 #include "ctl/penctl/feed/recording.h"
+#include "ctl/penctl/feed/schema_source.h"
 #include "ctl/penctl/feed/stop.h"
-#include "schemas/catalog.h"
 
 namespace penstock::penctl {
 namespace {
@@ -49,7 +49,9 @@ class Replay : public Command {
          "End each session with an end-of-session packet, recorded or not"},
         {"--session", "NAME", parsed(&session_, session_named),
          "The session of a length-prefixed file (default: a new one each time)"},
-        {"--schema", "TYPE", &schema_, "The schema of a length-prefixed file (default: itch50)"}};
+        {"--schema", "TYPE", &schema_.name,
+         "The schema of a length-prefixed file (default: itch50)"}};
+    schema_.add_flags(flags);
     recording_.add_flags(flags);
     return {.words = "replay",
             .summary = "Send a recorded feed as MoldUDP64 or IEX-TP",
@@ -60,8 +62,14 @@ class Replay : public Command {
 
   Result<> run(const Context& /*context*/) override {
     TRY_ASSIGN(const Pace pace, chosen_pace());
-    TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
-    TRY_ASSIGN(auto file, recording_.open(built_in->schema, std::nullopt));
+    // A capture needs no schema, so the default one has no say in its framing.
+    const bool names_schema = !schema_.name.empty();
+    if (!names_schema) schema_.name = "itch50";
+    TRY_ASSIGN(const schemas::SchemaPtr schema, schema_.load());
+    TRY(recording_.open(*schema, names_schema ? feed_framing_of(*schema) : std::nullopt));
+    if (recording_.feed() == nullptr)
+      return fail("this is JSON Lines, which `penctl publish` sends");
+    const wire::capture::FeedFile& file = *recording_.feed();
     TRY_ASSIGN(UdpSender socket, UdpSender::open(to_, interface_));
     const std::optional<wire::iextp::Header> iex = iex_header_for(file);
     if (iex && end_session_) return fail("IEX-TP has no end-of-session packet; drop --end-session");
@@ -69,19 +77,19 @@ class Replay : public Command {
     TRY(name_session(file, sender));
 
     Player player{
-        recording_.consumer_settings(file),
+        recording_.sequencing(),
         sender,
-        {.schema = file.is_capture() ? nullptr : &built_in->schema, .ends_sessions = end_session_}};
+        {.schema = file.is_capture() ? nullptr : schema.get(), .ends_sessions = end_session_}};
     stop_on_signals();
     const Instant started = Clock::now();
-    TRY(consume(file, player, true));
+    TRY(recording_.play(player, true));
     const Duration elapsed = Clock::now() - started;
     TRY(sender.close(end_session_));
 
     player.tell_totals();
     summarise(sender.totals(), to_, elapsed);
     if (socket.was_refused()) notify("warning: nothing was listening at " + to_string(to_));
-    return conclude(file);
+    return recording_.conclude();
   }
 
   Result<> name_session(const wire::capture::FeedFile& file, FeedSender& sender) const {
@@ -118,7 +126,7 @@ class Replay : public Command {
   std::string interface_ = to_string(kLoopback);
   std::optional<wire::SessionName> session_;
   bool end_session_ = false;
-  std::string schema_ = "itch50";
+  SchemaChoice schema_;
 };
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/local_channel.h"
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/query.h"
 #include "ctl/penctl/feed/recording.h"
-#include "schemas/catalog.h"
+#include "ctl/penctl/feed/schema_source.h"
 
 namespace penstock::penctl {
 namespace {
@@ -13,43 +15,45 @@ namespace {
 class Scan : public Command {
   Usage usage() override {
     std::vector<Flag> flags{
-        {"--schema", "TYPE", &schema_, "The events' schema, such as itch50", true}};
+        {"--schema", "TYPE", &schema_.name, "The events' schema, such as itch50", true}};
+    schema_.add_flags(flags);
     query_.add_flags(flags);
     flags.push_back({"--count", "", &count_, "Print only how many events pass", false, {"--json"}});
-    flags.push_back({"--out",
-                     "FILE",
-                     &out_,
-                     "Write them as a length-prefixed file; - is standard output",
-                     false,
-                     {"--json", "--count"}});
+    flags.push_back(
+        {"--out",
+         "FILE",
+         &out_,
+         "Write them as JSON Lines if the input is, or else length-prefixed; - is standard output",
+         false,
+         {"--json", "--count"}});
     recording_.add_flags(flags);
     return {.words = "scan",
-            .summary = "Filter a recorded feed as a channel would; needs no appliance",
+            .summary = "Filter a file of events as a channel would; needs no appliance",
             .flags = std::move(flags),
             .examples = {"penctl scan day.pcap.gz --schema itch50 --filter 'shares >= 10000'",
                          "penctl scan day.itch --schema itch50 --filter 'stock == \"AAPL\"' "
-                         "--follow order --out aapl.itch"}};
+                         "--follow order --out aapl.itch",
+                         "penctl scan books.jsonl --idl md.idl --schema md::Book --count"}};
   }
 
   Result<> run(const Context& context) override {
-    TRY_ASSIGN(const schemas::BuiltIn* built_in, schemas::find_built_in(schema_));
-    const schemas::Schema& schema = built_in->schema;
-    TRY_ASSIGN(matcher::Rule rule, compile_query(schema));
-    TRY_ASSIGN(auto file, recording_.open(schema, plant::Framing::kMoldUdp64));
-    TRY_ASSIGN(const auto output, open_output(schema, context.json || query_.json));
+    TRY_ASSIGN(const schemas::SchemaPtr schema, schema_.load());
+    TRY_ASSIGN(matcher::Rule rule, compile_query(*schema));
+    TRY(recording_.open(*schema, feed_framing_of(*schema)));
+    TRY_ASSIGN(std::optional<EventOutput> output, open_output(*schema, context));
 
-    LocalChannel channel{schema,
-                         recording_.consumer_settings(file),
+    LocalChannel channel{*schema,
+                         recording_.sequencing(),
                          {.rule = std::move(rule),
                           .follows = !query_.follow.empty(),
-                          .max_events = query_.limit.value_or(kUnlimited),
-                          .output = output.get()}};
+                          .max_events = query_.max_events(),
+                          .output = output ? &*output : nullptr}};
     const bool events_fill_terminal = !count_ && !out_ && isatty(STDOUT_FILENO) != 0;
-    TRY(consume(file, channel, !events_fill_terminal));
+    TRY(recording_.play(channel, !events_fill_terminal));
     channel.tell_totals();
     if (out_) notify(fmt::format("wrote {}", counted(channel.selected(), "event")));
     if (count_) fmt::print("{}\n", channel.selected());
-    return conclude(file);
+    return recording_.conclude();
   }
 
   [[nodiscard]] Result<matcher::Rule> compile_query(const schemas::Schema& schema) const {
@@ -57,18 +61,23 @@ class Scan : public Command {
                             {.follow = query_.follow, .include_status = query_.include_status});
   }
 
-  [[nodiscard]] Result<std::unique_ptr<EventOutput>> open_output(const schemas::Schema& schema,
-                                                                 bool json) const {
-    if (count_) return nullptr;
-    if (recording_.is_same_file(out_.value_or("-"))) {
-      return fail("the output is the file being read; name another");
+  [[nodiscard]] Result<std::optional<EventOutput>> open_output(const schemas::Schema& schema,
+                                                               const Context& context) const {
+    using Form = EventOutput::Form;
+    if (count_) return std::nullopt;
+    const std::string path = out_.value_or("-");
+    if (std::error_code ignored;
+        recording_.is_same_file(path) ||
+        std::filesystem::equivalent(path, schema_.file.value_or(""), ignored)) {
+      return fail("the output is a file being read; name another");
     }
-    if (out_) return output_to_file(*out_);
-    return output_as_lines(schema, json);
+    if (!out_) return EventOutput::open(path, query_.form(context.json), schema);
+    return EventOutput::open(
+        path, recording_.feed() != nullptr ? Form::kLengthPrefixed : Form::kJson, schema);
   }
 
   Recording recording_;
-  std::string schema_;
+  SchemaChoice schema_;
   Query query_;
   bool count_ = false;
   std::optional<std::string> out_;

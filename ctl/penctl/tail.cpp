@@ -1,59 +1,103 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
+#include <array>
 
-#include "client/lease.h"
+#include "client/subscriber.h"
 #include "ctl/penctl/commands.h"
-#include "ctl/penctl/feed/local_channel.h"
+#include "ctl/penctl/feed/event_output.h"
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/query.h"
+#include "ctl/penctl/feed/schema_source.h"
 #include "ctl/penctl/feed/stop.h"
-#include "ctl/penctl/feed/udp.h"
-#include "schemas/catalog.h"
+#include "matcher/event_reader.h"
 
 namespace penstock::penctl {
 namespace {
 
-// The longest that a signal, a gap's timeout or a failed renewal goes unnoticed.
+using client::Delivery;
+
+// The longest that a signal or a failed renewal goes unnoticed.
 constexpr int kWakeEveryMs = 50;
-constexpr int kMaxBurst = 256;
 
-/// Waits for a datagram. Returns false if whoever read standard output has gone.
-bool wait_for_input(const UdpReceiver& receiver) {
-  std::array<pollfd, 2> watched{
-      {{.fd = receiver.descriptor(), .events = POLLIN}, {.fd = STDOUT_FILENO}}};
-  poll(watched.data(), watched.size(), kWakeEveryMs);
-  return watched[1].revents == 0;
+/// Whether whoever read standard output has gone, which is how `head` says that it has had enough.
+/// Waits for that, or for the descriptor.
+bool reader_has_gone(int descriptor = -1, int wait_ms = 0) {
+  std::array<pollfd, 2> watched{{{.fd = descriptor, .events = POLLIN}, {.fd = STDOUT_FILENO}}};
+  poll(watched.data(), watched.size(), wait_ms);
+  return watched[1].revents != 0;
 }
 
-/// Tells when renewals begin to fail, and when they succeed again. Returns whether they do.
-bool watch_lease(const client::Lease& lease, bool was_held) {
-  const client::Outcome<> standing = lease.standing();
-  if (was_held && !standing) {
-    notify(fmt::format("warning: the subscription may lapse: {}", standing.error().message));
+/// Prints a stream: its events on standard output, and all else on standard error.
+class Listener {
+ public:
+  Listener(client::Subscriber subscriber, const schemas::Schema& schema, EventOutput output,
+           bool as_sent)
+      : subscriber_{std::move(subscriber)},
+        schema_{schema},
+        reader_{schema},
+        output_{std::move(output)},
+        as_sent_{as_sent} {}
+
+  Result<> run(std::uint64_t max_events) {
+    const Result<> heard = listen(max_events);
+    const Result<> flushed = output_.flush();
+    if (reader_has_gone()) return {};
+    return heard ? flushed : heard;
   }
-  if (!was_held && standing) notify("the subscription is in force again");
-  return standing.has_value();
-}
 
-Result<> listen(const UdpReceiver& receiver, const client::Lease& lease, LocalChannel& channel) {
-  std::vector<std::byte> room(wire::moldudp64::kMaxDatagram);
-  bool lease_held = true;
-  while (!stop_requested() && !channel.is_done() && wait_for_input(receiver)) {
-    const Instant now = Clock::now();
-    for (int i = 0; i < kMaxBurst; ++i) {
-      const std::optional<Bytes> datagram = receiver.receive(room);
-      if (!datagram) break;
-      channel.accept(*datagram, 0, now);
+ private:
+  Result<> listen(std::uint64_t max_events) {
+    while (printed_ < max_events && !stop_requested()) {
+      TRY_ASSIGN(const std::optional<Delivery> delivery, subscriber_.next(Duration::zero()));
+      if (delivery) {
+        TRY(delivery->kind == Delivery::Kind::kEvent ? print(*delivery) : tell(*delivery));
+        continue;
+      }
+      TRY(output_.flush());
+      watch_lease();
+      if (reader_has_gone(subscriber_.descriptor(), kWakeEveryMs)) break;
     }
-    channel.poll(now);
-    // A closed pipe is how `head` says that it has had enough.
-    if (Result<> flushed = channel.flush(); !flushed && wait_for_input(receiver)) return flushed;
-    lease_held = watch_lease(lease, lease_held);
+    return {};
   }
-  return {};
-}
+
+  Result<> print(const Delivery& delivery) {
+    ++printed_;
+    if (as_sent_) return output_.write(*delivery.sender, delivery.event);
+    schemas::Event event;
+    if (reader_.read({&delivery.event, 1}, *schema_.declared, &event).read == 0) {
+      return fail("event {} does not match schema {}", delivery.number, schema_.name);
+    }
+    return output_.write(event);
+  }
+
+  Result<> tell(const Delivery& delivery) {
+    if (delivery.kind == Delivery::Kind::kNewSession) reader_.forget();
+    TRY(output_.flush());  // so that a terminal shows the notice where it belongs
+    if (delivery.kind == Delivery::Kind::kGap) {
+      notify(fmt::format("warning: gap at number {}: {}", delivery.number, delivery.notice));
+    } else {
+      notify(delivery.notice);
+    }
+    return {};
+  }
+
+  /// Tells when renewals begin to fail, and when they succeed again.
+  void watch_lease() {
+    const client::Outcome<> standing = subscriber_.standing();
+    if (std::exchange(holds_lease_, standing.has_value()) == standing.has_value()) return;
+    notify(standing ? "the subscription is in force again"
+                    : "warning: the subscription may lapse: " + standing.error().message);
+  }
+
+  client::Subscriber subscriber_;
+  const schemas::Schema& schema_;
+  matcher::EventReader reader_;  ///< for the schema's lookup; it is the appliance that filters
+  EventOutput output_;
+  bool as_sent_;
+  bool holds_lease_ = true;
+  std::uint64_t printed_ = 0;
+};
 
 class Tail : public Command {
   Usage usage() override {
@@ -61,9 +105,10 @@ class Tail : public Command {
     query_.add_flags(flags);
     flags.insert(
         flags.end(),
-        {{"--address", "ADDR", parsed(&address_, parse_ipv4),
-          "An address of this host that the appliance can reach (default: 127.0.0.1)"},
-         {"--via", "PORT", &via_, "The appliance's port to send by (default: its first)"}});
+        {{"--as-sent", "", &as_sent_, "Print all the fields that each event's publisher gave it"},
+         {"--address", "ADDR", parsed(&address_, parse_ipv4),
+          "Where to receive (default: this host's address on the route to the appliance)"},
+         {"--via", "PORT", &via_, "The appliance's port to send by (default: the channel's)"}});
     return {.words = "tail",
             .summary = "Print a channel's events as they pass",
             .flags = std::move(flags),
@@ -72,47 +117,32 @@ class Tail : public Command {
   }
 
   Result<> run(const Context& context) override {
-    TRY_ASSIGN(const UdpReceiver receiver, open_receiver());
-    TRY_ASSIGN(const auto api, context.api());
-    TRY_ASSIGN(const schemas::Schema* schema, schema_of_channel(api));
-
-    // The appliance filters. Here every event passes, for its lookups and its place in the stream.
-    TRY_ASSIGN(matcher::Rule everything, matcher::compile(*schema, ""));
-    const auto output = output_as_lines(*schema, context.json || query_.json);
-    LocalChannel channel{*schema,
-                         {},
-                         {.rule = std::move(everything),
-                          .max_events = query_.limit.value_or(kUnlimited),
-                          .output = output.get()}};
-
-    const plant::Subscription subscription{
-        .channel = channel_,
-        .filter = query_.filter,
-        .to = receiver.endpoint(),
-        .options = {.via = via_, .follow = query_.follow, .include_status = query_.include_status}};
-    stop_on_signals();
-    TRY_ASSIGN(const auto lease, client::Lease::take(api, subscription));
-    notify(fmt::format("listening to {} at {}", channel_, to_string(receiver.endpoint())));
-    return listen(receiver, *lease, channel);
-  }
-
-  [[nodiscard]] Result<UdpReceiver> open_receiver() const {
-    if (address_.is_any() || address_.is_multicast()) {
-      return fail("--address takes one address of this host, not {}", to_string(address_));
+    if (address_ && (address_->is_any() || address_->is_multicast())) {
+      return fail("--address takes one address of this host, not {}", to_string(*address_));
     }
-    return UdpReceiver::open(address_);
-  }
+    TRY_ASSIGN(const client::ApiClient api, context.api());
+    TRY_ASSIGN(const schemas::SchemaPtr schema, fetch_schema(api, channel_));
+    TRY_ASSIGN(EventOutput output, EventOutput::open("-", query_.form(context.json), *schema));
 
-  [[nodiscard]] Result<const schemas::Schema*> schema_of_channel(
-      const client::ApiClient& api) const {
-    TRY_ASSIGN(const client::Json shown, api.get(client::item_path("/v1/channels", channel_)));
-    TRY_ASSIGN(const auto* built_in, schemas::find_built_in(shown.at("schema").get<std::string>()));
-    return &built_in->schema;
+    stop_on_signals();
+    TRY_ASSIGN(auto subscriber,
+               client::Subscriber::open(client::Appliance{api},
+                                        {.channel = channel_,
+                                         .filter = query_.filter,
+                                         .follow = query_.follow,
+                                         .include_status = query_.include_status,
+                                         .format = as_sent_ ? nullptr : schema->format,
+                                         .address = address_.value_or(Ipv4{}),
+                                         .via = via_}));
+    notify(fmt::format("listening to {} at {}", channel_, to_string(subscriber.endpoint())));
+    Listener listener{std::move(subscriber), *schema, std::move(output), as_sent_};
+    return listener.run(query_.max_events());
   }
 
   std::string channel_;
   Query query_;
-  Ipv4 address_ = kLoopback;
+  bool as_sent_ = false;
+  std::optional<Ipv4> address_;
   std::string via_;
 };
 

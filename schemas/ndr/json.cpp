@@ -1,10 +1,8 @@
 #include "schemas/ndr/json.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <array>
 #include <chrono>
-#include <iterator>
 
 #include "schemas/ndr/json/number.h"
 #include "schemas/ndr/json/text.h"
@@ -19,29 +17,40 @@ void enclose(std::string& out, std::size_t start, char open, char close) {
   out += close;
 }
 
+void append_digits(std::string& out, std::int64_t value, std::size_t width, std::string_view then) {
+  std::array<char, 9> digits{};
+  for (std::size_t i = width; i-- != 0; value /= 10)
+    digits[i] = static_cast<char>('0' + value % 10);
+  out.append(digits.data(), width).append(then);
+}
+
 /// A time of day, or a moment in UTC if it counts from the epoch. False if it is neither.
 bool append_time(std::string& out, const Type& type, Int128 ticks) {
+  if (type.tick == Duration{0}) return false;
   const Int128 nanoseconds = ticks * type.tick.count();
   const Duration most = type.zone.empty() ? std::chrono::days{1} : Duration::max();
-  if (type.tick == Duration{0} || nanoseconds < 0 || nanoseconds >= most.count()) return false;
+  if (nanoseconds < 0 || nanoseconds >= most.count()) return false;
   const Duration time{static_cast<Duration::rep>(nanoseconds)};
   const auto days = std::chrono::floor<std::chrono::days>(time);
   if (!type.zone.empty()) {
     const std::chrono::year_month_day date{std::chrono::sys_days{days}};
-    fmt::format_to(std::back_inserter(out), "{}-{:02}-{:02}T", int{date.year()},
-                   unsigned{date.month()}, unsigned{date.day()});
+    append_digits(out, int{date.year()}, 4, "-");
+    append_digits(out, unsigned{date.month()}, 2, "-");
+    append_digits(out, unsigned{date.day()}, 2, "T");
   }
   const std::chrono::hh_mm_ss clock{time - days};
-  fmt::format_to(std::back_inserter(out), "{:02}:{:02}:{:02}.{:09}{}", clock.hours().count(),
-                 clock.minutes().count(), clock.seconds().count(), clock.subseconds().count(),
-                 type.zone.empty() ? "" : "Z");
+  append_digits(out, clock.hours().count(), 2, ":");
+  append_digits(out, clock.minutes().count(), 2, ":");
+  append_digits(out, clock.seconds().count(), 2, ".");
+  append_digits(out, clock.subseconds().count(), 9, type.zone.empty() ? "" : "Z");
   return true;
 }
 
-/// Saves a call and a search in the usual case, since a feed's event passes dozens of branches.
-bool is_chosen_by(const Branch& branch, std::int64_t discriminator) {
-  if (branch.labels.size() != 1) return chooses(branch, discriminator);
-  return (branch.labels.front() == discriminator) != branch.is_default;
+bool is_labelled(const Branch* branch) { return branch != nullptr && !branch->is_default; }
+
+bool share_a_run(const Branch* a, const Branch* b) {
+  if (is_labelled(a) && is_labelled(b)) return a->discriminator == b->discriminator;
+  return a == nullptr || b == nullptr ? a == b : *a == *b;
 }
 
 }  // namespace
@@ -58,43 +67,56 @@ std::vector<Printer::Run> Printer::plan(const Type& type) const {
   };
   std::vector<Run> runs;
   for (const Member& member : type.members) {
-    if (runs.empty() || runs.back().fields.back().member->branch != member.branch) {
-      runs.push_back({member.branch ? &*member.branch : nullptr});
+    const Branch* const branch = member.branch ? &*member.branch : nullptr;
+    if (runs.empty() || !share_a_run(runs.back().branch, branch)) runs.push_back({branch});
+    Field field{.member = &member, .end = end_of(member)};
+    append_label(field.label, member.name);
+    if (is_labelled(branch)) {
+      for (const std::int64_t label : branch->labels) {
+        runs.back().fields_by_label[label].push_back(field);
+      }
+    } else {
+      runs.back().fields.push_back(field);
     }
-    runs.back().fields.push_back({&member, label_of(member.name), end_of(member)});
   }
   return runs;
 }
 
-std::string Printer::label_of(std::string_view name) const {
-  std::string label = style_ == Style::kJson ? ",\"" : " ";
-  return label.append(name).append(style_ == Style::kJson ? "\":" : "=");
+void Printer::append_label(std::string& out, std::string_view name) const {
+  const bool is_json = style_ == Style::kJson;
+  out += separator_;
+  if (is_json) out += '"';
+  out += name;
+  if (is_json) out += '"';
+  out += is_json ? ':' : '=';
 }
 
 void Printer::append(std::string& out, Bytes event, Addition addition) const {
   const std::size_t start = out.size();
   append_members(out, Value{*format_, event}, event.size());
   if (!addition.name.empty()) {
-    out += label_of(addition.name);
+    append_label(out, addition.name);
     append_text(out, addition.text);
   }
   if (style_ == Style::kJson) return enclose(out, start, '{', '}');
   out.erase(start, 1);
 }
 
+std::span<const Printer::Field> Printer::fields_of(const Run& run, const Value& record,
+                                                   std::size_t size) const {
+  if (run.branch == nullptr) return run.fields;
+  const Member& discriminator = record.type().members[run.branch->discriminator];
+  if (discriminator.offset + format_->type(discriminator.type).size > size) return {};
+  const auto label = static_cast<std::int64_t>(record.member(discriminator).integer());
+  if (run.branch->is_default && chooses(*run.branch, label)) return run.fields;
+  const auto found = run.fields_by_label.find(label);
+  if (found == run.fields_by_label.end()) return {};
+  return found->second;
+}
+
 void Printer::append_members(std::string& out, const Value& record, std::size_t size) const {
-  const Type& type = record.type();
-  std::optional<std::uint32_t> known;  // the discriminator whose value is at hand
-  std::int64_t choice = 0;
-  for (const Run& run : plans_[&type - format_->description().types.data()]) {
-    if (run.branch != nullptr && known != run.branch->discriminator) {
-      const Member& discriminator = type.members[run.branch->discriminator];
-      if (discriminator.offset + format_->type(discriminator.type).size > size) continue;
-      known = run.branch->discriminator;
-      choice = static_cast<std::int64_t>(record.member(discriminator).integer());
-    }
-    if (run.branch != nullptr && !is_chosen_by(*run.branch, choice)) continue;
-    for (const Field& field : run.fields) {
+  for (const Run& run : plans_[&record.type() - format_->description().types.data()]) {
+    for (const Field& field : fields_of(run, record, size)) {
       if (field.end > size || (field.member->presence && !record.has(*field.member))) continue;
       out += field.label;
       append_value(out, record.member(*field.member));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,15 +40,19 @@ class Printer {
     std::size_t end;    ///< of its bytes and its flag, in the struct
   };
 
-  /// Neighbouring members that are there or not together, so that a branch is tested once.
+  /// Neighbouring members that one look at a discriminator settles: those of no branch, of one
+  /// default branch, or of any number of other branches.
   struct Run {
-    const Branch* branch;
+    const Branch* branch;  ///< the first member's
     std::vector<Field> fields;
+    std::map<std::int64_t, std::vector<Field>> fields_by_label;  ///< instead, in the last case
   };
 
   [[nodiscard]] std::vector<Run> plan(const Type& type) const;
-  [[nodiscard]] std::string label_of(std::string_view name) const;
+  [[nodiscard]] std::span<const Field> fields_of(const Run& run, const Value& record,
+                                                 std::size_t size) const;
 
+  void append_label(std::string& out, std::string_view name) const;
   void append_members(std::string& out, const Value& record, std::size_t size) const;
   void append_value(std::string& out, const Value& value) const;
   void append_elements(std::string& out, const Value& value) const;

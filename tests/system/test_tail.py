@@ -12,17 +12,10 @@ from rig.itch import adds
 from rig.waiting import PATIENCE, wait_until
 
 
-def start_tail(appliance, *options):
-    process, out, err = appliance.background("tail", "nasdaq", *options)
-    wait_until(lambda: "listening" in err.read_text() or process.poll() is not None, "listening")
-    assert process.poll() is None, err.read_text()
-    return process, out, err
-
-
 def test_it_prints_what_its_subscription_passes_up_to_the_limit(appliance):
     feed = appliance.add_feed()
-    process, out, _ = start_tail(
-        appliance, "--filter", "shares == 2", "--follow", "order", "--include", "status",
+    process, out, _ = appliance.tail(
+        "nasdaq", "--filter", "shares == 2", "--follow", "order", "--include", "status",
         "--limit", 3, "--json",
     )
     deletes = [itch.message("D", locate=1, order_ref=n) for n in (1, 2)]
@@ -38,7 +31,7 @@ def test_it_prints_what_its_subscription_passes_up_to_the_limit(appliance):
 
 def test_it_reports_gaps_and_new_sessions(appliance):
     feed = appliance.add_feed()
-    process, out, err = start_tail(appliance, "--limit", 4)
+    process, out, err = appliance.tail("nasdaq", "--limit", 4)
     network.send(feed.address, [mold.packet(1, adds(1, 2)), mold.packet(9, adds(9, 9))])
     wait_until(lambda: "shares=9" in out.read_text(), "the event after the gap")
     network.send(feed.address, [mold.packet(1, adds(1, 1), b"TOMORROW")])
@@ -48,7 +41,7 @@ def test_it_reports_gaps_and_new_sessions(appliance):
 
 def test_its_socket_has_a_large_buffer(appliance):
     appliance.add_feed()
-    start_tail(appliance)
+    appliance.tail("nasdaq")
     [stream] = appliance.json("stream", "ls")
     shown = subprocess.check_output(["ss", "-uamn", "src", stream["to"]], text=True)
     allowed = int(Path("/proc/sys/net/core/rmem_max").read_text())
@@ -58,7 +51,7 @@ def test_its_socket_has_a_large_buffer(appliance):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_its_subscription(appliance, how):
     appliance.add_feed()
-    process, _, _ = start_tail(appliance)
+    process, _, _ = appliance.tail("nasdaq")
     assert len(appliance.json("stream", "ls")) == 1
     process.send_signal(how)
     assert process.wait(PATIENCE) == 0
@@ -82,7 +75,7 @@ def test_a_closed_pipe_ends_its_subscription(appliance, events):
 
 def test_it_outlasts_a_restart_of_the_appliance(appliance):
     feed = appliance.add_feed()
-    process, out, err = start_tail(appliance, "--limit", 1)
+    process, out, err = appliance.tail("nasdaq", "--limit", 1)
     appliance.stop()
     wait_until(lambda: "may lapse" in err.read_text(), "a warning")
     appliance.start()

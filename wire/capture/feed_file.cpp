@@ -34,7 +34,8 @@ bool is_text(std::string_view start) {
 /// Says what a file is instead, as far as its first bytes tell.
 std::string why_unreadable(Input& input) {
   constexpr std::size_t kSample = 512;
-  constexpr std::string_view kExpected = "pcap, pcapng or length-prefixed ITCH";
+  constexpr std::string_view kExpected =
+      "pcap, pcapng, JSON Lines or the schema's length-prefixed events";
   const std::string_view start = text_of(input.peek(kSample)).substr(0, kSample);
   if (input.fault()) return input.fault()->message;
   if (start.empty()) return "the file is cut short before its first record";

@@ -3,9 +3,13 @@
 #include "ctl/penctl/feed/notice.h"
 
 namespace penstock::penctl {
+namespace {
 
-Consumer::Consumer(Settings settings)
-    : sequencer_{settings.sequencing, *this}, max_notices_{settings.max_notices} {}
+constexpr std::uint64_t kMaxNotices = 100;
+
+}  // namespace
+
+Consumer::Consumer(Settings settings) : sequencer_{settings, *this} {}
 
 void Consumer::accept(Bytes datagram, unsigned line, Instant now) {
   poll(now);
@@ -23,8 +27,8 @@ void Consumer::poll(Instant now) {
 }
 
 void Consumer::tell_totals() const {
-  if (notices_ > max_notices_) {
-    notify(fmt::format("warning: {} not shown", counted(notices_ - max_notices_, "more notice")));
+  if (notices_ > kMaxNotices) {
+    notify(fmt::format("warning: {} not shown", counted(notices_ - kMaxNotices, "more notice")));
   }
   const wire::Sequencer::Counters& counters = sequencer_.counters();
   std::string totals;
@@ -45,7 +49,7 @@ void Consumer::tell_malformed(wire::Sequence number, Bytes event) {
 }
 
 void Consumer::tell(std::string_view text) {
-  if (is_done() || ++notices_ > max_notices_) return;
+  if (is_done() || ++notices_ > kMaxNotices) return;
   // Events first, so that a terminal shows the notice where it belongs.
   if (flush()) notify(text);
 }

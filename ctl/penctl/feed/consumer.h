@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -11,16 +10,11 @@
 
 namespace penstock::penctl {
 
-inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
-
 /// The end of a feed inside penctl. It puts datagrams in order with the workers' own sequencer, and
 /// tells of gaps and changes of session on standard error. A subclass says what becomes of events.
 class Consumer : private wire::Sequencer::Sink {
  public:
-  struct Settings {
-    wire::Sequencer::Settings sequencing;
-    std::uint64_t max_notices = kUnlimited;
-  };
+  using Settings = wire::Sequencer::Settings;
 
   explicit Consumer(Settings settings);
   virtual ~Consumer() = default;
@@ -69,7 +63,6 @@ class Consumer : private wire::Sequencer::Sink {
   std::optional<wire::SessionName> session_;
   wire::Sequence next_{};
   std::pair<wire::SessionName, wire::Sequence> expected_end_{};
-  std::uint64_t max_notices_;
   std::uint64_t notices_ = 0;
   std::uint64_t malformed_ = 0;
 };

@@ -1,66 +1,52 @@
 #include "ctl/penctl/feed/event_output.h"
 
-#include <cstdio>
-
-#include "schemas/ndr/json.h"
-#include "wire/capture/event_writer.h"
-
 namespace penstock::penctl {
 namespace {
 
-using wire::capture::EventWriter;
+using wire::capture::Output;
 
-class LineOutput final : public EventOutput {
- public:
-  LineOutput(const schemas::Schema& schema, bool json)
-      : schema_{schema},
-        printer_{schema.format, json ? ndr::Printer::Style::kJson : ndr::Printer::Style::kWords} {}
-
-  Result<> write(const schemas::Event& event) override {
-    ndr::Printer::Addition addition;
-    if (const auto text = event.looked_up())
-      addition = {schema_.fields[event.resolved].name, *text};
-    printer_.append(pending_, event.bytes, addition);
-    pending_ += '\n';
-    return pending_.size() > kFlushAbove ? flush() : Result<>{};
-  }
-
-  Result<> flush() override {
-    const bool written =
-        std::fwrite(pending_.data(), 1, pending_.size(), stdout) == pending_.size();
-    pending_.clear();
-    if (written && std::fflush(stdout) == 0) return {};
-    return fail("cannot write the output: {}", errno_text());
-  }
-
- private:
-  static constexpr std::size_t kFlushAbove = std::size_t{64} << 10;
-
-  const schemas::Schema& schema_;
-  ndr::Printer printer_;
-  std::string pending_;
-};
-
-class FileOutput final : public EventOutput {
- public:
-  explicit FileOutput(EventWriter writer) : writer_{std::move(writer)} {}
-
-  Result<> write(const schemas::Event& event) override { return writer_.write(event.bytes); }
-  Result<> flush() override { return writer_.flush(); }
-
- private:
-  EventWriter writer_;
-};
+// Publishers may come and go for ever, each with a format of its own.
+constexpr std::size_t kMaxPrinters = 256;
 
 }  // namespace
 
-std::unique_ptr<EventOutput> output_as_lines(const schemas::Schema& schema, bool json) {
-  return std::make_unique<LineOutput>(schema, json);
+Result<EventOutput> EventOutput::open(const std::string& path, Form form,
+                                      const schemas::Schema& schema) {
+  const auto content =
+      form == Form::kLengthPrefixed ? Output::Content::kBinary : Output::Content::kText;
+  TRY_ASSIGN(Output output, Output::create(path, content));
+  return EventOutput{std::move(output), form, schema};
 }
 
-Result<std::unique_ptr<EventOutput>> output_to_file(const std::string& path) {
-  TRY_ASSIGN(EventWriter writer, EventWriter::create(path));
-  return std::make_unique<FileOutput>(std::move(writer));
+EventOutput::EventOutput(Output output, Form form, const schemas::Schema& schema)
+    : output_{std::move(output)},
+      is_binary_{form == Form::kLengthPrefixed},
+      style_{form == Form::kJson ? ndr::Printer::Style::kJson : ndr::Printer::Style::kWords},
+      schema_{&schema},
+      printer_{schema.format, style_} {}
+
+Result<> EventOutput::write(const schemas::Event& event) {
+  if (is_binary_) return output_.write_record(event.bytes);
+  const std::optional<std::string_view> text = event.looked_up();
+  if (!text) return print(printer_, event.bytes);
+  return print(printer_, event.bytes, {schema_->fields[event.resolved].name, *text});
+}
+
+Result<> EventOutput::write(const ndr::Format& format, Bytes event) {
+  auto found = other_printers_.find(format.id());
+  if (found == other_printers_.end()) {
+    if (other_printers_.size() == kMaxPrinters) other_printers_.clear();
+    TRY_ASSIGN(ndr::FormatPtr copy, ndr::Format::parse(format.bytes()));
+    found = other_printers_.try_emplace(format.id(), std::move(copy), style_).first;
+  }
+  return print(found->second, event);
+}
+
+Result<> EventOutput::print(const ndr::Printer& printer, Bytes event,
+                            ndr::Printer::Addition addition) {
+  printer.append(output_.pending(), event, addition);
+  output_.pending() += '\n';
+  return output_.flush_if_full();
 }
 
 }  // namespace penstock::penctl

@@ -1,26 +1,42 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <string>
 
 #include "base/result.h"
 #include "schemas/event.h"
+#include "schemas/ndr/json.h"
+#include "wire/capture/output.h"
 
 namespace penstock::penctl {
 
 /// Where `scan` and `tail` put the events that they select. Buffers until `flush`.
 class EventOutput {
  public:
-  virtual ~EventOutput() = default;
+  enum class Form { kWords, kJson, kLengthPrefixed };
 
-  virtual Result<> write(const schemas::Event& event) = 0;
-  virtual Result<> flush() = 0;
+  /// Replaces the file if there is one. `-` is standard output. The schema must outlive this.
+  static Result<EventOutput> open(const std::string& path, Form form,
+                                  const schemas::Schema& schema);
+
+  /// Takes an event in the schema's own format.
+  Result<> write(const schemas::Event& event);
+  /// Prints an event in any format, with all its fields.
+  Result<> write(const ndr::Format& format, Bytes event);
+
+  Result<> flush() { return output_.flush(); }
+
+ private:
+  EventOutput(wire::capture::Output output, Form form, const schemas::Schema& schema);
+
+  Result<> print(const ndr::Printer& printer, Bytes event, ndr::Printer::Addition addition = {});
+
+  wire::capture::Output output_;
+  bool is_binary_;
+  ndr::Printer::Style style_;
+  const schemas::Schema* schema_;
+  ndr::Printer printer_;
+  std::map<FormatId, ndr::Printer> other_printers_;
 };
-
-/// A line on standard output for each event. The schema must outlive the output.
-std::unique_ptr<EventOutput> output_as_lines(const schemas::Schema& schema, bool json);
-
-/// A length-prefixed file.
-Result<std::unique_ptr<EventOutput>> output_to_file(const std::string& path);
 
 }  // namespace penstock::penctl

@@ -19,6 +19,7 @@ class JsonFile {
   /// Nothing at the end, or at the first thing that is wrong; then it must not be called again.
   std::optional<Bytes> next();
 
+  [[nodiscard]] std::uint64_t line() const { return lines_.line(); }
   [[nodiscard]] wire::capture::Progress progress() const { return input_->progress(); }
 
   /// The warning for a file that ended too soon, with nothing else wrong.

@@ -14,7 +14,7 @@ class LocalChannel final : public Consumer, private matcher::Selector::Sink {
   struct Subscription {
     matcher::Rule rule;
     bool follows = false;
-    std::uint64_t max_events = kUnlimited;
+    std::uint64_t max_events = 0;
     EventOutput* output = nullptr;  ///< with none, events are only counted
   };
 

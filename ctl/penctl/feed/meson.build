@@ -12,10 +12,11 @@ penctl_feed = declare_dependency(
       'pace.cpp',
       'player.cpp',
       'recording.cpp',
+      'schema_source.cpp',
       'stop.cpp',
       'udp.cpp',
     ),
-    dependencies: [capture, matcher, ndr, plant, terminal],
+    dependencies: [capture, client, matcher, terminal],
   ),
-  dependencies: [capture, matcher, ndr],
+  dependencies: [capture, matcher],
 )

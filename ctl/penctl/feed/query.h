@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "ctl/penctl/feed/event_output.h"
 #include "ctl/usage.h"
 
 namespace penstock::penctl {
@@ -26,6 +28,15 @@ struct Query {
           "Also market-wide events, and the symbols' own status"},
          {"--limit", "N", &limit, "Stop after this many events"},
          {"--json", "", &json, "Print each event as a JSON object"}});
+  }
+
+  [[nodiscard]] std::uint64_t max_events() const {
+    return limit.value_or(std::numeric_limits<std::uint64_t>::max());
+  }
+
+  /// `--json` may also stand before the command.
+  [[nodiscard]] EventOutput::Form form(bool all_json) const {
+    return json || all_json ? EventOutput::Form::kJson : EventOutput::Form::kWords;
   }
 };
 

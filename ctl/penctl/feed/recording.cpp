@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/feed/schema_source.h"
 
 namespace penstock::penctl {
 namespace {
 
 using wire::capture::FeedFile;
+using wire::capture::Input;
 
 using FileId = std::pair<dev_t, ino_t>;
-
-constexpr std::uint64_t kMaxNotices = 100;
 
 std::optional<FileId> regular_file(const std::string& path, int descriptor_for_dash) {
   struct stat status {};
@@ -28,37 +28,78 @@ Result<plant::Framing> parse_feed_framing(std::string_view text) {
   return fail("'{}' is not the framing of a feed; write moldudp64 or iextp", text);
 }
 
+bool holds_json(Input& input) {
+  // More than the blank line that a pcapng file seems to start with.
+  constexpr std::size_t kSample = 8;
+  const Bytes start = input.peek(kSample);
+  return !start.empty() && ndr::JsonLines::recognises(start);
+}
+
+/// This and the next return false at the end of the file.
+bool play_next(JsonFile& file, Consumer& consumer) {
+  const std::optional<Bytes> event = file.next();
+  if (event) consumer.take(wire::Sequence{file.line()}, {&*event, 1});
+  return event.has_value();
+}
+
+bool play_next(FeedFile& file, Consumer& consumer, bool& has_met_b_line) {
+  const std::optional<wire::capture::Arrival> arrival = file.next();
+  if (!arrival) {
+    consumer.poll(kNever);
+    return false;
+  }
+  if (arrival->line != 0 && !std::exchange(has_met_b_line, true)) {
+    notify(fmt::format("reading {} as A and B lines", file.describe_lines()));
+  }
+  if (arrival->packet.ends_session) consumer.expect_end(arrival->packet);
+  if (file.is_capture()) {
+    consumer.accept(arrival->datagram, arrival->line, Instant{arrival->time});
+  } else {
+    consumer.take(arrival->packet.first, arrival->packet.events);
+  }
+  return true;
+}
+
 }  // namespace
 
 void Recording::add_flags(std::vector<ctl::Flag>& flags) {
-  flags.insert(
-      flags.end(),
-      {{"FILE", "", &path_,
-        "pcap, pcapng or length-prefixed events, plain or compressed; - is standard input", true},
-       {"--destination", "ADDR:PORT", ctl::each_parsed(&destinations_, parse_endpoint),
-        "The feed to read from a capture of several; twice for its A and B lines"},
-       {"--framing", "moldudp64|iextp", ctl::parsed(&framing_, parse_feed_framing),
-        "How the feed's packets are framed (default: as the schema or the capture says)"},
-       {"--gap-timeout", "DURATION", ctl::parsed(&gap_timeout_, parse_duration),
-        "How long a gap may stay open, in a capture's own time (default: 50ms)"}});
+  flags.insert(flags.end(),
+               {{"FILE", "", &path_,
+                 "A capture or a file of events, plain or compressed; - is standard input", true},
+                {"--destination", "ADDR:PORT", ctl::each_parsed(&destinations_, parse_endpoint),
+                 "The feed to read from a capture of several; twice for its A and B lines"},
+                {"--framing", "moldudp64|iextp", ctl::parsed(&framing_, parse_feed_framing),
+                 "How the feed's packets are framed (default: as the schema or the capture says)"},
+                {"--gap-timeout", "DURATION", ctl::parsed(&gap_timeout_, parse_duration),
+                 "How long a gap may stay open, in a capture's own time (default: 50ms)"}});
 }
 
-Result<FeedFile> Recording::open(const schemas::Schema& schema,
-                                 std::optional<plant::Framing> framing) const {
+Result<> Recording::open(const schemas::Schema& schema, std::optional<plant::Framing> framing) {
+  TRY_ASSIGN(std::unique_ptr<Input> input, Input::open(path_));
+  if (holds_json(*input)) {
+    if (!destinations_.empty()) {
+      return fail("{}: only a capture has destinations to pick from", input->name());
+    }
+    json_.emplace(std::move(input), ndr::JsonLines{schema.format, conventions_of(schema)});
+    return {};
+  }
   const auto size_of = [&schema](Bytes start) -> std::size_t {
     const schemas::Layout* layout = schema.declared->declared_layout(start);
     return layout != nullptr ? layout->size : 0;
   };
-  return FeedFile::open(path_, {.size_of = size_of,
-                                .destinations = destinations_,
-                                .framing = framing_ ? framing_ : framing});
+  TRY_ASSIGN(FeedFile feed,
+             FeedFile::open(std::move(input), {.size_of = size_of,
+                                               .destinations = destinations_,
+                                               .framing = framing_ ? framing_ : framing}));
+  feed_.emplace(std::move(feed));
+  return {};
 }
 
-Consumer::Settings Recording::consumer_settings(const FeedFile& file) const {
-  return {.sequencing = {.framing = file.framing(),
-                         .lines = wire::capture::Lines::kMaxLines,
-                         .gap_timeout = gap_timeout_},
-          .max_notices = kMaxNotices};
+wire::Sequencer::Settings Recording::sequencing() const {
+  if (!feed_) return {};
+  return {.framing = feed_->framing(),
+          .lines = wire::capture::Lines::kMaxLines,
+          .gap_timeout = gap_timeout_};
 }
 
 bool Recording::is_same_file(const std::string& other) const {
@@ -66,29 +107,26 @@ bool Recording::is_same_file(const std::string& other) const {
   return own && own == regular_file(other, STDOUT_FILENO);
 }
 
-Result<> consume(FeedFile& file, Consumer& consumer, bool show_progress) {
+Result<> Recording::play(Consumer& consumer, bool show_progress) {
   ProgressBar bar;
-  bool told_of_lines = false;
-  while (const auto arrival = file.next()) {
-    if (arrival->line != 0 && !std::exchange(told_of_lines, true)) {
-      notify(fmt::format("reading {} as A and B lines", file.describe_lines()));
-    }
-    if (arrival->packet.ends_session) consumer.expect_end(arrival->packet);
-    if (file.is_capture()) {
-      consumer.accept(arrival->datagram, arrival->line, Instant{arrival->time});
-    } else {
-      consumer.take(arrival->packet.first, arrival->packet.events);
-    }
-    if (consumer.is_done()) return consumer.flush();
-    if (show_progress) bar.update(file.progress().done, file.progress().total);
+  bool has_met_b_line = false;
+  while (feed_ ? play_next(*feed_, consumer, has_met_b_line) : play_next(*json_, consumer)) {
+    if (consumer.is_done()) break;
+    const wire::capture::Progress progress = feed_ ? feed_->progress() : json_->progress();
+    if (show_progress) bar.update(progress.done, progress.total);
   }
-  consumer.poll(kNever);
   return consumer.flush();
 }
 
-Result<> conclude(const FeedFile& file) {
-  for (const std::string& warning : file.warnings()) notify("warning: " + warning);
-  return file.verdict();
+Result<> Recording::conclude() const {
+  if (feed_) {
+    for (const std::string& warning : feed_->warnings()) notify("warning: " + warning);
+    return feed_->verdict();
+  }
+  const std::optional<std::string>& cut = json_->cut();
+  if (!cut) return json_->verdict();
+  notify("warning: " + *cut);
+  return {};
 }
 
 }  // namespace penstock::penctl

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ctl/penctl/feed/consumer.h"
+#include "ctl/penctl/feed/json_file.h"
 #include "ctl/usage.h"
 #include "schemas/schema.h"
 #include "wire/capture/feed_file.h"
@@ -16,26 +17,32 @@ class Recording {
  public:
   void add_flags(std::vector<ctl::Flag>& flags);
 
-  /// The schema must outlive the file. With no framing here or among the flags, a capture shows
-  /// its own.
-  [[nodiscard]] Result<wire::capture::FeedFile> open(const schemas::Schema& schema,
-                                                     std::optional<plant::Framing> framing) const;
-  [[nodiscard]] Consumer::Settings consumer_settings(const wire::capture::FeedFile& file) const;
+  /// Comes before all that follows. The schema must outlive the recording. With no framing here or
+  /// among the flags, a capture shows its own.
+  Result<> open(const schemas::Schema& schema, std::optional<plant::Framing> framing);
+
+  /// Null for JSON Lines.
+  [[nodiscard]] const wire::capture::FeedFile* feed() const { return feed_ ? &*feed_ : nullptr; }
+  [[nodiscard]] wire::Sequencer::Settings sequencing() const;
 
   /// Whether writing to `other` would overwrite the recording, under whatever name.
   [[nodiscard]] bool is_same_file(const std::string& other) const;
+
+  /// Feeds the file to the consumer until either is done, and flushes. Fails if the consumer did.
+  Result<> play(Consumer& consumer, bool show_progress);
+
+  /// Prints the warnings about what was read, and returns the file's verdict.
+  [[nodiscard]] Result<> conclude() const;
 
  private:
   std::string path_;
   std::vector<Endpoint> destinations_;
   std::optional<plant::Framing> framing_;
   Duration gap_timeout_ = wire::Sequencer::Settings{}.gap_timeout;
+
+  // One of these two, once it is open.
+  std::optional<wire::capture::FeedFile> feed_;
+  std::optional<JsonFile> json_;
 };
-
-/// Feeds the file to the consumer until either is done, and flushes. Fails if the consumer did.
-Result<> consume(wire::capture::FeedFile& file, Consumer& consumer, bool show_progress);
-
-/// Prints the warnings about what was read of a file, and returns its verdict.
-Result<> conclude(const wire::capture::FeedFile& file);
 
 }  // namespace penstock::penctl

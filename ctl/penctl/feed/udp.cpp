@@ -43,22 +43,4 @@ Result<> UdpSender::send(Bytes datagram) {
   return {};
 }
 
-Result<UdpReceiver> UdpReceiver::open(Ipv4 address) {
-  TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
-  enlarge_receive_buffer(socket);
-  sockaddr_in bound{};
-  socklen_t size = sizeof bound;
-  if (!bind_to(socket, {.address = address}) ||
-      getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0) {
-    return fail("cannot listen at {}: {}", to_string(address), errno_text());
-  }
-  return UdpReceiver{std::move(socket), to_endpoint(bound)};
-}
-
-std::optional<Bytes> UdpReceiver::receive(MutableBytes room) const {
-  const ssize_t size = recv(socket_.get(), room.data(), room.size(), 0);
-  if (size < 0) return std::nullopt;
-  return room.first(size);
-}
-
 }  // namespace penstock::penctl

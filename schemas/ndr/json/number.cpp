@@ -98,10 +98,15 @@ Result<T> parse_real(std::string_view text) {
 
 void append_decimal(std::string& out, Int128 value, unsigned decimals) {
   if (value < 0) out += '-';
-  const fmt::format_int digits{static_cast<std::uint64_t>(value < 0 ? -value : value)};
-  if (digits.size() <= decimals) out.append(decimals + 1 - digits.size(), '0');
-  out.append(digits.data(), digits.size());
-  if (decimals != 0) out.insert(out.size() - decimals, 1, '.');
+  const fmt::format_int text{static_cast<std::uint64_t>(value < 0 ? -value : value)};
+  const std::string_view digits{text.data(), text.size()};
+  if (digits.size() <= decimals) {
+    out.append("0.").append(decimals - digits.size(), '0').append(digits);
+    return;
+  }
+  const std::size_t whole = digits.size() - decimals;
+  out += digits.substr(0, whole);
+  if (decimals != 0) (out += '.') += digits.substr(whole);
 }
 
 template <std::floating_point T>

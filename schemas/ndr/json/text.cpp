@@ -80,7 +80,9 @@ void append_escaped(std::string& out, std::string_view text) {
 
 void append_quoted(std::string& out, std::string_view text) {
   out += '"';
-  if (std::ranges::all_of(text, [](char byte) { return is_plain(byte); })) {
+  if (text.size() == 1 && is_plain(text.front())) {
+    out += text.front();  // a feed's code letters are not worth a call
+  } else if (std::ranges::all_of(text, [](char byte) { return is_plain(byte); })) {
     out += text;
   } else {
     append_escaped(out, text);

@@ -115,6 +115,13 @@ class Appliance:
         self._background.append(process)
         return process, out, err
 
+    def tail(self, *words: object) -> tuple[subprocess.Popen[bytes], Path, Path]:
+        """Starts penctl tail as `background` does, and waits until it listens."""
+        process, out, err = self.background("tail", *words)
+        wait_until(lambda: "listening" in err.read_text() or process.poll() is not None, "tail")
+        assert "listening" in err.read_text(), err.read_text()
+        return process, out, err
+
     def add_feed(
         self, *options: object, name: str = "nasdaq", host: str = network.LOOPBACK
     ) -> "Feed":

@@ -1,4 +1,4 @@
-#include "wire/capture/event_writer.h"
+#include "wire/capture/output.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,33 +8,29 @@
 #include "wire/packet.h"
 
 namespace penstock::wire::capture {
-namespace {
 
-constexpr std::size_t kFlushAbove = std::size_t{128} << 10;
-
-}  // namespace
-
-Result<EventWriter> EventWriter::create(const std::string& path) {
+Result<Output> Output::create(const std::string& path, Content content) {
   const bool standard = path == "-";
   FileDescriptor file{standard
                           ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                           : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
   const std::string name = standard ? "standard output" : path;
   if (!file) return fail("cannot write {}: {}", name, errno_text());
-  if (isatty(file.get()) != 0) return fail("{} is a terminal, and events are binary", name);
-  return EventWriter{std::move(file), name};
+  if (content == Content::kBinary && isatty(file.get()) != 0) {
+    return fail("{} is a terminal, and events are binary", name);
+  }
+  return Output{std::move(file), name};
 }
 
-Result<> EventWriter::write(Bytes event) {
+Result<> Output::write_record(Bytes event) {
   std::array<std::byte, kLengthSize> length{};
   store_big(length.data(), static_cast<std::uint16_t>(event.size()));
-  pending_.insert(pending_.end(), length.begin(), length.end());
-  pending_.insert(pending_.end(), event.begin(), event.end());
-  return pending_.size() > kFlushAbove ? flush() : Result<>{};
+  pending_.append(text_of(length)).append(text_of(event));
+  return flush_if_full();
 }
 
-Result<> EventWriter::flush() {
-  for (Bytes left = pending_; !left.empty();) {
+Result<> Output::flush() {
+  for (Bytes left = bytes_of(pending_); !left.empty();) {
     const ssize_t written = ::write(file_.get(), left.data(), left.size());
     if (written < 0 && errno != EINTR) return fail("cannot write {}: {}", name_, errno_text());
     if (written > 0) left = left.subspan(written);

@@ -1,0 +1,54 @@
+#include "ctl/penctl/feed/schema_source.h"
+
+#include <nlohmann/json.hpp>
+
+#include "ctl/penctl/feed/notice.h"
+#include "schemas/catalog.h"
+
+namespace penstock::penctl {
+namespace {
+
+Result<std::string> as_given(std::string_view text) { return std::string{text}; }
+
+}  // namespace
+
+void SchemaChoice::add_flags(std::vector<ctl::Flag>& flags) {
+  flags.insert(flags.end(),
+               {{"--idl", "FILE", &file, "The IDL file that declares it, unless it is built in"},
+                {"-I", "DIR", ctl::each_parsed(&options.include_folders, as_given),
+                 "Look for included IDL files here too"},
+                {"-D", "NAME[=VALUE]", ctl::each_parsed(&options.defines, as_given),
+                 "Define a macro for the IDL file"}});
+}
+
+Result<schemas::SchemaPtr> SchemaChoice::load() const {
+  if (!file) {
+    Result<schemas::SchemaPtr> built_in = schemas::open_schema(name, "");
+    if (built_in) return built_in;
+    return fail("{}; --idl names the file of any other", built_in.error().message);
+  }
+  TRY_ASSIGN(const idl::Document document, idl::Document::read(*file, options));
+  for (const std::string& note : document.notes()) notify("note: " + note);
+  TRY_ASSIGN(idl::Declaration declaration, document.declare(name));
+  return schemas::make_schema(std::move(declaration));
+}
+
+Result<schemas::SchemaPtr> fetch_schema(const client::ApiClient& api, std::string_view channel) {
+  if (channel.empty()) return fail("the channel's name is empty");
+  TRY_ASSIGN(const client::Json shown, api.get(client::item_path("/v1/channels", channel)));
+  const auto name = shown.at("schema").get<std::string>();
+  TRY_ASSIGN(const client::Json schema, api.get(client::item_path("/v1/schemas", name)));
+  return schemas::open_schema(name, schema.at("idl").get<std::string>());
+}
+
+std::optional<plant::Framing> feed_framing_of(const schemas::Schema& schema) {
+  const auto framing = plant::parse_framing(schema.framing).value_or(plant::Framing::kNative);
+  return framing == plant::Framing::kNative ? std::nullopt : std::optional{framing};
+}
+
+ndr::Conventions conventions_of(const schemas::Schema& schema) {
+  return {.is_feed = feed_framing_of(schema).has_value(),
+          .looked_up = schema.lookup ? schema.fields[schema.lookup->field].name : ""};
+}
+
+}  // namespace penstock::penctl
