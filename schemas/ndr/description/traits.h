@@ -31,7 +31,8 @@ inline bool is_pointer(const Type& type) {
 }
 
 inline std::string_view without_padding(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(std::string_view{" \0", 2}) + 1);
+  while (text.ends_with(' ') || text.ends_with('\0')) text.remove_suffix(1);
+  return text;
 }
 
 /// Where a sequence's length is in the struct that has the sequence as a member.
