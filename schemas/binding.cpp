@@ -36,6 +36,7 @@ class SourceFinder {
            source.is_length ? sequences_counted_by(pair, target) : pair.sources_of(target)) {
         source.member = member;
         source.type = &from_.type(member->type);
+        if (owner == kNoField) source.slot = slot_at(member->offset, source, from_.byte_order());
         add(field, source, to_.type(target.type));
       }
     }

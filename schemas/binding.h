@@ -24,6 +24,7 @@ struct Source {
   const ndr::Branch* branch = nullptr;
   const ndr::Member* discriminator = nullptr;  ///< the sender's, for `branch`
   bool is_length = false;                      ///< the field is this sequence's length
+  Slot slot;  ///< of a member of the event's own struct, where it is there
 };
 
 /// How to get from a field's parent to the field.

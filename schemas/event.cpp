@@ -31,7 +31,7 @@ std::optional<Found> find_in(const Binding& binding, const Found& parent, const 
   return std::nullopt;
 }
 
-std::optional<Found> find(const Event& event, FieldId field, const Path& path) {
+[[gnu::noinline]] std::optional<Found> find(const Event& event, FieldId field, const Path& path) {
   const Binding& binding = event.binding();
   const Route& route = binding.routes[field];
   if (route.parent != kNoField) {
@@ -45,17 +45,31 @@ std::optional<Found> find(const Event& event, FieldId field, const Path& path) {
   return Found{id, root.member(*binding.sources[id].member)};
 }
 
+[[gnu::noinline]] std::optional<Int128> find_integer(const Event& event, const Path& path) {
+  const std::optional<Found> found = find(event, path.field, path);
+  if (!found) return std::nullopt;
+  const bool is_length = event.binding().sources[found->source].is_length;
+  return is_length ? Int128{found->value.length()} : found->value.integer();
+}
+
+/// What the layout alone says of a field, which spares most events a search.
+SourceId settled_source(const Layout& layout, FieldId field) {
+  return field < layout.sources.size() ? layout.sources[field] : kVaryingSource;
+}
+
 }  // namespace
 
 bool Event::has(const Path& path) const {
-  return path.field == resolved || find(*this, path.field, path);
+  if (path.field == resolved) return true;
+  const SourceId id = settled_source(*layout, path.field);
+  return id == kVaryingSource ? find(*this, path.field, path).has_value() : id != kNoSource;
 }
 
 std::optional<Int128> Event::integer(const Path& path) const {
-  const std::optional<Found> found = find(*this, path.field, path);
-  if (!found) return std::nullopt;
-  const bool is_length = binding().sources[found->source].is_length;
-  return is_length ? Int128{found->value.length()} : found->value.integer();
+  const SourceId id = settled_source(*layout, path.field);
+  if (id == kNoSource) return std::nullopt;
+  if (id == kVaryingSource) return find_integer(*this, path);
+  return binding().sources[id].slot.integer(bytes);
 }
 
 std::optional<double> Event::real(const Path& path) const {

@@ -59,18 +59,30 @@ struct Path {
   friend auto operator<=>(const Path&, const Path&) = default;
 };
 
-/// What a clock in a time field's zone shows, in ticks after midnight.
-template <typename Integer>
-Integer time_of_day(const Field& field, Integer ticks) {
-  const auto day = static_cast<Integer>(std::chrono::days{1} / field.tick);
-  if (field.zone) {
-    const auto second = static_cast<Integer>(std::chrono::seconds{1} / field.tick);
-    const Int128 seconds = ticks / second - (ticks % second < Integer{0} ? 1 : 0);
-    const auto offset = field.zone->offset_at(seconds < INT64_MAX ? seconds : INT64_MAX);
-    ticks = ticks % day + static_cast<Integer>((std::chrono::days{1} + offset) / field.tick);
+/// Reads a time field as a clock in its zone would, in ticks after midnight.
+class TimeOfDay {
+ public:
+  explicit TimeOfDay(const Field& field)
+      : zone_{field.zone ? &*field.zone : nullptr}, second_{std::chrono::seconds{1} / field.tick} {}
+
+  template <typename Integer>
+  Integer operator()(Integer ticks) const {
+    const auto day = static_cast<Integer>(kSecondsInADay * second_);
+    if (zone_ != nullptr) ticks = ticks % day + day + static_cast<Integer>(offset_at(ticks));
+    const Integer rest = ticks % day;
+    return rest < Integer{0} ? rest + day : rest;
   }
-  const Integer rest = ticks % day;
-  return rest < Integer{0} ? rest + day : rest;
-}
+
+ private:
+  static constexpr std::int64_t kSecondsInADay = 86'400;
+
+  [[nodiscard]] std::int64_t offset_at(Int128 ticks) const {
+    const Int128 seconds = ticks / second_ - (ticks % second_ < 0 ? 1 : 0);
+    return zone_->offset_at(seconds < INT64_MAX ? seconds : INT64_MAX).count() * second_;
+  }
+
+  const Zone* zone_;
+  std::int64_t second_;
+};
 
 }  // namespace penstock::schemas

@@ -1,7 +1,6 @@
 #include "schemas/layout.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "schemas/binding.h"
 #include "schemas/ndr/description/traits.h"
@@ -53,17 +52,20 @@ Presence Layout::presence(FieldId field) const { return place_of(*this, field, {
 Slot Layout::slot(const Path& path) const {
   const Place place = place_of(*this, path.field, path);
   if (place.presence != Presence::kPresent) return {place.presence};
-  const Source& source = binding->sources[place.source];
+  return slot_at(place.offset, binding->sources[place.source], binding->format->byte_order());
+}
+
+Slot slot_at(std::size_t offset, const Source& source, std::endian byte_order) {
   const ndr::Type& type = *source.type;
   const bool is_number = ndr::is_integral(type) || type.kind == ndr::Kind::kFloat;
   if ((!is_number && type.kind != ndr::Kind::kText) || type.size > kWord) {
     return {Presence::kVaries};
   }
 
-  const bool is_big_endian = is_number && binding->format->byte_order() == std::endian::big;
+  const bool is_big_endian = is_number && byte_order == std::endian::big;
   const bool is_bit_field = source.member != nullptr && source.member->bit_count != 0;
-  const std::size_t window = std::min(place.offset, std::max<std::size_t>(size, kWord) - kWord);
-  const std::size_t before = place.offset - window;
+  const std::size_t window = std::max(offset + type.size, kWord) - kWord;
+  const std::size_t before = offset - window;
   const std::size_t below = 8 * (is_big_endian ? kWord - before - type.size : before);
   const std::size_t width = is_bit_field ? source.member->bit_count : 8 * type.size;
   return {

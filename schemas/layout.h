@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 using idl::Role;
 
 struct Binding;
+struct Source;
 
 /// Whether the events of some kind have a field.
 enum class Presence : std::uint8_t { kAbsent, kPresent, kVaries };
@@ -40,7 +41,7 @@ struct Slot {
   bool is_big_endian = false;  ///< text never is
   bool is_bit_field = false;
   std::uint8_t shift = 0;    ///< the bits of the window below the value
-  std::uint32_t window = 0;  ///< the offset of eight bytes that hold it, and lie inside the layout
+  std::uint32_t window = 0;  ///< the offset of eight bytes that end with it, or else 0
   std::uint64_t mask = 0;
   const ndr::Type* type = nullptr;  ///< the sender's
 
@@ -49,7 +50,18 @@ struct Slot {
     const std::uint64_t word = window_of(event, window);
     return (is_big_endian ? byte_swap(word) : word) >> shift & mask;
   }
+
+  /// As `ndr::Value::integer`.
+  [[nodiscard]] Int128 integer(Bytes event) const {
+    const std::uint64_t value = bits(event);
+    if (type->kind == ndr::Kind::kUnsigned) return value;
+    if (type->kind == ndr::Kind::kBoolean) return value != 0 ? 1 : 0;
+    const std::uint64_t sign = mask / 2 + 1;
+    return static_cast<std::int64_t>((value ^ sign) - sign);
+  }
 };
+
+Slot slot_at(std::size_t offset, const Source& source, std::endian byte_order);
 
 /// A position in `Binding::sources`.
 using SourceId = std::uint16_t;

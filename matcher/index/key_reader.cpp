@@ -126,12 +126,20 @@ bool needs_refining(const Field& field, const Column& column) {
          field.kind == Field::Kind::kBoolean;
 }
 
-/// A float's raw key is a double's bits, and a boolean's is anything but 0 for true.
-[[gnu::always_inline]] inline Key refine(const Field& field, Key raw) {
-  if (field.kind == Field::Kind::kUnsigned) return time_of_day(field, raw);
-  if (field.kind == Field::Kind::kFloat) return key_of_real(std::bit_cast<double>(raw));
-  if (field.kind == Field::Kind::kBoolean) return raw != 0 ? 1 : 0;
-  return key_of_integer(field, time_of_day(field, static_cast<std::int64_t>(raw - kSignedZero)));
+/// Calls `use` with the function that makes keys of a column's raw keys. A float's raw key is a
+/// double's bits, and a boolean's is anything but 0 for true.
+template <typename Use>
+auto with_refiner(const Field& field, Use use) {
+  if (field.kind == Field::Kind::kFloat) {
+    return use([](Key raw) { return key_of_real(std::bit_cast<double>(raw)); });
+  }
+  if (field.kind == Field::Kind::kBoolean) return use([](Key raw) { return Key{raw != 0}; });
+  const schemas::TimeOfDay time_of_day{field};
+  if (!field.is_signed()) return use(time_of_day);
+  return use([=](Key raw) {
+    return kSignedZero +
+           static_cast<Key>(time_of_day(static_cast<std::int64_t>(raw - kSignedZero)));
+  });
 }
 
 }  // namespace
@@ -185,11 +193,15 @@ BurstKeys KeyReader::read(std::span<const Event> events, Scratch& scratch) const
   if (any_varies_) find_varying(events, keys, scratch);
 
   for (const ColumnId column : refined_) {
-    const Field& field = schema_.fields[columns_[column].path.field];
-    for (std::size_t i = 0; i < events.size(); ++i) {
-      if (((fixed_[events[i].layout->index] | scratch.found[i]) >> column & 1) == 0) continue;
-      keys.of(i)[column] = refine(field, keys.of(i)[column]);
-    }
+    with_refiner(schema_.fields[columns_[column].path.field], [=, this, &scratch](auto refine) {
+      const std::uint64_t* const fixed = fixed_.data();
+      const std::uint64_t* found = scratch.found.data();
+      Key* key = keys.first + column;
+      for (const Event& event : events) {
+        if (((fixed[event.layout->index] | *found++) & bit_of(column)) != 0) *key = refine(*key);
+        key += keys.stride;
+      }
+    });
   }
   if (looked_up_bit_ == 0) return keys;
   const auto column = static_cast<std::size_t>(std::countr_zero(looked_up_bit_));
@@ -216,7 +228,8 @@ void KeyReader::find_varying(std::span<const Event> events, BurstKeys keys,
 std::optional<Key> KeyReader::key_of(const Column& column, const Event& event) const {
   const Field& field = schema_.fields[column.path.field];
   const std::optional<Key> raw = raw_key(column.path, event);
-  return raw && needs_refining(field, column) ? refine(field, *raw) : raw;
+  if (!raw || !needs_refining(field, column)) return raw;
+  return with_refiner(field, [&](auto refine) { return refine(*raw); });
 }
 
 std::optional<Key> KeyReader::raw_key(const schemas::Path& path, const Event& event) const {

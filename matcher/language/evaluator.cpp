@@ -37,7 +37,7 @@ class Evaluator {
   }
 
  private:
-  [[nodiscard]] Truth fold(const Node& node, Truth decisive) const {
+  [[nodiscard, gnu::noinline]] Truth fold(const Node& node, Truth decisive) const {
     Truth result = opposite(decisive);
     for (const NodeId operand : node.operands) {
       const Truth each = truth(operand);
@@ -56,15 +56,18 @@ class Evaluator {
       return a && b ? truth_of(node.comparison.holds(*a <=> *b)) : Truth::kUnknown;
     }
     if (left.type == ValueType::kFloat || right.type == ValueType::kFloat) {
-      const auto a = comparable(left);
-      const auto b = comparable(right);
-      const auto order = a && b ? *a <=> *b : std::partial_ordering::unordered;
-      return order == std::partial_ordering::unordered ? Truth::kUnknown
-                                                       : truth_of(node.comparison.holds(order));
+      return real_comparison(node);
     }
     const auto a = number(left);
     const auto b = number(right);
     return a && b ? truth_of(node.comparison.holds(compare(*a, *b))) : Truth::kUnknown;
+  }
+
+  [[nodiscard, gnu::noinline]] Truth real_comparison(const Node& node) const {
+    const auto a = comparable(nodes_[node.operands[0]]);
+    const auto b = comparable(nodes_[node.operands[1]]);
+    if (!a || !b || std::isunordered(*a, *b)) return Truth::kUnknown;
+    return truth_of(node.comparison.holds(*a <=> *b));
   }
 
   [[nodiscard]] std::optional<std::string_view> text(const Node& node) const {
@@ -105,7 +108,7 @@ class Evaluator {
     if (!value) return std::nullopt;
     const schemas::Field& about = schema_.fields[node.path.field];
     if (node.op == Operator::kField) return decimal(*value, about.decimals);
-    return Number{time_of_day(about, *value)};
+    return Number{schemas::TimeOfDay{about}(*value)};
   }
 
   [[nodiscard]] bool sees(const Node& node) const {

@@ -1,5 +1,6 @@
 #include "matcher/language/number.h"
 
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -62,9 +63,12 @@ std::optional<int> parse_exponent(std::string_view text) {
 }  // namespace
 
 Number decimal(Int128 digits, unsigned places) {
-  Number number{digits};
-  while (places-- > 0) number.denominator *= 10;
-  return number;
+  static constexpr auto kPowers = [] {
+    std::array<Int128, kMaxPlaces + 1> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) powers.at(i) = 10 * powers.at(i - 1);
+    return powers;
+  }();
+  return {digits, kPowers[places]};
 }
 
 std::optional<Number> parse_number(std::string_view text) {
