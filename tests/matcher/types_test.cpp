@@ -12,6 +12,7 @@
 #include "schemas/ndr/json/parser.h"
 #include "tests/matcher/select.h"
 #include "tests/support/formats.h"
+#include "tests/support/heap.h"
 #include "tests/support/must.h"
 
 namespace penstock::matcher {
@@ -55,6 +56,20 @@ class Channel {
     }
     EXPECT_TRUE(follows || collector.got[0] == passed) << text;
     return collector.got[0];
+  }
+
+  /// What a worker takes from the heap to match the events.
+  [[nodiscard]] std::uint64_t heap_used_by(const std::string& text) const {
+    struct : Selector::Sink {
+      void deliver(std::span<const schemas::Event>, std::span<const Match>) override {}
+      void withhold(TargetId) override {}
+    } sink;
+    const Selection selection{*schema, {item(*schema, text, 0)}, {{}}, senders_};
+    Selector selector{*schema, {.followed_orders = 1}};
+    const std::uint64_t before = support::bytes_allocated().value_or(0);
+    for (const auto& [bytes, sender] : events_) EXPECT_TRUE(selector.add(bytes_of(bytes), *sender));
+    selector.run(selection, sink);
+    return support::bytes_allocated().value_or(0) - before;
   }
 
   void expect(std::initializer_list<std::pair<const char*, Positions>> cases) const {
@@ -239,6 +254,43 @@ TEST(Zones, IexTopsKeepsNewYorksTime) {
   }
   channel.expect({{"type == 'Q' && timestamp >= 09:30:00", {1}},
                   {"symbol == 'ZIEXT' && ask_price - bid_price <= 0.05", {0, 1}}});
+}
+
+TEST(Worker, MatchesStringsSequencesAndZonesWithoutTheHeap) {
+  if (!support::bytes_allocated()) GTEST_SKIP() << "this build has no jemalloc";
+  Channel channel{"T", R"(struct T { @time(s) @zone("Europe/Paris") int64 at;
+                                     string s; sequence<double> v; };)"};
+  channel.send(R"({"at":99999999999,"s":"a string that is too long to lie inline","v":[1,2]})");
+  const std::string filter =
+      "at > 00:00 && s in ('a string that is too long to lie inline', '') && s < 'b' && v[1] * 2 "
+      "== 4";
+  EXPECT_EQ(channel.heap_used_by(filter), 0);
+  EXPECT_THAT(channel.select(filter), ElementsAre(0));
+}
+
+TEST(Unions, BranchesOfAnyDepthAreReadOnlyWhenChosen) {
+  Channel channel{"T", R"(
+    struct Limit { int64 price; };
+    union Terms switch (short) { case -1: Limit limit; default: double slippage; };
+    struct T { Terms terms; sequence<Terms> legs; };)"};
+  channel.send(R"({"terms":-1,"price":5,"legs":[{"_d":3,"slippage":0.5}]})");
+  channel.send(R"({"terms":0,"slippage":0,"legs":[{"_d":-1,"limit":{"price":0}}]})");
+  channel.expect({{"price >= 0 && legs[0].slippage >= 0", {0}},
+                  {"slippage >= 0 && legs[0].limit.price >= 0", {1}},
+                  {"has(price) && has(legs[0].limit)", {}}});
+}
+
+TEST(Unions, ADefaultBranchHasItsRoleAndItsLength) {
+  Channel channel{"T", R"(
+    union Body switch (char) { case 'a': long x; case 'b': default: @status int64 y; };
+    @packed struct T { char type; short n; @switch(type) Body body; };)"};
+  for (const char* json : {R"({"type":"a","n":1,"x":1})", R"({"type":"b","n":1,"y":1})",
+                           R"({"type":"z","n":1,"y":1})"}) {
+    channel.send(json);
+  }
+  channel.expect({{"y == 1", {1, 2}}});
+  EXPECT_THAT(channel.select("n == 2", {.include_status = true}), ElementsAre(1, 2));
+  EXPECT_EQ(channel.schema->declared->layout_of(bytes_of("z12345")), nullptr);
 }
 
 TEST(Unions, AFieldOfTwoTypesCanOnlyBeAskedFor) {

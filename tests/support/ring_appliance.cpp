@@ -1,9 +1,5 @@
 #include "tests/support/ring_appliance.h"
 
-#ifdef PENSTOCK_JEMALLOC
-#include <jemalloc/jemalloc.h>
-#endif
-
 namespace penstock::support {
 
 config::Config ring_config() {
@@ -19,15 +15,6 @@ std::unique_ptr<nic::Network> open_network(const config::Config& config) {
 
 plant::Channel itch_channel(std::string name, Endpoint line) {
   return {.name = std::move(name), .schema = "itch50", .listen = {line}};
-}
-
-std::optional<std::uint64_t> bytes_allocated() {
-#ifdef PENSTOCK_JEMALLOC
-  std::uint64_t bytes = 0;
-  std::size_t size = sizeof bytes;
-  if (mallctl("thread.allocated", &bytes, &size, nullptr, 0) == 0) return bytes;
-#endif
-  return std::nullopt;
 }
 
 RingAppliance::RingAppliance(const config::Config& config)

@@ -7,6 +7,7 @@
 
 #include "dataplane/updater.h"
 #include "nic/ring_peer.h"
+#include "tests/support/heap.h"
 #include "tests/support/must.h"
 
 namespace penstock::support {
@@ -23,9 +24,6 @@ config::Config ring_config();
 std::unique_ptr<nic::Network> open_network(const config::Config& config);
 
 plant::Channel itch_channel(std::string name = "nasdaq", Endpoint line = kFeed);
-
-/// What this thread has ever taken from the heap. Nothing in a build without jemalloc.
-std::optional<std::uint64_t> bytes_allocated();
 
 /// The production workers and updater on a ring port, stepped by the caller under its own clock.
 struct RingAppliance {
