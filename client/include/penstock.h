@@ -14,6 +14,8 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(readability-identifier-naming): these are C's. */
+
 /* Errors are negative. */
 typedef enum penstock_status {
   PENSTOCK_OK = 0,
@@ -111,6 +113,8 @@ penstock_status penstock_standing(const penstock_subscriber* subscriber);
 
 /* Takes null too. */
 void penstock_subscriber_close(penstock_subscriber* subscriber);
+
+/* NOLINTEND(readability-identifier-naming) */
 
 #ifdef __cplusplus
 }
