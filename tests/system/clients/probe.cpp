@@ -139,12 +139,17 @@ void print(const penstock::Delivery<T>& delivery) {
   std::cout << '\n';
 }
 
-/// An event loop, which ends with standard input.
+/// An event loop, which ends with standard input. A line there pauses it until the next.
 template <typename T>
 void listen(penstock::Subscriber<T> subscriber) {
   std::cout << "ready" << std::endl;
   pollfd watched[] = {{subscriber.descriptor(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
-  while (poll(watched, 2, -1) > 0 && watched[1].revents == 0) {
+  while (poll(watched, 2, -1) > 0) {
+    if (std::string line; watched[1].revents != 0) {
+      if (!std::getline(std::cin, line)) return;
+      std::cout << "paused" << std::endl;
+      std::getline(std::cin, line);
+    }
     while (const auto delivery = subscriber.poll()) print(*delivery);
     std::cout.flush();
   }
