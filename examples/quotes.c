@@ -25,9 +25,9 @@ int main(void) {
   checked(penstock_subscribe(NULL, &apple, &md_Quote_type, &subscriber));
 
   const md_Quote quotes[] = {
-      {.symbol = "AAPL", .side = md_BUY, .price = 1502500, .size = 300},
-      {.symbol = "MSFT", .side = md_SELL, .price = 4101000, .size = 50},
-      {.symbol = "AAPL", .side = md_SELL, .price = 1502600, .size = 200},
+      {.symbol = "AAPL", .side = md_Side_BUY, .price = 1502500, .size = 300},
+      {.symbol = "MSFT", .side = md_Side_SELL, .price = 4101000, .size = 50},
+      {.symbol = "AAPL", .side = md_Side_SELL, .price = 1502600, .size = 200},
   };
   penstock_publisher* publisher;
   checked(penstock_publisher_open(NULL, "quotes", &md_Quote_type, &publisher));

@@ -16,8 +16,8 @@ from rig.topology import Machine
 from rig.waiting import PATIENCE, wait_until
 
 EXAMPLES = programs.ROOT / "examples"
-NEW_SESSION, END_OF_SESSION = "notice 2:", "notice 3:"
-LARGEST_PAYLOAD = (16 << 20) - 48  # the struct has 40 bytes, and the symbol is padded to 8
+GAP, NEW_SESSION, END_OF_SESSION = "notice 1:", "notice 2:", "notice 3:"
+LARGEST_PAYLOAD = (16 << 20) - 44  # the struct has 40 bytes, and its symbol 4
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +73,13 @@ def new_ticks(installed, tmp_path):
 @pytest.fixture
 def ticks(appliance, new_ticks):
     return new_ticks(appliance)
+
+
+@pytest.fixture
+def stock_ticks(installed, new_appliance, new_ticks, monkeypatch):
+    for name, value in installed.stock_buffers().items():
+        monkeypatch.setenv(name, value)
+    return new_ticks(new_appliance().start())
 
 
 def publish(publisher, first, count=1, payload=0):
@@ -155,12 +162,8 @@ def test_refusals_name_their_cause(ticks):
     publish(publisher, 1)
 
 
-def test_nothing_is_lost_with_stock_socket_buffers(
-    installed, new_appliance, new_ticks, monkeypatch
-):
-    for name, value in installed.stock_buffers().items():
-        monkeypatch.setenv(name, value)
-    ticks = new_ticks(new_appliance().start())
+def test_nothing_is_lost_with_stock_socket_buffers(stock_ticks):
+    ticks = stock_ticks
     running, paused, publisher = ticks.subscriber(), ticks.subscriber(), ticks.publisher()
     sockets = subprocess.check_output(["ss", "-uamn"], text=True)
     assert max(map(int, re.findall(r"\brb(\d+)", sockets))) == 212992
@@ -171,6 +174,13 @@ def test_nothing_is_lost_with_stock_socket_buffers(
         paused.tell("resume")
         expect(running, range(1, count + 1), payload)
         expect(paused, range(1, count + 1), payload)
+
+
+def test_threads_share_a_publisher(ticks):
+    subscriber = ticks.subscriber()
+    ticks.publisher().tell("threads")
+    ids = [int(line.split()[1]) for line in subscriber.lines(40_000)]
+    assert sorted(ids, key=lambda id: id > 20_000) == list(range(1, 40_001))
 
 
 def test_programs_share_a_group_with_no_lease(ticks):
@@ -206,6 +216,32 @@ def test_clients_carry_on_after_a_restart(ticks, what):
     assert (what == "penstockd" and not notices) or notices[-1].startswith(NEW_SESSION)
 
 
+def test_a_publisher_in_full_flow_outlasts_the_data_plane(ticks):
+    subscriber, publisher = ticks.subscriber(filter="id % 500000 == 1"), ticks.publisher()
+    publisher.tell("1 2000001 0")
+    expect(subscriber, [1])
+    ticks.appliance.kill_dataplane()
+    assert publisher.line() == "flushed"
+    publish(publisher, 2500001)
+    while (line := subscriber.line()) != "test::Tick 2500001 C++":
+        assert re.match(f"{NEW_SESSION}|{GAP}|test::Tick [0-9]+00001 ", line)
+
+
+def test_a_subscriber_that_falls_behind_the_history_learns_what_it_lost(stock_ticks):
+    ticks = stock_ticks
+    subscriber, publisher, count = ticks.subscriber("Fewer"), ticks.publisher(), 50
+    assert subscriber.ask("pause") == "paused"
+    publish(publisher, 1, count, payload=4 << 20)
+    subscriber.tell("resume")
+    accounted, lost = [], 0
+    while count not in accounted:
+        line = subscriber.line()
+        numbers = [int(word) for word in re.findall(r"\d+", line.removeprefix(GAP))]
+        accounted += range(numbers[0], numbers[-1] + 1)
+        lost += line.startswith(GAP)
+    assert accounted == list(range(1, count + 1)) and lost
+
+
 def test_calls_time_out_on_a_stopped_appliance_and_then_lose_nothing(ticks):
     @contextlib.contextmanager
     def stopped(pid):
@@ -224,6 +260,17 @@ def test_calls_time_out_on_a_stopped_appliance_and_then_lose_nothing(ticks):
         error = ticks.error_of("publish", "Tick", 100)
         assert error.startswith("unavailable: timed out") and str(ticks.appliance.socket) in error
         assert subscriber.finish() == 0
+
+
+def test_a_subscriber_can_tell_that_penstockd_is_down(ticks):
+    def standing():
+        answer = subscriber.ask("pause")
+        subscriber.tell("resume")
+        return answer
+
+    subscriber = ticks.subscriber()
+    ticks.appliance.stop(signal.SIGKILL)
+    wait_until(lambda: "cannot reach penstockd" in standing(), "a renewal to fail")
 
 
 def test_a_lease_ends_with_its_subscriber(ticks):

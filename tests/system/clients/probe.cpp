@@ -1,6 +1,6 @@
 // A user's program for tick.idl, which says on standard output all that happens to it.
 //
-//   probe publish LAYOUT TIMEOUT_MS   takes lines: "FIRST_ID COUNT PAYLOAD_SIZE", or "fork"
+//   probe publish LAYOUT TIMEOUT_MS   takes lines: "FIRST_ID COUNT PAYLOAD_SIZE", "threads", "fork"
 //   probe subscribe LAYOUT FILTER
 //   probe join LAYOUT ADDR:PORT
 #include <poll.h>
@@ -9,9 +9,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
 #include <iostream>
 #include <penstock.hpp>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 using Payload = penstock::Optional<penstock::Sequence<std::uint8_t>>;
@@ -117,6 +119,10 @@ void publish(std::chrono::milliseconds timeout) {
   for (std::string line; std::getline(std::cin, line);) {
     if (line == "fork") {
       fork_with(publisher);
+    } else if (line == "threads") {
+      std::thread other{[&] { publish_run(*publisher, "1 20000 0"); }};
+      publish_run(*publisher, "20001 20000 0");
+      other.join();
     } else if (attempt([&] { publish_run(*publisher, line); })) {
       std::cout << "flushed" << std::endl;
     }
@@ -147,7 +153,7 @@ void listen(penstock::Subscriber<T> subscriber) {
   while (poll(watched, 2, -1) > 0) {
     if (std::string line; watched[1].revents != 0) {
       if (!std::getline(std::cin, line)) return;
-      std::cout << "paused" << std::endl;
+      std::cout << (subscriber.is_standing() ? "paused" : penstock_error()) << std::endl;
       std::getline(std::cin, line);
     }
     while (const auto delivery = subscriber.poll()) print(*delivery);
@@ -167,6 +173,7 @@ bool run(std::string_view verb, const char* argument) {
 }  // namespace
 
 int main(int /*count*/, char** words) {
+  std::setvbuf(stdin, nullptr, _IONBF, 0);  // or poll would miss lines that came together
   const std::string_view layout = words[2];
   const auto chosen = layout == "Firm"     ? run<Firm>
                       : layout == "More"   ? run<More>
