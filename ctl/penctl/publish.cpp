@@ -33,14 +33,17 @@ class Publish : public Command {
             .summary = "Send JSON Lines to a native channel",
             .flags = {{"CHANNEL", "", &channel_, "The channel", true},
                       {"FILE", "", &path_,
-                       "An object on each line, plain or compressed (default: standard input)"}},
+                       "An object on each line, plain or compressed (default: standard input)"},
+                      {"--schema", "TYPE", &schema_,
+                       "The events' type, such as a derived one (default: the channel's)"}},
             .examples = {"penctl publish quotes quotes.jsonl",
                          "penctl tail quotes --json | penctl publish copy"}};
   }
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const client::ApiClient api, context.api());
-    TRY_ASSIGN(const schemas::SchemaPtr schema, fetch_schema(api, channel_));
+    TRY_ASSIGN(const schemas::SchemaPtr schema,
+               schema_ ? fetch_schema(api, *schema_) : fetch_channel_schema(api, channel_));
     TRY_ASSIGN(auto publisher,
                client::Publisher::open(client::Appliance{api}, channel_, schema->format));
     TRY_ASSIGN(auto input, Input::open(path_, Input::Terminal::kAllowed));
@@ -54,6 +57,7 @@ class Publish : public Command {
 
   std::string channel_;
   std::string path_ = "-";
+  std::optional<std::string> schema_;
 };
 
 }  // namespace

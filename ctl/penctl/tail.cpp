@@ -121,7 +121,7 @@ class Tail : public Command {
       return fail("--address takes one address of this host, not {}", to_string(*address_));
     }
     TRY_ASSIGN(const client::ApiClient api, context.api());
-    TRY_ASSIGN(const schemas::SchemaPtr schema, fetch_schema(api, channel_));
+    TRY_ASSIGN(const schemas::SchemaPtr schema, fetch_channel_schema(api, channel_));
     TRY_ASSIGN(EventOutput output, EventOutput::open("-", query_.form(context.json), *schema));
 
     stop_on_signals();

@@ -31,9 +31,10 @@ def tail(appliance, count, *options):
     return events
 
 
-def publish(appliance, lines):
+def publish(appliance, lines, *options):
     return programs.run(
-        "penctl", "publish", "books", input=lines, stdin=None, env=appliance.environment
+        "penctl", "publish", "books", *options,
+        input=lines, stdin=None, env=appliance.environment,
     )
 
 
@@ -48,6 +49,15 @@ def test_events_arrive_whole_and_filtered(appliance, tmp_path):
     path = saved(tmp_path, gzip.compress(lines_of(events).encode("utf-16")))
     assert appliance.ctl("publish", "books", path) == ""
     assert received() == wanted
+
+
+def test_a_derived_type_is_seen_as_the_channels_unless_as_sent(appliance):
+    plain, as_sent = tail(appliance, 2), tail(appliance, 2, "--as-sent")
+    ranked = book(1, rank=7)
+    programs.output_of(publish(appliance, lines_of([ranked]), "--schema", "md::RankedBook"))
+    programs.output_of(publish(appliance, lines_of([book(2)])))
+    assert plain() == [book(1), book(2)]
+    assert as_sent() == [ranked, book(2)]
 
 
 def test_a_fast_publish_loses_nothing(appliance):
@@ -118,6 +128,7 @@ def test_mistakes_are_refused(appliance, tmp_path):
     appliance.add_feed()
     assert "nyse" in appliance.refusal("publish", "nyse")
     assert "not native" in appliance.refusal("publish", "nasdaq")
+    assert "symbol" in appliance.refusal("publish", "books", "--schema", "md::Level")
     assert "No such file" in appliance.refusal("publish", "books", tmp_path / "absent")
     assert appliance.ctl("publish", "books") == ""  # no lines, so nothing is missing
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import itch, mold, network, programs
+from rig import iex, itch, mold, network, programs
 from rig.itch import adds
 from rig.waiting import PATIENCE, wait_until
 
@@ -37,6 +37,18 @@ def test_it_reports_gaps_and_new_sessions(appliance):
     network.send(feed.address, [mold.packet(1, adds(1, 1), b"TOMORROW")])
     assert process.wait(PATIENCE) == 0
     assert "gap at number 3" in err.read_text() and "new session" in err.read_text()
+
+
+def test_it_prints_an_iex_feed(appliance):
+    line = network.new_address(network.LOOPBACK)
+    appliance.ctl("channel", "add", "iex", "--schema", "iex_tops", "--listen", line)
+    process, out, _ = appliance.tail("iex", "--filter", "size > 1", "--limit", 1)
+    network.send(line, [iex.packet(1, [iex.trade(1), iex.trade(2)])])
+    assert process.wait(PATIENCE) == 0
+    assert out.read_text() == (
+        "type=T flags=0 timestamp=2001-09-09T01:46:40.000000002Z symbol=AAPL size=2 price=0.0015 "
+        "trade_id=1\n"
+    )
 
 
 def test_its_socket_has_a_large_buffer(appliance):

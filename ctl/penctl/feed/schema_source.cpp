@@ -33,12 +33,18 @@ Result<schemas::SchemaPtr> SchemaChoice::load() const {
   return schemas::make_schema(std::move(declaration));
 }
 
-Result<schemas::SchemaPtr> fetch_schema(const client::ApiClient& api, std::string_view channel) {
+Result<schemas::SchemaPtr> fetch_schema(const client::ApiClient& api, std::string_view name) {
+  if (name.empty()) return fail("the schema's name is empty");
+  TRY_ASSIGN(const client::Json shown, api.get(client::item_path("/v1/schemas", name)));
+  return schemas::open_schema(shown.at("name").get<std::string>(),
+                              shown.at("idl").get<std::string>());
+}
+
+Result<schemas::SchemaPtr> fetch_channel_schema(const client::ApiClient& api,
+                                                std::string_view channel) {
   if (channel.empty()) return fail("the channel's name is empty");
   TRY_ASSIGN(const client::Json shown, api.get(client::item_path("/v1/channels", channel)));
-  const auto name = shown.at("schema").get<std::string>();
-  TRY_ASSIGN(const client::Json schema, api.get(client::item_path("/v1/schemas", name)));
-  return schemas::open_schema(name, schema.at("idl").get<std::string>());
+  return fetch_schema(api, shown.at("schema").get<std::string>());
 }
 
 std::optional<plant::Framing> feed_framing_of(const schemas::Schema& schema) {

@@ -26,8 +26,10 @@ struct SchemaChoice {
   [[nodiscard]] Result<schemas::SchemaPtr> load() const;
 };
 
-/// The schema of one of the appliance's channels.
-Result<schemas::SchemaPtr> fetch_schema(const client::ApiClient& api, std::string_view channel);
+/// One of the appliance's schemas, by its own name or by a channel's.
+Result<schemas::SchemaPtr> fetch_schema(const client::ApiClient& api, std::string_view name);
+Result<schemas::SchemaPtr> fetch_channel_schema(const client::ApiClient& api,
+                                                std::string_view channel);
 
 /// Nothing unless the schema is that of a feed.
 std::optional<plant::Framing> feed_framing_of(const schemas::Schema& schema);

@@ -21,6 +21,7 @@ module md {
     sequence<Level> depth;
     sequence<octet> blob;
   };
+  struct RankedBook : Book { uint8 rank; };
 };
 """
 
