@@ -57,6 +57,17 @@ class Publisher::State {
 
   Outcome<> start() {
     TRY_ASSIGN(thread_, start_thread(std::bind_front(&State::serve, this)));
+    return wait_for_room();
+  }
+
+  [[nodiscard]] bool can_publish_now() {
+    if (!birthplace_.is_here()) return false;
+    const Lock lock{mutex_};
+    return has_room();
+  }
+
+  Outcome<> wait_for_room() {
+    if (!birthplace_.is_here()) return forked();
     Lock lock{mutex_};
     return wait(lock, &State::has_room);
   }
@@ -247,6 +258,8 @@ Publisher::~Publisher() {
 
 Outcome<> Publisher::publish(const void* object) { return state_->publish(object); }
 Outcome<> Publisher::publish_event(Bytes event) { return state_->publish_event(event); }
+bool Publisher::has_room() const { return state_->can_publish_now(); }
+Outcome<> Publisher::wait_for_room() { return state_->wait_for_room(); }
 Outcome<> Publisher::flush() { return state_->flush(); }
 
 }  // namespace penstock::client

@@ -30,6 +30,11 @@ class Publisher {
   /// The same for an event that already has offsets.
   Outcome<> publish_event(Bytes event);
 
+  /// Whether `publish` would return at once, and the wait until it would. These are for a caller
+  /// that has to stay free for signals, and so waits on another thread.
+  [[nodiscard]] bool has_room() const;
+  Outcome<> wait_for_room();
+
   /// Waits until the appliance has every event. Fails, once, if it dropped some as bad.
   Outcome<> flush();
 
