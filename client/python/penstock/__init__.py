@@ -1,0 +1,9 @@
+"""Publish and subscribe through a Penstock appliance, with dicts or NumPy structured arrays."""
+from penstock import _core
+from penstock._appliance import Appliance
+from penstock._errors import Error, Unavailable
+from penstock._publisher import Publisher
+from penstock._subscriber import Notice, Subscriber
+
+__all__ = ["Appliance", "Error", "Notice", "Publisher", "Subscriber", "Unavailable"]
+__version__ = _core.VERSION

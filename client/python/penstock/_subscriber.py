@@ -1,0 +1,92 @@
+"""The receiving end of a channel."""
+from __future__ import annotations
+
+import dataclasses
+import logging
+import math
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Generic, Literal, TypeVar
+
+from penstock import _core
+from penstock._errors import Error
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True)
+class Notice:
+    """A break in a stream, before which or after which events may be missing."""
+
+    kind: Literal["gap", "new_session", "end_of_session"]
+    lost: int  # how many events a gap took; 0 if that is not known
+    message: str
+
+
+def log_notice(notice: Notice) -> None:
+    logging.getLogger("penstock").warning("%s", notice.message)
+
+
+class Subscriber(Generic[T]):
+    """Gives dicts or arrays. `Appliance.subscribe` and `subscribe_arrays` make one."""
+
+    def __init__(
+        self,
+        core: _core.Subscriber,
+        take: Callable[[_core.Subscriber, float], tuple[T | None, _core._Notice | None]],
+        on_notice: Callable[[Notice], object],
+    ) -> None:
+        self._core = core
+        self._take = take
+        self._on_notice = on_notice
+        self._notice: _core._Notice | None = None  # it comes after what was last returned
+        self._lock = threading.RLock()
+        self._is_open = True
+        self._finalizer = weakref.finalize(self, core.close, False)
+
+    def receive(self, timeout: float | None = None) -> T | None:
+        """The next event or batch. None if `timeout` seconds pass first, or if it is closed."""
+        if timeout is not None and not timeout >= 0:
+            raise Error(f"the timeout must be None or at least 0, not {timeout}")
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        while self._is_open:
+            with self._lock:
+                taken = self._step(deadline - time.monotonic())
+            if taken is not None or (self._notice is None and time.monotonic() >= deadline):
+                return taken
+        return None
+
+    def fileno(self) -> int:
+        """For an event loop. When it is readable, call `receive(0)` until that gives None."""
+        return self._core.fileno()
+
+    def close(self) -> None:
+        """Ends the subscription. Any thread may call it, and so end another's wait."""
+        self._close(waits=True)
+
+    def __iter__(self) -> Iterator[T]:
+        while (taken := self.receive()) is not None:
+            yield taken
+
+    def __enter__(self) -> Subscriber[T]:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._close(waits=kind is None)
+
+    def _step(self, wait: float) -> T | None:
+        if self._notice is not None:
+            notice, self._notice = Notice(*self._notice), None
+            self._on_notice(notice)
+        if not self._is_open:
+            return None
+        taken, self._notice = self._take(self._core, wait)
+        return taken
+
+    def _close(self, waits: bool) -> None:
+        self._is_open = False
+        with self._lock:
+            if self._finalizer.detach():
+                self._core.close(waits)
