@@ -52,7 +52,7 @@ class AddSchemas : public Command {
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto document, idl::Document::read(file_, options_));
-    for (const std::string& note : document.notes()) notify(note);
+    for (const std::string& note : document.notes()) notify("note: " + note);
     TRY_ASSIGN(const std::vector<std::string> names, usable_structs(document));
     if (names.empty()) {
       notify(fmt::format("warning: {} has no struct, so nothing was added", file_));

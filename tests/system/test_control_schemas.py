@@ -65,12 +65,12 @@ def test_includes_and_macros_are_settled_by_penctl(appliance, idl):
 def test_what_is_skipped_or_refused_is_placed_in_the_users_file(appliance, idl):
     idl("// nothing\n" * 9, "first.idl")
     bad = '#include "first.idl"\nstruct Bad { any value; };\n'
-    assert "md.idl:2:14" in appliance.refusal("schema", "add", idl(bad))
+    assert "md.idl:2:18" in appliance.refusal("schema", "add", idl(bad))
     assert own_schemas(appliance) == []
 
     finished = appliance.run("schema", "add", idl(bad + "@glossy struct Good { long n; };"))
     assert programs.output_of(finished) == ""
-    assert "md.idl:2:14" in finished.stderr and "glossy" in finished.stderr
+    assert "md.idl:2:18" in finished.stderr and "glossy" in finished.stderr
     assert own_schemas(appliance) == ["Good"]
 
     finished = appliance.run("schema", "add", idl("interface Pump { void push(); };"))

@@ -43,15 +43,15 @@ class Subscriber(Generic[T]):
         self._on_notice = on_notice
         self._notice: _core._Notice | None = None  # it comes after what was last returned
         self._lock = threading.RLock()
-        self._is_open = True
-        self._finalizer = weakref.finalize(self, core.close, False)
+        self._closed = threading.Event()
+        self._finalizer = weakref.finalize(self, _close, core, self._lock, self._closed, False)
 
     def receive(self, timeout: float | None = None) -> T | None:
         """The next event or batch. None if `timeout` seconds pass first, or if it is closed."""
         if timeout is not None and not timeout >= 0:
             raise Error(f"the timeout must be None or at least 0, not {timeout}")
         deadline = math.inf if timeout is None else time.monotonic() + timeout
-        while self._is_open:
+        while not self._closed.is_set():
             with self._lock:
                 taken = self._step(deadline - time.monotonic())
             if taken is not None or (self._notice is None and time.monotonic() >= deadline):
@@ -80,13 +80,19 @@ class Subscriber(Generic[T]):
         if self._notice is not None:
             notice, self._notice = Notice(*self._notice), None
             self._on_notice(notice)
-        if not self._is_open:
+        if self._closed.is_set():
             return None
         taken, self._notice = self._take(self._core, wait)
         return taken
 
     def _close(self, waits: bool) -> None:
-        self._is_open = False
-        with self._lock:
-            if self._finalizer.detach():
-                self._core.close(waits)
+        if self._finalizer.detach():
+            _close(self._core, self._lock, self._closed, waits)
+
+
+def _close(
+    core: _core.Subscriber, lock: threading.RLock, closed: threading.Event, waits: bool
+) -> None:
+    closed.set()  # first, so that a thread in `receive` lets go of the lock for good
+    with lock:
+        core.close(waits)
