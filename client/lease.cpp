@@ -13,17 +13,17 @@
 namespace penstock::client {
 
 Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, plant::Subscription subscription,
-                                            OnRefusal on_refusal) {
-  std::unique_ptr<Lease> lease{new Lease{api, std::move(subscription), std::move(on_refusal)}};
-  if (const Outcome<> taken = lease->renew({}); !taken) return setback_of(taken);
+                                            Watch watch) {
+  std::unique_ptr<Lease> lease{new Lease{api, std::move(subscription), std::move(watch)}};
+  if (const Outcome<> taken = lease->put({}); !taken) return setback_of(taken);
   TRY_ASSIGN(lease->renewer_, start_thread(std::bind_front(&Lease::renew_until, lease.get())));
   return lease;
 }
 
-Lease::Lease(ApiClient api, plant::Subscription subscription, OnRefusal on_refusal)
+Lease::Lease(ApiClient api, plant::Subscription subscription, Watch watch)
     : api_{std::move(api)},
       subscription_{std::move(subscription)},
-      on_refusal_{std::move(on_refusal)},
+      watch_{std::move(watch)},
       path_{fmt::format("/v1/leases/{}-{:08x}", getpid(), std::random_device{}())} {}
 
 Lease::~Lease() {
@@ -39,11 +39,19 @@ Outcome<> Lease::standing() const {
   return standing_;
 }
 
-Outcome<> Lease::renew(const std::stop_token& stop) const {
+Outcome<> Lease::put(const std::stop_token& stop) const {
   Json body = plant::encode(subscription_);
   body.erase("name");
   if (const auto answer = api_.call("PUT", path_, body, stop); !answer) return setback_of(answer);
   return {};
+}
+
+Outcome<> Lease::renew(const std::stop_token& stop) const {
+  const ApiClient::Answer answer = api_.call("PATCH", path_, nullptr, stop);
+  if (answer) return {};
+  if (!answer.error().is_refusal) return setback_of(answer);
+  watch_.on_lapse();
+  return put(stop);
 }
 
 void Lease::renew_until(const std::stop_token& stop) {
@@ -56,10 +64,7 @@ void Lease::renew_until(const std::stop_token& stop) {
     lock.lock();
     if (is_stopped()) return;
     standing_ = std::move(renewed);
-    if (!standing_ && standing_.error().is_refusal) {
-      if (on_refusal_) on_refusal_();
-      return;
-    }
+    if (!standing_ && standing_.error().is_refusal) return watch_.on_refusal();
   }
 }
 

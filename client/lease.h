@@ -21,25 +21,28 @@ class Lease {
   static constexpr Duration kRetryEvery = std::chrono::milliseconds{100};
 
   /// Called on the lease's thread.
-  using OnRefusal = std::function<void()>;
+  struct Watch {
+    std::function<void()> on_lapse;  ///< before it is taken again
+    std::function<void()> on_refusal;
+  };
 
   /// Returns once the subscription is in force. Its name is not used.
   static Outcome<std::unique_ptr<Lease>> take(const ApiClient& api,
-                                              plant::Subscription subscription,
-                                              OnRefusal on_refusal = {});
+                                              plant::Subscription subscription, Watch watch);
   ~Lease();
 
   /// How the latest renewal went. Renewals go on after any failure but a refusal.
   [[nodiscard]] Outcome<> standing() const;
 
  private:
-  Lease(ApiClient api, plant::Subscription subscription, OnRefusal on_refusal);
+  Lease(ApiClient api, plant::Subscription subscription, Watch watch);
+  Outcome<> put(const std::stop_token& stop) const;
   Outcome<> renew(const std::stop_token& stop) const;
   void renew_until(const std::stop_token& stop);
 
   ApiClient api_;
   plant::Subscription subscription_;
-  OnRefusal on_refusal_;
+  Watch watch_;
   std::string path_;
   mutable std::mutex mutex_;
   Outcome<> standing_;

@@ -59,10 +59,12 @@ class Subscriber::State {
         receiver_{settings, inbox_} {}
 
   Outcome<> take_lease(const ApiClient& api, plant::Subscription subscription) {
-    auto lease = Lease::take(api, std::move(subscription), [this] {
+    const auto on_refusal = [this] {
       is_refused_ = true;
       doorbell_.ring();
-    });
+    };
+    auto lease = Lease::take(api, std::move(subscription),
+                             {[this] { inbox_.expect_new_session(); }, on_refusal});
     if (!lease) return setback_of(lease);
     lease_ = std::move(*lease);
     return {};

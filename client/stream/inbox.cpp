@@ -1,5 +1,7 @@
 #include "client/stream/inbox.h"
 
+#include <algorithm>
+
 namespace penstock::client {
 namespace {
 
@@ -15,8 +17,8 @@ std::string notice_of(const Gap& gap) {
     return fmt::format("events {} to {} were lost, and cannot be had again", gap.number,
                        gap.number + gap.count - 1);
   }
-  if (gap.count == 0) return "the channel lost some of its feed's events";
-  return fmt::format("the channel lost {} of its feed's events", gap.count);
+  return fmt::format("at least {} of the channel's events were lost upstream, or malformed",
+                     std::max<std::uint64_t>(gap.count, 1));
 }
 
 }  // namespace
@@ -61,9 +63,9 @@ void Inbox::add(Entry entry, Bytes bytes) {
 }
 
 void Inbox::begin_session(std::uint64_t /*session*/) {
-  if (!std::exchange(has_begun_, true)) return;
+  if (!is_session_news_.exchange(true)) return;
   add({.kind = Kind::kNewSession, .number = 1},
-      bytes_of("a new session has begun; events may have been missed since the last one"));
+      bytes_of("a new session has begun; events before it may have been missed"));
 }
 
 void Inbox::describe(FormatId format, Bytes description) { add({.format = format}, description); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -21,6 +22,10 @@ class Inbox final : public wire::native::Receiver::Sink {
   /// Nothing once it is empty. An event that cannot be read becomes a gap that says why.
   std::optional<Delivery> take();
   [[nodiscard]] bool is_empty() const { return entries_.empty(); }
+
+  /// Makes news even of the first session, since the subscription has been out of force. For any
+  /// thread.
+  void expect_new_session() { is_session_news_ = true; }
 
   void begin_session(std::uint64_t session) override;
   void describe(FormatId format, Bytes description) override;
@@ -46,7 +51,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   std::size_t taken_ = 0;
   std::vector<std::byte> bytes_;
   std::string notice_;
-  bool has_begun_ = false;
+  std::atomic<bool> is_session_news_ = false;
 };
 
 }  // namespace penstock::client

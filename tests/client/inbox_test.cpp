@@ -100,8 +100,9 @@ TEST_F(InboxTest, TellsOfGapsAndOfEverySessionButTheFirst) {
   inbox().gap({Receiver::Gap::Cause::kUpstream, 7, 20});
   inbox().end_session();
   inbox().begin_session(8);
-  EXPECT_THAT(take_all(), ElementsAre(HasSubstr("events 4 to 6 were lost"), HasSubstr("lost 20 of"),
-                                      HasSubstr("ended"), HasSubstr("new session")));
+  EXPECT_THAT(take_all(),
+              ElementsAre(HasSubstr("events 4 to 6 were lost"), HasSubstr("least 20 of"),
+                          HasSubstr("ended"), HasSubstr("new session")));
 }
 
 // One format is in use throughout, while the others pass the limit twice.

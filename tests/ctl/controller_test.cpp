@@ -187,13 +187,14 @@ TEST_F(Control, TakesTheFirstPortsNameAndNoNameAsOne) {
 TEST_F(Control, KeepsALeaseForItsTermAfterEachRenewal) {
   const Subscription lease = subscription("7", "feed", kOther);
   ASSERT_THAT(controller->hold_lease(lease, kStart), Succeeds());
-  ASSERT_THAT(controller->hold_lease(lease, kStart + 1s), Succeeds());
+  ASSERT_THAT(controller->renew_lease("7", kStart + 1s), Succeeds());
   start_dataplane();
   synchronise();
   controller->tend(kStart + kLeaseTerm);
   EXPECT_THAT(running(), ElementsAre(Key("desk"), Key("lease:7")));
   controller->tend(kStart + 1s + kLeaseTerm);
   EXPECT_THAT(running(), ElementsAre(Key("desk")));
+  EXPECT_THAT(controller->renew_lease("7", kStart + 2s + kLeaseTerm), FailsWith("no lease '7'"));
 }
 
 TEST_F(Control, RenewsALeaseWithoutTheDataPlaneOrTheRegistry) {
@@ -202,7 +203,7 @@ TEST_F(Control, RenewsALeaseWithoutTheDataPlaneOrTheRegistry) {
   dataplane.reset();
   Database other = Database::open(folder / "registry.db").value();
   ASSERT_THAT(other.run("BEGIN EXCLUSIVE"), Succeeds());
-  EXPECT_THAT(controller->hold_lease(lease, kStart + 1s), Succeeds());
+  EXPECT_THAT(controller->renew_lease("7", kStart + 1s), Succeeds());
 }
 
 TEST_F(Control, LimitsLeases) {

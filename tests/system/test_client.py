@@ -216,6 +216,20 @@ def test_clients_carry_on_after_a_restart(ticks, what):
     assert (what == "penstockd" and not notices) or notices[-1].startswith(NEW_SESSION)
 
 
+def test_a_subscriber_that_has_had_nothing_yet_learns_that_its_lease_lapsed(ticks):
+    subscriber = ticks.subscriber()
+    subscriber.process.send_signal(signal.SIGSTOP)
+    ticks.appliance.stop()
+    ticks.appliance.start()
+    publisher = ticks.publisher()
+    publish(publisher, 1)
+    subscriber.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: ticks.leases() == 1, "the lease")
+    publish(publisher, 2)
+    assert subscriber.line().startswith(NEW_SESSION)
+    expect(subscriber, [2])
+
+
 def test_a_publisher_in_full_flow_outlasts_the_data_plane(ticks):
     subscriber, publisher = ticks.subscriber(filter="id % 500000 == 1"), ticks.publisher()
     publisher.tell("1 2000001 0")

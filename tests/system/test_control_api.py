@@ -74,10 +74,11 @@ def test_a_lease_outlives_the_data_plane_but_not_its_renewals(appliance, new_han
 
     appliance.kill_dataplane()
     wait_until(
-        lambda: call(appliance, "PUT", "/v1/leases/mine", lease) and appliance.is_ready(),
+        lambda: call(appliance, "PATCH", "/v1/leases/mine")[0] == 200 and appliance.is_ready(),
         "a new data plane",
     )
     feed.send(itch.adds(1, 2))
     assert client.wait_for(1) == itch.adds(2, 2)
     wait_until(lambda: appliance.json("stream", "ls") == [], "the lease to run out")
+    assert call(appliance, "PATCH", "/v1/leases/mine")[0] == 404
     assert call(appliance, "DELETE", "/v1/leases/mine")[0] == 404

@@ -172,6 +172,10 @@ Reply hold_lease(const Backend& backend, const Request& request) {
   return done(backend.controller.hold_lease(std::move(subscription), Clock::now()));
 }
 
+Reply renew_lease(const Backend& backend, const Request& request) {
+  return done(backend.controller.renew_lease(name_in(request), Clock::now()));
+}
+
 Reply end_lease(const Backend& backend, const Request& request) {
   return done(backend.controller.end_lease(name_in(request)));
 }
@@ -201,6 +205,7 @@ constexpr std::array kRoutes{
     Route{"PATCH", "/v1/subscriptions/*", set_filter},
     Route{"DELETE", "/v1/subscriptions/*", remove_subscription},
     Route{"PUT", "/v1/leases/*", hold_lease},
+    Route{"PATCH", "/v1/leases/*", renew_lease},
     Route{"DELETE", "/v1/leases/*", end_lease},
 };
 

@@ -110,6 +110,17 @@ Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now) 
   });
 }
 
+Outcome<> Controller::renew_lease(const std::string& id, Instant now) {
+  const std::scoped_lock lock{leases_mutex_};
+  const auto end = lease_ends_.find(lease_name(id));
+  if (end == lease_ends_.end() ||
+      !deployment_.view().inventory.subscriptions().contains(end->first)) {
+    return refuse(Refusal::Kind::kNotFound, fmt::format("there is no lease '{}'", id));
+  }
+  end->second = now + kLeaseTerm;
+  return {};
+}
+
 Result<> Controller::synchronise() {
   const std::scoped_lock turn{turn_};
   return deployment_.synchronise();

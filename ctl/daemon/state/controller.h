@@ -31,8 +31,10 @@ class Controller {
   Outcome<> set_filter(const std::string& name, std::string filter);
   Outcome<> remove_subscription(const std::string& name);
 
-  /// Takes or renews the lease whose id is the subscription's name. A renewal waits for no turn.
+  /// The lease's id is the subscription's name. Taking it again as it stands only renews it.
   Outcome<> hold_lease(plant::Subscription subscription, Instant now);
+  /// Waits for no turn.
+  Outcome<> renew_lease(const std::string& id, Instant now);
   Outcome<> end_lease(const std::string& id) { return remove(lease_name(id)); }
 
   Result<> synchronise();
