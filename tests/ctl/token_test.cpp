@@ -51,7 +51,7 @@ TEST(Token, ThatIsWeakIsRefusedWithoutBeingQuoted) {
   };
   for (const auto& [text, reason] : cases) {
     EXPECT_THAT(token_of(text), FailsWith(reason));
-    EXPECT_THAT(token_of(text), Not(FailsWith(text.substr(0, 8))));
+    EXPECT_THAT(token_of(text), testing::Not(FailsWith(text.substr(0, 8))));
   }
   EXPECT_THAT(token_of("\n"), FailsWith("token: the token must have 32"));
 }

@@ -155,7 +155,8 @@ def test_typed_events_are_matched_in_place_and_multicast_as_chains(plant, tmp_pa
         for number, text in enumerate(wanted):
             group = network.new_address(DESK_GROUP)
             with plant.desk.entered():
-                readers[text] = native.Reader(cleanup.enter_context(network.bound_socket(group, DESK)))
+                member = cleanup.enter_context(network.bound_socket(group, DESK))
+            readers[text] = native.Reader(member)
             appliance.ctl("sub", "add", f"desk{number}", "--channel", "curves", "--filter", text,
                           "--to", group, "--via", "desks")
         with plant.exchange.entered():

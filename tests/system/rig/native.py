@@ -32,7 +32,8 @@ class Reader:
         elif kind == _FRAGMENT:
             self._take_fragment(body)
         while kind == _EVENTS and body:
-            size, format_id = int.from_bytes(body[:2], "little"), int.from_bytes(body[2:8], "little")
+            size = int.from_bytes(body[:2], "little")
+            format_id = int.from_bytes(body[2:8], "little")
             self._add(format_id, body[8:8 + size])
             body = body[8 + (size + 7) // 8 * 8:]
 
