@@ -40,7 +40,7 @@ void add_enumerator(std::vector<Constant>& found, const ndr::Type& type, std::st
 }
 
 std::string guess(std::string_view name, std::span<const std::string_view> known) {
-  const std::string close = did_you_mean(name, known);
+  std::string close = did_you_mean(name, known);
   if (!close.empty() || known.empty()) return close;
   return fmt::format("; the nearest is '{}'", nearest(name, known));
 }

@@ -22,7 +22,7 @@ const Layout* layout_of(std::string_view event) {
 std::string fields_of(std::string_view bytes) {
   const Event event{.bytes = bytes_of(bytes), .layout = layout_of(bytes)};
   std::string names;
-  for (FieldId id = 0; id < itch().fields.size(); ++id) {
+  for (FieldId id = 0; id < static_cast<FieldId>(itch().fields.size()); ++id) {
     if (event.has({id})) names += itch().full_name(id) + " ";
   }
   return names;
@@ -73,7 +73,7 @@ TEST(Schema, HasOneFieldForAllTheElementsOfAnArray) {
       "T",
       "struct Cell { short v[100]; }; struct T { Cell grid[200][300]; sequence<Cell> more; };"));
   std::vector<std::string> names;
-  for (FieldId id = 0; id < schema->fields.size(); ++id) names.push_back(schema->full_name(id));
+  while (names.size() < schema->fields.size()) names.push_back(schema->full_name(names.size()));
   EXPECT_THAT(names, ElementsAre("grid", "more", "grid[]", "grid[][]", "grid[][].v", "grid[][].v[]",
                                  "more[]", "more[].v", "more[].v[]"));
 }

@@ -11,7 +11,7 @@ std::optional<Bytes> JsonFile::next() {
 
 Result<std::optional<Bytes>> JsonFile::read() {
   while (true) {
-    const Result<std::optional<Bytes>> event = lines_.next();
+    Result<std::optional<Bytes>> event = lines_.next();
     if (!event) {
       if (const auto offset = lines_.cut_at()) cut_ = input_->describe_cut(*offset);
       return fail("{}: {}", input_->name(), event.error().message);

@@ -25,7 +25,7 @@ int main(void) {
   const penstock_subscription all = {.struct_size = sizeof all, .channel = "ticks"};
   penstock_subscriber* subscriber;
   penstock_publisher* publisher;
-  setlinebuf(stdout);
+  setvbuf(stdout, NULL, _IOLBF, 0);
   check(penstock_subscribe(NULL, &all, &tick_type, &subscriber));
   check(penstock_publisher_open(NULL, "ticks", &tick_type, &publisher));
   puts("ready");

@@ -74,7 +74,7 @@ TEST(Refusal, SaysWhatTheFileIsInstead) {
   EXPECT_THAT(read(gzip("")).warnings, HasSubstr("is empty"));
   EXPECT_THAT(read("{\"type\": \"A\"}\n").error, HasSubstr("is text"));
   EXPECT_THAT(read(Blob(100'000, 'A')).error, HasSubstr("is text"));
-  EXPECT_THAT(read(Blob(100'000, '\0')).error, HasSubstr("is not pcap, pcapng or"));
+  EXPECT_THAT(read(Blob(100'000, '\0')).error, HasSubstr("is not pcap, pcapng, JSON Lines or"));
   EXPECT_THAT(read("PK\3\4....").error, HasSubstr("zip archive"));
   EXPECT_THAT(read(gzip(gzip(pcap(frames(1))))).error, HasSubstr("compressed twice"));
   EXPECT_THAT(read_path("/").error, HasSubstr("/: this is a directory"));
