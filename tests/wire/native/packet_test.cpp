@@ -27,7 +27,7 @@ std::string hex(Bytes bytes) {
 std::vector<std::byte> record(std::string_view event) {
   std::vector<std::byte> bytes(Record::size_for(event.size()));
   Record::write_header(bytes.data(), kFormat, event.size());
-  event.copy(reinterpret_cast<char*>(&bytes[kRecordHeaderSize]), event.size());
+  event.copy(reinterpret_cast<char*>(bytes.data() + kRecordHeaderSize), event.size());
   return bytes;
 }
 
