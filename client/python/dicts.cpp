@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "client/python/calls.h"
@@ -14,6 +15,16 @@ namespace {
 using ndr::Draft;
 using ndr::Kind;
 
+using Unit = std::pair<std::string_view, Duration>;
+
+constexpr std::array<Unit, 7> kUnits{{{"D", std::chrono::days{1}},
+                                      {"h", std::chrono::hours{1}},
+                                      {"m", std::chrono::minutes{1}},
+                                      {"s", std::chrono::seconds{1}},
+                                      {"ms", std::chrono::milliseconds{1}},
+                                      {"us", std::chrono::microseconds{1}},
+                                      {"ns", std::chrono::nanoseconds{1}}}};
+
 py::object decimal_type() { return py::module_::import("decimal").attr("Decimal"); }
 
 Draft number(std::string text) { return {.kind = Draft::Kind::kNumber, .text = std::move(text)}; }
@@ -22,6 +33,9 @@ Draft string(std::string text) { return {.kind = Draft::Kind::kString, .text = s
 Draft draft_of_float(double value) {
   if (std::isnan(value)) return string("NaN");
   if (std::isinf(value)) return string(value > 0 ? "Infinity" : "-Infinity");
+  // From 2^53 on, the shortest spelling is that of another integer.
+  const bool is_large_integer = std::abs(value) >= 0x1p53 && std::abs(value) <= 0x1p64;
+  if (is_large_integer) return number(fmt::format("{:.0f}", value));
   return number(fmt::to_string(value));  // the shortest that reads back, as `repr` gives
 }
 
@@ -30,6 +44,24 @@ Draft draft_of_int(py::handle value) {
   const long long small = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
   if (overflow == 0) return number(fmt::to_string(small));
   return number(py::str{value.attr("__index__")()});
+}
+
+/// Whether it is NumPy's `datetime64` or `timedelta64`, or an array of them.
+bool holds_times(py::handle value) {
+  const py::object kind = py::getattr(py::getattr(value, "dtype", py::none{}), "kind", py::none{});
+  return kind.equal(py::str{"M"}) || kind.equal(py::str{"m"});
+}
+
+Result<Draft> draft_of_time(py::handle value) {
+  const py::module_ numpy = py::module_::import("numpy");
+  if (py::bool_{numpy.attr("isnat")(value)}) return Draft{};
+  const auto [unit, count] =
+      numpy.attr("datetime_data")(value.attr("dtype")).cast<std::pair<std::string, std::int64_t>>();
+  const auto* const known = std::ranges::find(kUnits, unit, &Unit::first);
+  if (known == kUnits.end()) return fail("a time counts D, h, m, s, ms, us or ns, not {}", unit);
+  const py::int_ ticks{value.attr("astype")("i8")};
+  return Draft{.kind = Draft::Kind::kTime,
+               .text = py::str{ticks * py::int_{count} * py::int_{known->second.count()}}};
 }
 
 Result<std::string_view> utf8_of(py::handle text) {
@@ -90,6 +122,9 @@ class Drafter {
       return is_finite ? number(py::str{value}) : string(py::str{value});
     }
     if (py::hasattr(value, "items")) return draft_members(value);
+    if (holds_times(value)) {  // `tolist` would drop their unit
+      return py::bool_{value.attr("shape")} ? draft_elements(value) : draft_of_time(value);
+    }
     if (py::hasattr(value, "tolist")) {  // NumPy's scalars and arrays
       const py::object plain = value.attr("tolist")();
       if (!py::hasattr(plain, "tolist")) return draft(plain);

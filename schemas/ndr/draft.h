@@ -23,6 +23,8 @@ struct Draft {
     /// An array of numbers and booleans in `text`, each followed by a comma. A `Draft` for each
     /// would take a hundred times the memory of a sequence of octets.
     kPackedArray,
+    /// A time that came with a unit of its own, as a whole number of nanoseconds in `text`.
+    kTime,
   };
 
   Kind kind = Kind::kNull;

@@ -133,3 +133,33 @@ def test_a_feeds_gap_is_told_in_its_place(appliance):
     first, gap, second = seen
     assert (first["type"], first["shares"], second["shares"]) == ("A", 1, 2)
     assert (gap.kind, gap.lost) == ("gap", 3)
+
+
+def test_a_numpy_time_keeps_its_meaning_in_the_fields_unit(appliance):
+    idl = """struct Fill {
+      @time(us) int64 at; @time(ms) sequence<int32> waits; @optional @time(s) int64 due; int64 id;
+    };"""
+    client = connect(appliance, idl, "Fill")
+    fill = {
+        "at": np.datetime64("2026-01-01T00:00:00.000005", "ns"), "due": np.datetime64("NaT"),
+        "waits": np.array([2_000_000, -3_000_000], "m8[ns]"), "id": 1,
+    }
+    assert echo(client, fill, {**fill, "at": 7, "due": np.datetime64("1970-01-02")}) == [
+        {"at": 1_767_225_600_000_005, "waits": [2, -3], "id": 1},
+        {"at": 7, "waits": [2, -3], "due": 86_400, "id": 1},
+    ]
+    with client.publisher("events") as publisher:
+        for change, mention in [
+            ({"at": np.datetime64(1500, "ns")}, "field 'at': it counts units of 1us"),
+            ({"at": np.timedelta64(1, "M")}, "field 'at': a time counts"),
+            ({"due": np.datetime64(2**62, "s")}, "field 'due': the time is too large"),
+            ({"waits": [np.timedelta64(30, "D")]}, "field 'waits[0]': 2592000000 is outside"),
+            ({"id": np.timedelta64(5, "ns")}, "field 'id': expected a number, not a time"),
+        ]:
+            with pytest.raises(penstock.Error) as refusal:
+                publisher.publish({**fill, **change})
+            assert mention in str(refusal.value)
+
+
+def test_a_large_float_is_the_integer_that_it_equals(client):
+    assert echo(client, book(0, id=2.0**63))[0]["id"] == 2**63

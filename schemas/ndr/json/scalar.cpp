@@ -1,5 +1,7 @@
 #include "schemas/ndr/json/scalar.h"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <vector>
 
@@ -13,7 +15,25 @@ namespace {
 
 constexpr std::size_t kMaxListed = 8;  // enumerators in an error
 
+/// A time as a number of the field's ticks.
+Result<Draft> ticks_of(const Draft& time, const Type& type) {
+  TRY_ASSIGN(const Int128 nanoseconds, parse_decimal(time.text, 0));
+  // Some 18,000 years, and well short of where `parse_decimal` stops being exact.
+  constexpr Int128 kFurthest = Int128{1} << 69;
+  if (nanoseconds > kFurthest || nanoseconds < -kFurthest) return fail("the time is too large");
+  if (nanoseconds % type.tick.count() != 0) {
+    return fail("it counts units of {}, and {} ns is not a whole number of them",
+                format_duration(type.tick), time.text);
+  }
+  return Draft{.kind = Draft::Kind::kNumber,
+               .text = fmt::to_string(nanoseconds / type.tick.count())};
+}
+
 Result<std::uint64_t> integer_for(const Draft& draft, const Type& type, unsigned bit_count) {
+  if (draft.kind == Draft::Kind::kTime && type.tick != Duration{0}) {
+    TRY_ASSIGN(const Draft ticks, ticks_of(draft, type));
+    return integer_for(ticks, type, bit_count);
+  }
   if (draft.kind != Draft::Kind::kNumber) return wrong_kind("a number", draft);
   TRY_ASSIGN(const Int128 value, parse_decimal(draft.text, type.decimals));
   const Range range = range_of(type, bit_count);
@@ -94,6 +114,7 @@ Failure wrong_kind(std::string_view expected, const Draft& draft) {
       return fail("expected {}, not the string \"{}\"", expected, excerpt(draft.text));
     case Draft::Kind::kArray:
     case Draft::Kind::kPackedArray: return fail("expected {}, not an array", expected);
+    case Draft::Kind::kTime: return fail("expected {}, not a time", expected);
     case Draft::Kind::kObject: break;
   }
   return fail("expected {}, not an object", expected);
