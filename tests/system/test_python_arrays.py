@@ -110,6 +110,7 @@ def test_a_dtype_that_does_not_fit_is_refused_with_its_field(client):
             (layout("<", symbol="U8"), "field 'symbol': an event cannot hold str"),
             (layout("<", symbol="O"), "field 'symbol': an event cannot hold objects"),
             (layout("<")[["side", "best", "grid", "at"]], "field 'symbol'"),
+            ([*layout("<").descr, ("Unnamed: 0", "i8")], "field 'Unnamed: 0': a name is"),
             ("f8", "named fields"),
         ]:
             with pytest.raises(penstock.Error, match=mention):
@@ -129,3 +130,13 @@ def test_a_feeds_messages_fill_one_dtype(appliance):
     assert rows[["type", "stock", "shares", "new_order_ref"]].tolist() == [
         (b"A", b"AAPL", 2, 0), (b"A", b"AAPL", 3, 0)
     ]
+
+
+def test_what_lies_under_a_mask_is_not_published(client):
+    rows = np.ma.array(ticks(3, layout("<")))
+    with client.subscribe("events") as subscriber, client.publisher("events") as publisher:
+        rows.mask["best"]["size"][1] = True
+        with pytest.raises(penstock.Error, match="field 'best': it has masked values"):
+            publisher.publish_array(rows)
+        publisher.publish_array(rows[2:])
+        assert take(subscriber, 1)[0]["at"] == 2

@@ -3,6 +3,7 @@
 A dtype says where fields lie and how wide they are. The schema's fields of the same names say what
 they mean: decimal places, ticks, and which may be absent.
 """
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ MAX_BATCH_BYTES = 64 << 20
 _MAX_DEPTH = 32
 _MAX_ROW_SIZE = 16 << 20
 _POINTER_SIZE = np.dtype(np.uintp).itemsize
+_NAME = re.compile(r"\w{1,255}", re.ASCII)
 _PRESENCE = "has_"
 _KINDS = {
     "b": Kind.BOOLEAN, "i": Kind.SIGNED, "u": Kind.UNSIGNED, "f": Kind.FLOAT, "S": Kind.TEXT,
@@ -70,8 +72,12 @@ def default_dtype(schema: Format) -> Dtype:
 
 def bytes_to_publish(array: NDArray[Any]) -> tuple[Dtype, memoryview]:
     """The rows as they go on the wire: the array's own memory, where that can be."""
+    mask = np.asarray(array.mask if isinstance(array, np.ma.MaskedArray) else False)
     array = np.asarray(array)
     _check(array.dtype)
+    for name in mask.dtype.names or ():
+        if b"\x01" in mask[name].tobytes():
+            raise Error(f"field '{name}': it has masked values; fill them, or leave their rows out")
     dtype = array.dtype if len(_byte_orders(array.dtype)) < 2 else array.dtype.newbyteorder("=")
     return dtype, np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
 
@@ -152,6 +158,11 @@ class _Layout:
         has_tail = self._receives and not path
         members: list[Member] = []
         for name, (field, offset) in fields.items():
+            if not _NAME.fullmatch(name):
+                raise Error(
+                    f"field {'.'.join((*path, name))!r}: a name is 1 to 255 letters, digits and "
+                    "underscores; rename the field, or leave it out"
+                )
             meaning = self._schema[known[name].type] if name in known else None
             if has_tail and field.kind == "S":
                 self.texts.append((len(members), offset, field.itemsize))
