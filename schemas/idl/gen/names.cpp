@@ -17,14 +17,39 @@ constexpr std::string_view kTaken =
     // What the standard headers and ours define.
     " int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t ptrdiff_t offsetof"
     " std penstock main errno stdin stdout stderr linux unix i386 NULL EOF BUFSIZ TRUE FALSE"
-    " BIG_ENDIAN LITTLE_ENDIAN BYTE_ORDER INFINITY NAN DOMAIN OVERFLOW UNDERFLOW ";
+    " BIG_ENDIAN LITTLE_ENDIAN BYTE_ORDER INFINITY NAN DOMAIN OVERFLOW UNDERFLOW"
+    " INT8_MIN INT16_MIN INT32_MIN INT64_MIN INT8_MAX INT16_MAX INT32_MAX INT64_MAX UINT8_MAX"
+    " UINT16_MAX UINT32_MAX UINT64_MAX SIZE_MAX INT_MIN INT_MAX UINT_MAX LONG_MIN LONG_MAX CHAR_MIN"
+    " CHAR_MAX PATH_MAX NAME_MAX RAND_MAX EXIT_SUCCESS EXIT_FAILURE SEEK_SET SEEK_CUR SEEK_END"
+    " EACCES EAGAIN EBUSY EEXIST EINTR EINVAL EIO ENOENT ENOMEM EPERM ERANGE ETIMEDOUT ";
+
+// The C library's functions and types that a module or a type might well be called.
+constexpr std::string_view kTakenAtTop =
+    " FILE abort abs accept access alarm bind clock close connect div exit exp floor free index"
+    " link listen log open pause pipe poll raise rand random read remove rename round select send"
+    " signal sleep socket stat sync system time timespec timeval timezone tm wait write ";
+
+bool is_listed(std::string_view list, std::string_view stem) {
+  return list.find(fmt::format(" {} ", stem)) != std::string_view::npos;
+}
+
+/// `class_` moves on too, to make room for `class`.
+std::string_view stem_of(std::string_view name) {
+  return name.substr(0, name.find_last_not_of('_') + 1);
+}
+
+/// For a name that is outside all namespaces.
+std::string escaped_at_top(std::string_view name) {
+  return is_listed(kTakenAtTop, stem_of(name)) ? fmt::format("{}_", name) : escaped(name);
+}
 
 std::string replaced_colons(std::string_view scoped, std::string_view joint, bool escapes) {
   std::string result;
   while (true) {
     const std::size_t colons = scoped.find("::");
     const std::string_view part = scoped.substr(0, colons);
-    result += escapes ? escaped(part) : std::string{part};
+    const auto escape = result.empty() ? escaped_at_top : escaped;
+    result += escapes ? escape(part) : std::string{part};
     if (colons == std::string_view::npos) return result;
     result += joint;
     scoped.remove_prefix(colons + 2);
@@ -34,10 +59,9 @@ std::string replaced_colons(std::string_view scoped, std::string_view joint, boo
 }  // namespace
 
 std::string escaped(std::string_view name) {
-  // `class_` moves on too, to make room for `class`.
-  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
-  const bool is_taken = kTaken.find(fmt::format(" {} ", stem)) != std::string_view::npos ||
-                        stem.starts_with("penstock_") || stem.starts_with("PENSTOCK_");
+  const std::string_view stem = stem_of(name);
+  const bool is_taken =
+      is_listed(kTaken, stem) || stem.starts_with("penstock_") || stem.starts_with("PENSTOCK_");
   return fmt::format("{}{}", name, is_taken ? "_" : "");
 }
 
@@ -81,7 +105,9 @@ std::string Names::namespace_of(std::string_view scoped) const {
 }
 
 std::string Names::local(std::string_view scoped) const {
-  return escaped(replaced_colons(scoped.substr(split(scoped)), "_", false));
+  const std::size_t begin = split(scoped);
+  const std::string name = replaced_colons(scoped.substr(begin), "_", false);
+  return begin == 0 ? escaped_at_top(name) : escaped(name);
 }
 
 std::string Names::full(std::string_view scoped) const {

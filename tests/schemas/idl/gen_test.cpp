@@ -83,6 +83,15 @@ TEST_P(Generated, StructsHaveTheFormatOfTheirIdl) {
   EXPECT_TRUE(compiles(fmt::format("-fsyntax-only {} -include {}", options, with_values)));
 }
 
+TEST_P(Generated, NamesMakeWayForThoseOfTheCLibrary) {
+  expect_same(build({folder_.write("library.idl", R"(
+    struct time { long INT32_MAX; long index; };
+    struct time_ { ::time time; };
+    enum signal { EINVAL, EIO };
+    module system { struct clock { ::time time; signal last; }; };)")}));
+  EXPECT_TRUE(compiles("-fsyntax-only -include errno.h -include signal.h -include time.h"));
+}
+
 TEST_P(Generated, SoDoThoseOfOtherProjects) {
   const std::filesystem::path shared = "../shared/idl";
   if (!exists(shared)) GTEST_SKIP() << "there is no " << shared;
