@@ -21,7 +21,7 @@ class Notice:
     """A break in a stream, before which or after which events may be missing."""
 
     kind: Literal["gap", "new_session", "end_of_session"]
-    lost: int  # how many events a gap took; 0 if that is not known
+    lost: int  # a gap took at least this many events; 0 if nothing is known
     message: str
 
 
