@@ -4,7 +4,18 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['b_ndebug=true', 'cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3', 'werror=true'],
+  default_options: [
+    'b_ndebug=true',
+    'cpp_std=c++20',
+    'debug=false',
+    'optimization=2',
+    # Most of a file's time goes on library headers, so files are compiled and linted in groups.
+    # Names that are local to a file must therefore differ within a library.
+    'unity=on',
+    'unity_size=10',
+    'warning_level=3',
+    'werror=true',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -41,5 +52,8 @@ subdir('bin')
 
 if get_option('tests')
   subdir('tests')
-  subdir('bench')
+  # Times under a sanitizer would mean nothing.
+  if get_option('b_sanitize') == 'none'
+    subdir('bench')
+  endif
 endif

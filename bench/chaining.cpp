@@ -11,7 +11,7 @@ namespace penstock::bench {
 namespace {
 
 constexpr std::uint32_t kFanOut = 16;
-constexpr std::size_t kPackets = 4'096;
+constexpr std::size_t kPacketsOfRuns = 4'096;
 
 class FanOut {
  public:
@@ -44,7 +44,7 @@ void chain_or_copy(benchmark::State& state) {
   const auto size = static_cast<std::size_t>(state.range(0));
   std::vector events = support::adds(1, 1);
   events.front().resize(size - wire::kLengthSize);
-  const std::vector packets(kPackets, support::mold(1, events));
+  const std::vector packets(kPacketsOfRuns, support::mold(1, events));
   const unsigned mtu = size <= 1'452 ? 1'500 : 9'000;
   FanOut chaining{mtu, 0};
   FanOut copying{mtu, mtu};
@@ -65,7 +65,7 @@ void chain_or_copy(benchmark::State& state) {
     chain += static_cast<double>(time.count());
     copy += static_cast<double>(copying.player().play(packets).time.count());
   }
-  const double runs = static_cast<double>(state.iterations()) * kPackets * kFanOut;
+  const double runs = static_cast<double>(state.iterations()) * kPacketsOfRuns * kFanOut;
   state.counters = {
       {"chain_ns", chain / runs}, {"copy_ns", copy / runs}, {"copy_over_chain", copy / chain}};
 }

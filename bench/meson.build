@@ -1,9 +1,26 @@
 google_benchmark = [dependency('benchmark'), cpp.find_library('benchmark_main')]
 
+rivals = static_library(
+  'rivals',
+  files('index/rivals.cpp'),
+  dependencies: [ring_appliance, dependency('libhwy')],
+  override_options: ['unity=off'],
+)
+
 benchmarks = executable(
   'penstock-bench',
-  files('chaining.cpp', 'player.cpp', 'plain_worker.cpp', 'quotes.cpp', 'whole_worker.cpp'),
-  dependencies: [ring_appliance, allocator, google_benchmark],
+  files(
+    'chaining.cpp',
+    'index/changes.cpp',
+    'index/match_quotes.cpp',
+    'index/no_symbol.cpp',
+    'plain_worker.cpp',
+    'player.cpp',
+    'quotes.cpp',
+    'whole_worker.cpp',
+  ),
+  link_with: rivals,
+  dependencies: [ring_appliance, allocator, google_benchmark, dependency('libhwy'), dependency('re2')],
 )
 benchmark('all', benchmarks, timeout: 600)
 

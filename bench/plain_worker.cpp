@@ -11,14 +11,14 @@ namespace {
 
 namespace mold = wire::moldudp64;
 
-struct Quote {
+struct PlainQuote {
   char side = 0;
   std::uint32_t shares = 0;
   std::uint32_t price = 0;
   std::array<char, 4> venue{};
 };
 
-bool passes(const Alert& alert, const Quote& quote) {
+bool passes(const Alert& alert, const PlainQuote& quote) {
   switch (alert.shape) {
     case Alert::Shape::kAboveAndLarge:
       return quote.price > alert.low && quote.shares >= alert.shares;
@@ -75,9 +75,9 @@ void PlainWorker::match(Bytes event, rte_mbuf* buffer) {
   ++events_;
   const auto listed = alerts_.find(load_big<std::uint64_t>(&event[24]));
   if (listed == alerts_.end()) return;
-  Quote quote{.side = static_cast<char>(event[19]),
-              .shares = load_big<std::uint32_t>(&event[20]),
-              .price = load_big<std::uint32_t>(&event[32])};
+  PlainQuote quote{.side = static_cast<char>(event[19]),
+                   .shares = load_big<std::uint32_t>(&event[20]),
+                   .price = load_big<std::uint32_t>(&event[32])};
   std::memcpy(quote.venue.data(), &event[36], quote.venue.size());
   for (const Alert& alert : listed->second) {
     if (passes(alert, quote) && std::exchange(last_event_[alert.stream], events_) != events_) {

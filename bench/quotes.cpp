@@ -7,15 +7,13 @@
 #include <set>
 
 #include "tests/support/events.h"
+#include "tests/support/ring_appliance.h"
 
 namespace penstock::bench {
 namespace {
 
 constexpr std::size_t kEventsInPacket = 34;
 constexpr double kMaxShares = 10'000;
-constexpr std::array<std::string_view, 16> kVenues{"AMEX", "ARCA", "BATS", "BATY", "CHIX", "EDGA",
-                                                   "EDGX", "EPRL", "IEXG", "LTSE", "MEMX", "NSDQ",
-                                                   "NYSE", "PHLX", "XBOS", "XCIS"};
 
 class Market {
  public:
@@ -132,6 +130,17 @@ Quotes make_quotes(std::size_t subscriptions, std::size_t packets) {
     quotes.subscriptions.push_back(market.subscription());
   }
   return quotes;
+}
+
+plant::Change plant_for(const Quotes& quotes) {
+  plant::Change change{.add_channels = {support::itch_channel()}};
+  for (const Quotes::Subscription& subscription : quotes.subscriptions) {
+    change.put_subscriptions.push_back({.name = std::to_string(change.put_subscriptions.size()),
+                                        .channel = change.add_channels.front().name,
+                                        .filter = subscription.filter(),
+                                        .to = support::desk(subscription.alert.stream)});
+  }
+  return change;
 }
 
 }  // namespace penstock::bench

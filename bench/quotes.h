@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "plant/plant.h"
 
 /// The quotes workload, as ITCH attributed adds: `stock` is the symbol, `shares` the size and
 /// `attribution` the venue. docs/performance.md describes it. Small changes move every figure.
@@ -12,6 +15,9 @@ namespace penstock::bench {
 
 inline constexpr std::size_t kSymbols = 8'000;
 inline constexpr std::uint32_t kStreams = 100;
+inline constexpr std::array<std::string_view, 16> kVenues{
+    "AMEX", "ARCA", "BATS", "BATY", "CHIX", "EDGA", "EDGX", "EPRL",
+    "IEXG", "LTSE", "MEMX", "NSDQ", "NYSE", "PHLX", "XBOS", "XCIS"};
 
 /// A subscription that passes 1 to 2% of its symbols' events.
 struct Alert {
@@ -40,5 +46,8 @@ struct Quotes {
 };
 
 Quotes make_quotes(std::size_t subscriptions, std::size_t packets);
+
+/// The change that adds an ITCH channel with all the subscriptions.
+plant::Change plant_for(const Quotes& quotes);
 
 }  // namespace penstock::bench

@@ -12,17 +12,6 @@ namespace {
 // A million events: too many for a branch predictor to learn.
 constexpr std::size_t kPackets = 30'000;
 
-plant::Change plant_for(const Quotes& quotes) {
-  plant::Change change{.add_channels = {support::itch_channel()}};
-  for (const Quotes::Subscription& subscription : quotes.subscriptions) {
-    change.put_subscriptions.push_back({.name = std::to_string(change.put_subscriptions.size()),
-                                        .channel = change.add_channels.front().name,
-                                        .filter = subscription.filter(),
-                                        .to = support::desk(subscription.alert.stream)});
-  }
-  return change;
-}
-
 void whole_worker(benchmark::State& state) {
   const Quotes quotes = make_quotes(static_cast<std::size_t>(state.range(0)), kPackets);
   support::RingAppliance appliance;

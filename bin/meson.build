@@ -1,6 +1,15 @@
 # Every program is declared here, so that all land in build/bin.
 executable('penctl', penctl_sources, dependencies: [penctl_dependencies, allocator], install: true)
 executable('penstock-feedgen', feedgen_main, dependencies: [feedgen, capture, terminal, allocator], install: true)
+# The sanitizers' reservations would not fit its limit on memory.
+executable(
+  'penstock-regex',
+  regex_compiler_main,
+  include_directories: root,
+  dependencies: cpp.find_library('hs'),
+  override_options: ['b_sanitize=none'],
+  install: true,
+)
 executable('penstockd', daemon_main, dependencies: [daemon, allocator], install: true)
 executable(
   'penstock-dataplane',

@@ -91,9 +91,12 @@ Result<> ApiClient::put(std::string_view path, const Json& body) const {
   return {};
 }
 
-Result<> ApiClient::patch(std::string_view path, const Json& body) const {
-  TRY(result_of(call("PATCH", path, body)));
-  return {};
+Result<Json> ApiClient::post_lines(std::string_view path, std::string lines) const {
+  return result_of(send("POST", path, std::move(lines), {}));
+}
+
+Result<Json> ApiClient::patch(std::string_view path, const Json& body) const {
+  return result_of(call("PATCH", path, body));
 }
 
 Result<> ApiClient::remove(std::string_view path) const {
@@ -104,12 +107,17 @@ Result<> ApiClient::remove(std::string_view path) const {
 ApiClient::Answer ApiClient::call(const char* method, std::string_view path, const Json& body,
                                   const std::stop_token& stop) const {
   TRY_ASSIGN(std::string text, text_of_body(body));
+  return send(method, path, std::move(text), stop);
+}
+
+ApiClient::Answer ApiClient::send(const char* method, std::string_view path, std::string body,
+                                  const std::stop_token& stop) const {
   const HttpRequest request{.address = settings_.address,
                             .token = settings_.token,
                             .timeout = settings_.timeout,
                             .method = method,
                             .path = std::string{path},
-                            .body = std::move(text)};
+                            .body = std::move(body)};
   const Result<HttpReply> http = exchange(request, stop);
   if (!http) return unavailable("{}", http.error().message);
   return answer_in(*http, settings_.address);
@@ -119,12 +127,16 @@ ApiClient ApiClient::within(Duration timeout) const {
   return ApiClient{{settings_.address, settings_.token, std::min(settings_.timeout, timeout)}};
 }
 
-std::string item_path(std::string_view collection, std::string_view name) {
-  std::string path = fmt::format("{}/", collection);
-  for (const unsigned char byte : name) {
-    path += std::isalnum(byte) != 0 ? fmt::format("{:c}", byte) : fmt::format("%{:02X}", byte);
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const unsigned char byte : text) {
+    result += std::isalnum(byte) != 0 ? fmt::format("{:c}", byte) : fmt::format("%{:02X}", byte);
   }
-  return path;
+  return result;
+}
+
+std::string item_path(std::string_view collection, std::string_view name) {
+  return fmt::format("{}/{}", collection, escaped(name));
 }
 
 }  // namespace penstock::client

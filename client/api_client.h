@@ -34,7 +34,8 @@ class ApiClient {
   [[nodiscard]] Result<Json> get(std::string_view path) const;
   [[nodiscard]] Result<Json> post(std::string_view path, const Json& body) const;
   [[nodiscard]] Result<> put(std::string_view path, const Json& body) const;
-  [[nodiscard]] Result<> patch(std::string_view path, const Json& body) const;
+  [[nodiscard]] Result<Json> post_lines(std::string_view path, std::string lines) const;
+  [[nodiscard]] Result<Json> patch(std::string_view path, const Json& body) const;
   [[nodiscard]] Result<> remove(std::string_view path) const;
 
   /// A null body is none. Gives up at once when asked to stop.
@@ -50,8 +51,14 @@ class ApiClient {
  private:
   explicit ApiClient(Settings settings) : settings_{std::move(settings)} {}
 
+  [[nodiscard]] Answer send(const char* method, std::string_view path, std::string body,
+                            const std::stop_token& stop) const;
+
   Settings settings_;
 };
+
+/// Any text as one segment of a path, or one value of a query.
+std::string escaped(std::string_view text);
 
 /// The path of one item, as in `item_path("/v1/channels", name)`. Any name stays one segment.
 std::string item_path(std::string_view collection, std::string_view name);

@@ -29,7 +29,7 @@ std::uint64_t random_session() {
   return std::uniform_int_distribution<std::uint64_t>{1}(device);
 }
 
-Failure forked() { return fail("a publisher cannot be used after fork; open another"); }
+Failure forked_publisher() { return fail("a publisher cannot be used after fork; open another"); }
 
 }  // namespace
 
@@ -67,13 +67,13 @@ class Publisher::State {
   }
 
   Outcome<> wait_for_room() {
-    if (!birthplace_.is_here()) return forked();
+    if (!birthplace_.is_here()) return forked_publisher();
     Lock lock{mutex_};
     return wait(lock, &State::has_room);
   }
 
   Outcome<> publish(const void* object) {
-    if (!birthplace_.is_here()) return forked();
+    if (!birthplace_.is_here()) return forked_publisher();
     if (!encoder_) return Failure{encoder_.error()};
     Lock lock{mutex_};
     if (Outcome<> room = wait(lock, &State::has_room); !room) return room;
@@ -83,7 +83,7 @@ class Publisher::State {
   }
 
   Outcome<> publish_event(Bytes event) {
-    if (!birthplace_.is_here()) return forked();
+    if (!birthplace_.is_here()) return forked_publisher();
     if (event.empty() || event.size() > kMaxEventSize) {
       return fail("an event has 1 to {} bytes, and this one has {}", kMaxEventSize, event.size());
     }
@@ -95,7 +95,7 @@ class Publisher::State {
   }
 
   Outcome<> flush() {
-    if (!birthplace_.is_here()) return forked();
+    if (!birthplace_.is_here()) return forked_publisher();
     Lock lock{mutex_};
     const std::uint64_t pushed = sender_.pushed();
     const auto has_arrived = [&](const State*) { return sender_.acknowledged() >= pushed; };

@@ -18,7 +18,7 @@ using wire::native::Receiver;
 /// Enough to empty a stock socket buffer, and few enough that a flood cannot hold `next` up.
 constexpr int kMaxBurstsInTurn = 4;
 
-Failure forked() { return fail("a subscriber cannot be used after fork; open another"); }
+Failure forked_subscriber() { return fail("a subscriber cannot be used after fork; open another"); }
 
 bool derives_from(const ndr::Format& format, const ndr::Format& base) {
   return std::ranges::count(format.root().bases, base.root().name) != 0;
@@ -71,7 +71,7 @@ class Subscriber::State {
   }
 
   Outcome<std::optional<Delivery>> next(Duration wait) {
-    if (is_inherited()) return forked();
+    if (is_inherited()) return forked_subscriber();
     std::optional<Delivery> delivery = inbox_.take();
     if (!delivery) delivery = receive_within(wait);
     show_backlog();
@@ -82,7 +82,7 @@ class Subscriber::State {
   [[nodiscard]] int descriptor() const { return doorbell_.descriptor(); }
   [[nodiscard]] Endpoint endpoint() const { return live_.endpoint(); }
   [[nodiscard]] Outcome<> standing() const {
-    if (is_inherited()) return forked();
+    if (is_inherited()) return forked_subscriber();
     return lease_ ? lease_->standing() : Outcome<>{};
   }
   [[nodiscard]] bool is_inherited() const { return !birthplace_.is_here(); }

@@ -14,12 +14,7 @@ Result<> read_listen(const Value& value, Api& into) {
   return value.refuse("listen must be an address of this host, or 0.0.0.0 for all of them");
 }
 
-struct Key {
-  std::string_view name;
-  Result<> (*read)(const Value&, Api&);
-};
-
-constexpr auto kKeys = std::to_array<Key>({
+constexpr auto kApiKeys = std::to_array<Key<Api>>({
     {"listen", read_listen},
     {"token_file", [](auto& value, auto& to) { return value.read_text(to.token_file, kMaxPath); }},
 });
@@ -30,10 +25,10 @@ Result<Api> read_api(const Value& table) {
   if (table.kind != Value::Kind::kTable) return table.refuse("write this table as [api]");
   Api api;
   for (const Value& member : table.members) {
-    TRY_ASSIGN(const Key* key, find_key(kKeys, member, "[api]"));
+    TRY_ASSIGN(const auto* key, find_key(kApiKeys, member, "[api]"));
     TRY(key->read(member, api));
   }
-  for (const Key& key : kKeys) {
+  for (const auto& key : kApiKeys) {
     if (table.find(key.name) == nullptr) return table.refuse("[api] needs the key '{}'", key.name);
   }
   return api;

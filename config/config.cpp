@@ -6,7 +6,8 @@
 namespace penstock::config {
 namespace {
 
-constexpr std::array<std::string_view, 4> kKeys{"version", "dataplane", "port", "api"};
+constexpr std::array<std::string_view, 5> kTopLevelKeys{"version", "dataplane", "port", "api",
+                                                        "groups"};
 
 Result<> check_version(const Value& version) {
   if (version.kind == Value::Kind::kInteger && version.number > kVersion) {
@@ -22,8 +23,8 @@ Result<Config> read_file(const Value& file) {
   // First, because a newer file's other keys would be refused for the wrong reason.
   if (const Value* version = file.find("version")) TRY(check_version(*version));
   for (const Value& member : file.members) {
-    if (std::ranges::count(kKeys, member.key) == 0) {
-      return refuse_unknown_key(member, "the top level", kKeys);
+    if (std::ranges::count(kTopLevelKeys, member.key) == 0) {
+      return refuse_unknown_key(member, "the top level", kTopLevelKeys);
     }
   }
   Config config;
@@ -34,6 +35,9 @@ Result<Config> read_file(const Value& file) {
   if (const Value* dataplane = file.find("dataplane")) TRY(read_dataplane(*dataplane, config));
   if (const Value* api = file.find("api")) {
     TRY_ASSIGN(config.api, read_api(*api));
+  }
+  if (const Value* groups = file.find("groups")) {
+    TRY_ASSIGN(config.groups, read_groups(*groups));
   }
   return config;
 }

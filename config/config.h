@@ -79,8 +79,11 @@ struct Dataplane {
   std::size_t reorder_bytes = std::size_t{64} << 20;
   /// For each channel with native streams, the bytes of events kept for sending again.
   std::size_t history = std::size_t{128} << 20;
-  /// For each channel, the most pairs of an open order and a stream that follows it.
+  /// For each channel, the most pairs of an open order and a stream that follows it, and the most
+  /// open orders that filters can ask about.
   std::size_t max_followed_orders = std::size_t{1} << 22;
+  /// For each channel, the most keys that have a history or a window.
+  std::size_t max_keys = std::size_t{1} << 20;
   /// For each worker, the packets that can be under construction or on their way out.
   unsigned buffers = 16384;
   bool hugepages = false;
@@ -96,12 +99,25 @@ struct Api {
   friend bool operator==(const Api&, const Api&) = default;
 };
 
+/// The multicast groups that `--to auto` gives out.
+struct Groups {
+  Ipv4 first{0xEFC00000};  // 239.192.0.0, which is for use within one organisation
+  std::uint32_t count = 1 << 16;
+  std::uint16_t port = 31000;
+
+  [[nodiscard]] Endpoint at(std::uint32_t position) const {
+    return {{first.value + position % count}, port};
+  }
+  friend bool operator==(const Groups&, const Groups&) = default;
+};
+
 /// The appliance's TOML file. The defaults need no root, hugepages or NIC.
 struct Config {
   Dataplane dataplane;
   /// Never empty. The first is the one that channels and subscriptions use unless told otherwise.
   std::vector<Port> ports{Port{}};
   std::optional<Api> api;
+  Groups groups;
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -23,13 +23,8 @@ Result<> read_cores(const Value& value, Dataplane& into) {
   return {};
 }
 
-struct Key {
-  std::string_view name;
-  Result<> (*read)(const Value&, Dataplane&);
-};
-
 // clang-format off
-constexpr auto kKeys = std::to_array<Key>({
+constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"workers",             [](auto& v, auto& to) { return v.read(to.workers, 1, kMaxWorkers); }},
   {"cores",               read_cores},
   {"idle",                [](auto& v, auto& to) { return v.read_choice(to.idle, kIdleNames); }},
@@ -41,6 +36,7 @@ constexpr auto kKeys = std::to_array<Key>({
                             return v.read_size(to.history, 64 << 20, std::size_t{64} << 30); }},
   {"max_followed_orders", [](auto& v, auto& to) {
                             return v.read(to.max_followed_orders, 1024, 1 << 28); }},
+  {"max_keys",            [](auto& v, auto& to) { return v.read(to.max_keys, 1, 1 << 26); }},
   {"buffers",             [](auto& v, auto& to) { return v.read(to.buffers, 4096, 1 << 20); }},
   {"hugepages",           [](auto& v, auto& to) { return v.read(to.hugepages); }},
 });
@@ -52,7 +48,7 @@ Result<> read_dataplane(const Value& table, Config& config) {
   if (table.kind != Value::Kind::kTable) return table.refuse("write this table as [dataplane]");
   const bool needs_hugepages = config.dataplane.hugepages;
   for (const Value& member : table.members) {
-    TRY_ASSIGN(const Key* key, find_key(kKeys, member, "[dataplane]"));
+    TRY_ASSIGN(const auto* key, find_key(kDataplaneKeys, member, "[dataplane]"));
     TRY(key->read(member, config.dataplane));
     if (needs_hugepages && !config.dataplane.hugepages) {
       return member.refuse("a pci port needs hugepages");

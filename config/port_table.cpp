@@ -90,7 +90,7 @@ Result<> read_mtu(const Value& value, Port& port) {
   return value.read(port.mtu, kMinMtu, port.driver == Driver::kAfXdp ? kMaxXdpMtu : kMaxMtu);
 }
 
-struct Key {
+struct PortKey {
   std::string_view name;
   Drivers applies_to;
   Drivers required_by;
@@ -98,7 +98,7 @@ struct Key {
 };
 
 // clang-format off
-constexpr auto kKeys = std::to_array<Key>({
+constexpr auto kPortKeys = std::to_array<PortKey>({
   {"name", kAll, kNone, read_name},
   {"driver", kAll, kNone,
    [](auto& v, auto& to) { return v.read_choice(to.driver, kDriverNames); }},
@@ -133,11 +133,11 @@ constexpr auto kKeys = std::to_array<Key>({
 
 Result<> read_keys(const Value& table, Port& port) {
   // What the other keys mean depends on the driver, wherever it stands and however it is spelt.
-  for (const Value& member : table.members) TRY(find_key(kKeys, member, "[[port]]"));
+  for (const Value& member : table.members) TRY(find_key(kPortKeys, member, "[[port]]"));
   if (const Value* driver = table.find("driver")) {
     TRY(driver->read_choice(port.driver, kDriverNames));
   }
-  for (const Key& key : kKeys) {
+  for (const PortKey& key : kPortKeys) {
     const Value* member = table.find(key.name);
     if (member == nullptr) {
       if ((key.required_by & set_of(port.driver)) == 0) continue;

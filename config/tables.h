@@ -17,4 +17,6 @@ Result<> read_dataplane(const Value& table, Config& config);
 /// Reads `[api]`. Its token file is not opened.
 Result<Api> read_api(const Value& table);
 
+Result<Groups> read_groups(const Value& table);
+
 }  // namespace penstock::config

@@ -69,14 +69,21 @@ Result<Value> parse_toml(std::string_view text, std::string_view file_name);
 Failure refuse_unknown_key(const Value& member, std::string_view table,
                            std::span<const std::string_view> known);
 
+/// A key of a table, and how its value is read into the table's settings.
+template <typename Settings>
+struct Key {
+  std::string_view name;
+  Result<> (*read)(const Value&, Settings&);
+};
+
 /// The entry of `keys` that has the member's name. `table` says where, for the error.
-template <typename Key, std::size_t Count>
-Result<const Key*> find_key(const std::array<Key, Count>& keys, const Value& member,
-                            std::string_view table) {
-  const auto* found = std::ranges::find(keys, member.key, &Key::name);
+template <typename Entry, std::size_t Count>
+Result<const Entry*> find_key(const std::array<Entry, Count>& keys, const Value& member,
+                              std::string_view table) {
+  const auto* found = std::ranges::find(keys, member.key, &Entry::name);
   if (found != keys.end()) return found;
   std::array<std::string_view, Count> names;
-  std::ranges::transform(keys, names.begin(), &Key::name);
+  std::ranges::transform(keys, names.begin(), &Entry::name);
   return refuse_unknown_key(member, table, names);
 }
 

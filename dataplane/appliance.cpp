@@ -7,14 +7,14 @@
 #include <thread>
 
 #include "dataplane/runner.h"
-#include "dataplane/updater.h"
+#include "dataplane/updater/updater.h"
 
 namespace penstock::dataplane {
 namespace {
 
 constexpr Duration kNudgeInterval = std::chrono::microseconds{20};
 /// A worker makes no system call, so it cannot wake whoever judges the formats that it is sent.
-constexpr Duration kFormatInterval = std::chrono::milliseconds{5};
+constexpr Duration kChoreInterval = std::chrono::milliseconds{5};
 constexpr Duration kLongestDrain = std::chrono::milliseconds{500};
 
 bool sleeps_when_idle(const config::Config& config) {
@@ -47,7 +47,7 @@ class Appliance final : public plant::Service {
       runners_.push_back(std::move(runner));
     }
     leave_cores(cores);
-    clerk_ = std::jthread{[this](const std::stop_token& stop) { judge_formats(stop); }};
+    clerk_ = std::jthread{[this](const std::stop_token& stop) { do_chores(stop); }};
     return {};
   }
 
@@ -61,9 +61,8 @@ class Appliance final : public plant::Service {
     return updater_.reconcile(plant);
   }
 
-  plant::Report report() override {
-    const std::scoped_lock turn{updating_};
-    return updater_.report();
+  plant::Report inspect(const plant::Inquiry& inquiry) override {
+    return updater_.inspect(inquiry);
   }
 
   /// Sessions end while all workers still run, as one may depend on another's transmit queue.
@@ -76,11 +75,11 @@ class Appliance final : public plant::Service {
   }
 
  private:
-  void judge_formats(const std::stop_token& stop) {
+  void do_chores(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      std::this_thread::sleep_for(kFormatInterval);
+      std::this_thread::sleep_for(kChoreInterval);
       const std::scoped_lock turn{updating_};
-      updater_.judge_formats();
+      updater_.do_chores();
     }
   }
 

@@ -3,30 +3,33 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/endpoint.h"
 #include "base/format_id.h"
-#include "matcher/selection.h"
+#include "base/patch.h"
+#include "matcher/burst.h"
 
-/// What the updater publishes and workers read. A plan never changes, and owns none of the channels
-/// and streams that it points to.
+/// What the updater publishes and workers read. A plan owns none of the channels and streams that
+/// it points to.
 namespace penstock::dataplane {
 
 class Channel;
+class Shard;
 class Stream;
+class Tap;
 
 struct ChannelPlan {
-  struct Outlet {
-    Stream* stream = nullptr;         ///< null where the target is not in use
-    std::uint64_t subscriptions = 0;  ///< a hash of them
-  };
-
   struct Sender {
     FormatId format{};
     const schemas::Binding* binding = nullptr;
+  };
+
+  /// How one shard differs from the plan before.
+  struct Difference {
+    Patch patch;
+    std::vector<matcher::TargetId> opened;
+    std::vector<Stream*> closed;
   };
 
   [[nodiscard]] const schemas::Binding* binding_of(FormatId format) const {
@@ -34,20 +37,22 @@ struct ChannelPlan {
     return found != senders.end() && found->format == format ? found->binding : nullptr;
   }
 
-  std::unique_ptr<const matcher::Selection> selection;
-  std::vector<Outlet> outlets;  ///< one for each of the selection's targets
+  std::size_t targets = 0;      ///< every stream's is lower
   bool is_verbatim = false;     ///< the channel is a feed, and every stream has its framing
   std::vector<Sender> senders;  ///< the formats that it takes, sorted by id
-  /// How it differs from the plan before it. A worker takes up every plan in turn.
-  std::vector<matcher::TargetId> opened;
-  std::vector<Stream*> closed;
+
+  // Workers take up every plan in turn, and read these only then.
+  Patch reader_patch;
+  std::vector<Difference> shards;
 };
 
 struct WorkerPlan {
+  /// A line of a channel, or else where the requests of a shard's subscribers come in.
   struct Inlet {
     std::uint64_t address = 0;
     Channel* channel = nullptr;
-    std::optional<std::size_t> line;  ///< none where subscribers' requests come in
+    std::size_t line = 0;
+    Shard* shard = nullptr;
 
     static std::uint64_t address_of(std::size_t port, Endpoint endpoint) {
       return std::uint64_t{port} << 48 | endpoint.key();
@@ -61,6 +66,7 @@ struct WorkerPlan {
 
   std::vector<Inlet> inlets;  ///< sorted by address
   std::vector<Assignment> channels;
+  std::vector<Tap*> taps;  ///< for its shards of other workers' channels
 };
 
 }  // namespace penstock::dataplane

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 /// Packets come in bunches, and waking up costs more than this.
 constexpr Duration kSpinBeforeSleep = 50us;
-/// Between looks at a port that cannot wake its worker.
+/// Between looks at a port or a relay that cannot wake its worker.
 constexpr Duration kNap = 50us;
 constexpr Duration kLongestSleep = 1s;
 
@@ -68,6 +68,7 @@ void Runner::run(const std::stop_token& stop) {
 void Runner::sleep(Duration at_most) const {
   std::array<pollfd, config::kMaxPorts + 1> watched{{{.fd = alarm_.get(), .events = POLLIN}}};
   std::size_t count = 1;
+  if (worker_.has_taps()) at_most = std::min(at_most, kNap);
   for (const nic::Queue* queue : worker_.queues()) {
     watched.at(count++) = {.fd = queue->wait_descriptor(), .events = POLLIN};
     if (queue->wait_descriptor() < 0) at_most = std::min(at_most, kNap);

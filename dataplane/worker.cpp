@@ -16,8 +16,12 @@ bool Worker::poll(Instant now) {
     take_up(*latest);
   }
 
+  bool is_held_up = false;
+  for (const auto [channel, plan] : plan_->channels) is_held_up |= channel->fanout().is_congested();
   bool has_input = false;
-  for (std::size_t port = 0; port < queues_.size(); ++port) has_input |= receive(port, now);
+  for (std::size_t port = 0; port < queues_.size() && !is_held_up; ++port)
+    has_input |= receive(port, now);
+  for (Tap* tap : plan_->taps) has_input |= tap->poll(now);
   for (const auto [channel, plan] : plan_->channels) channel->run_timers(now);
   if (has_input) {
     outbox_.send_due(now);
@@ -28,7 +32,7 @@ bool Worker::poll(Instant now) {
   bool is_flushed = true;
   for (nic::Queue* queue : queues_) is_flushed &= queue->flush();
   rcu_.quiescent(id_);
-  return has_input || !is_flushed;
+  return has_input || is_held_up || !is_flushed;
 }
 
 bool Worker::receive(std::size_t port, Instant now) {
@@ -40,10 +44,10 @@ bool Worker::receive(std::size_t port, Instant now) {
         std::ranges::lower_bound(plan_->inlets, address, {}, &WorkerPlan::Inlet::address);
     if (inlet == plan_->inlets.end() || inlet->address != address) {
       no_channel_.add();
-    } else if (inlet->line) [[likely]] {
-      inlet->channel->accept(datagram, *inlet->line, now);
+    } else if (inlet->channel != nullptr) [[likely]] {
+      inlet->channel->accept(datagram, inlet->line, now);
     } else {
-      inlet->channel->answer(datagram, *queues_[port]);
+      inlet->shard->answer(datagram, *queues_[port]);
     }
   }
   for (const auto [channel, plan] : plan_->channels) channel->finish_burst();
@@ -54,13 +58,15 @@ bool Worker::receive(std::size_t port, Instant now) {
 }
 
 void Worker::take_up(const WorkerPlan& plan) {
-  outbox_.send_all();  // so that it holds no stream that is about to go
+  bool loses_streams = plan.taps != plan_->taps;
   for (const auto [channel, old_plan] : plan_->channels) {
     const auto kept = std::ranges::find(plan.channels, channel, &WorkerPlan::Assignment::channel);
-    if (kept == plan.channels.end()) channel->close();
+    if (kept != plan.channels.end()) continue;
+    channel->close();
+    loses_streams = true;
   }
-  outbox_.send_all();
-  for (const auto [channel, new_plan] : plan.channels) channel->take_up(*new_plan);
+  if (loses_streams) outbox_.send_all();  // so that it holds none that is about to go
+  for (const auto [channel, new_plan] : plan.channels) channel->fanout().take_up(*new_plan);
   plan_ = &plan;
 }
 

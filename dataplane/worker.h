@@ -28,6 +28,8 @@ class alignas(kCacheLine) Worker {
   /// When it must poll again even if nothing arrives.
   [[nodiscard]] Instant deadline() const;
 
+  /// Whether other workers pass it events. They make no system call, so they cannot wake it.
+  [[nodiscard]] bool has_taps() const { return !plan_->taps.empty(); }
   [[nodiscard]] std::span<nic::Queue* const> queues() const { return queues_; }
 
   // For the updater's thread.

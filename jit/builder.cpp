@@ -39,6 +39,12 @@ void Builder::update(Int target, Operation operation, Operand right) {
   program_.instructions.emplace_back(Compute{operation, target, target, right});
 }
 
+Int Builder::checked(Arithmetic arithmetic, Operand left, Operand right, Label on_fault) {
+  const Int result = fresh<Int>();
+  program_.instructions.emplace_back(Checked{arithmetic, result, left, right, on_fault});
+  return result;
+}
+
 Int Builder::load(Address from, Encoding encoding) {
   const Int result = fresh<Int>();
   program_.instructions.emplace_back(Load{result, from, encoding});
@@ -54,6 +60,18 @@ void Builder::copy(Address to, Address from, Operand size) {
 }
 
 void Builder::zero(Address to, Operand size) { program_.instructions.emplace_back(Zero{to, size}); }
+
+Real Builder::compute(Arithmetic arithmetic, Real left, Real right) {
+  const Real result = fresh<Real>();
+  program_.instructions.emplace_back(ComputeReal{arithmetic, result, left, right});
+  return result;
+}
+
+Real Builder::real_from_int(Int value) {
+  const Real result = fresh<Real>();
+  program_.instructions.emplace_back(RealFromInt{result, value});
+  return result;
+}
 
 Real Builder::real_from_bits(Int bits, std::uint8_t size) {
   const Real result = fresh<Real>();

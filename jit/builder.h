@@ -34,11 +34,15 @@ class Builder {
   /// As in `target += right`.
   void update(Int target, Operation operation, Operand right);
 
+  Int checked(Arithmetic arithmetic, Operand left, Operand right, Label on_fault);
+
   Int load(Address from, Encoding encoding);
   void store(Address to, Operand value, Encoding encoding);
   void copy(Address to, Address from, Operand size);
   void zero(Address to, Operand size);
 
+  Real compute(Arithmetic arithmetic, Real left, Real right);
+  Real real_from_int(Int value);
   Real real_from_bits(Int bits, std::uint8_t size);
   Int bits_from_real(Real real, std::uint8_t size);
 

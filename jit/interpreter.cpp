@@ -13,11 +13,34 @@ Word apply(Operation operation, Word left, Word right) {
     case Operation::kMultiply: return left * right;
     case Operation::kAnd: return left & right;
     case Operation::kOr: return left | right;
+    case Operation::kXor: return left ^ right;
     case Operation::kShiftLeft: return left << right % 64;
     case Operation::kShiftRight: return left >> right % 64;
     case Operation::kShiftRightSigned: break;
   }
   return static_cast<Word>(static_cast<std::int64_t>(left) >> right % 64);
+}
+
+bool faults(Arithmetic arithmetic, std::int64_t left, std::int64_t right, std::int64_t& result) {
+  switch (arithmetic) {
+    case Arithmetic::kAdd: return __builtin_add_overflow(left, right, &result);
+    case Arithmetic::kSubtract: return __builtin_sub_overflow(left, right, &result);
+    case Arithmetic::kMultiply: return __builtin_mul_overflow(left, right, &result);
+    case Arithmetic::kDivide: break;
+  }
+  if (right == 0 || (right == -1 && left == INT64_MIN)) return true;
+  result = left / right;
+  return false;
+}
+
+double apply(Arithmetic arithmetic, double left, double right) {
+  switch (arithmetic) {
+    case Arithmetic::kAdd: return left + right;
+    case Arithmetic::kSubtract: return left - right;
+    case Arithmetic::kMultiply: return left * right;
+    case Arithmetic::kDivide: break;
+  }
+  return left / right;
 }
 
 /// How far up in the integer the byte at `position` in memory belongs.
@@ -40,6 +63,24 @@ class Machine {
  private:
   void execute(const Compute& step) {
     at(step.result) = apply(step.operation, value(step.left), value(step.right));
+  }
+
+  void execute(const Checked& step) {
+    std::int64_t result = 0;
+    if (faults(step.arithmetic, signed_value(step.left), signed_value(step.right), result)) {
+      return go_to(step.on_fault);
+    }
+    at(step.result) = static_cast<Word>(result);
+  }
+
+  void execute(const ComputeReal& step) {
+    at(step.result) =
+        std::bit_cast<Word>(apply(step.arithmetic, std::bit_cast<double>(at(step.left)),
+                                  std::bit_cast<double>(at(step.right))));
+  }
+
+  void execute(const RealFromInt& step) {
+    at(step.result) = std::bit_cast<Word>(static_cast<double>(signed_value(step.value)));
   }
 
   void execute(const Load& step) {
@@ -81,7 +122,7 @@ class Machine {
   void execute(const Mark& /*step*/) {}
 
   void execute(const Jump& step) {
-    if (holds(step)) next_ = &program_.instructions[program_.marks[index_of(step.target)]];
+    if (holds(step)) go_to(step.target);
   }
 
   void execute(const Call& step) {
@@ -94,10 +135,14 @@ class Machine {
     next_ = nullptr;
   }
 
+  void go_to(Label label) { next_ = &program_.instructions[program_.marks[index_of(label)]]; }
+
   bool holds(const Jump& jump) {
     switch (jump.condition) {
       case Condition::kEqual: return value(jump.left) == value(jump.right);
       case Condition::kNotEqual: return value(jump.left) != value(jump.right);
+      case Condition::kLess: return signed_value(jump.left) < signed_value(jump.right);
+      case Condition::kAtLeast: return signed_value(jump.left) >= signed_value(jump.right);
       case Condition::kAlways: break;
     }
     return true;
@@ -109,6 +154,10 @@ class Machine {
   Word value(const Operand& operand) {
     const Int* name = std::get_if<Int>(&operand);
     return name != nullptr ? at(*name) : std::get<Word>(operand);
+  }
+
+  std::int64_t signed_value(const Operand& operand) {
+    return static_cast<std::int64_t>(value(operand));
   }
 
   std::byte* pointer(Address address) { return pointer_of(at(address.base)) + address.offset; }

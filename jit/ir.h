@@ -31,6 +31,7 @@ struct Address {
   Int base{};
   std::int32_t offset = 0;
 
+  friend bool operator==(Address, Address) = default;
   friend Address operator+(Address address, std::int64_t more) {
     return {address.base, static_cast<std::int32_t>(address.offset + more)};
   }
@@ -41,6 +42,8 @@ struct Encoding {
   std::uint8_t size = sizeof(Word);  ///< 1 to 8
   std::endian order = std::endian::native;
   bool is_signed = false;
+
+  friend bool operator==(Encoding, Encoding) = default;
 };
 
 /// A shift takes its count modulo 64.
@@ -50,24 +53,62 @@ enum class Operation : std::uint8_t {
   kMultiply,
   kAnd,
   kOr,
+  kXor,
   kShiftLeft,
   kShiftRight,
   kShiftRightSigned,
 };
 
-enum class Condition : std::uint8_t { kAlways, kEqual, kNotEqual };
+enum class Arithmetic : std::uint8_t { kAdd, kSubtract, kMultiply, kDivide };
+
+/// The order is that of signed integers.
+enum class Condition : std::uint8_t { kAlways, kEqual, kNotEqual, kLess, kAtLeast };
 
 struct Compute {
   Operation operation;
   Int result;
   Operand left;
   Operand right;
+
+  bool operator==(const Compute&) const = default;
+};
+
+/// Signed arithmetic that jumps where it would overflow or divide by zero. A quotient is truncated.
+/// The result is neither of the operands.
+struct Checked {
+  Arithmetic arithmetic;
+  Int result;
+  Operand left;
+  Operand right;
+  Label on_fault;
+
+  bool operator==(const Checked&) const = default;
+};
+
+/// As IEEE 754 has it. The result is neither of the operands.
+struct ComputeReal {
+  Arithmetic arithmetic;
+  Real result;
+  Real left;
+  Real right;
+
+  bool operator==(const ComputeReal&) const = default;
+};
+
+/// The nearest to a signed integer.
+struct RealFromInt {
+  Real result;
+  Int value;
+
+  bool operator==(const RealFromInt&) const = default;
 };
 
 struct Load {
   Int result;
   Address from;
   Encoding encoding;
+
+  bool operator==(const Load&) const = default;
 };
 
 /// Stores the value's low bytes.
@@ -75,6 +116,8 @@ struct Store {
   Address to;
   Operand value;
   Encoding encoding;
+
+  bool operator==(const Store&) const = default;
 };
 
 /// Takes an integer's low 4 or 8 bytes as an IEEE 754 number.
@@ -82,6 +125,8 @@ struct RealFromBits {
   Real result;
   Int bits;
   std::uint8_t size;
+
+  bool operator==(const RealFromBits&) const = default;
 };
 
 /// The reverse, which rounds if `size` is 4.
@@ -89,6 +134,8 @@ struct BitsFromReal {
   Int result;
   Real real;
   std::uint8_t size;
+
+  bool operator==(const BitsFromReal&) const = default;
 };
 
 /// The two blocks do not overlap.
@@ -96,16 +143,22 @@ struct Copy {
   Address to;
   Address from;
   Operand size;
+
+  bool operator==(const Copy&) const = default;
 };
 
 struct Zero {
   Address to;
   Operand size;
+
+  bool operator==(const Zero&) const = default;
 };
 
 /// Where jumps to a label lead.
 struct Mark {
   Label label;
+
+  bool operator==(const Mark&) const = default;
 };
 
 struct Jump {
@@ -113,6 +166,8 @@ struct Jump {
   Condition condition = Condition::kAlways;
   Operand left;
   Operand right;
+
+  bool operator==(const Jump&) const = default;
 };
 
 /// Generated code has no unwind tables, so nothing may be thrown through it.
@@ -122,19 +177,25 @@ struct Call {
   Int result;
   Routine routine;
   std::array<Operand, kMaxArguments> arguments;
+
+  bool operator==(const Call&) const = default;
 };
 
 struct Return {
   Operand value;
+
+  bool operator==(const Return&) const = default;
 };
 
-using Instruction = std::variant<Compute, Load, Store, RealFromBits, BitsFromReal, Copy, Zero, Mark,
-                                 Jump, Call, Return>;
+using Instruction = std::variant<Compute, Checked, ComputeReal, RealFromInt, Load, Store,
+                                 RealFromBits, BitsFromReal, Copy, Zero, Mark, Jump, Call, Return>;
 
 /// Made by `Builder`. The arguments arrive in the first registers.
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<std::uint32_t> marks;  ///< for each label, the position of its `Mark`
+
+  bool operator==(const Program&) const = default;
 };
 
 template <typename Name>

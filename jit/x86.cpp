@@ -47,12 +47,20 @@ x86::Inst::Id instruction_for(Operation operation) {
     case Operation::kMultiply: return x86::Inst::kIdImul;
     case Operation::kAnd: return x86::Inst::kIdAnd;
     case Operation::kOr: return x86::Inst::kIdOr;
+    case Operation::kXor: return x86::Inst::kIdXor;
     case Operation::kShiftLeft: return x86::Inst::kIdShl;
     case Operation::kShiftRight: return x86::Inst::kIdShr;
     case Operation::kShiftRightSigned: break;
   }
   return x86::Inst::kIdSar;
 }
+
+// By `Arithmetic`, and by `Condition`.
+constexpr std::array kIntegerInstructions{x86::Inst::kIdAdd, x86::Inst::kIdSub, x86::Inst::kIdImul};
+constexpr std::array kRealInstructions{x86::Inst::kIdAddsd, x86::Inst::kIdSubsd,
+                                       x86::Inst::kIdMulsd, x86::Inst::kIdDivsd};
+constexpr std::array kJumps{x86::Inst::kIdJmp, x86::Inst::kIdJe, x86::Inst::kIdJne,
+                            x86::Inst::kIdJl, x86::Inst::kIdJge};
 
 bool is_shift(Operation operation) {
   return operation == Operation::kShiftLeft || operation == Operation::kShiftRight ||
@@ -111,6 +119,41 @@ class Translator {
       out_.emit(instruction_for(step.operation), work, source(step.right));
     }
     if (needs_spare) out_.mov(at(step.result), work);
+  }
+
+  void emit(const Checked& step) {
+    const x86::Gp result = at(step.result);
+    const asmjit::Label& fault = labels_[index_of(step.on_fault)];
+    move(result, step.left);
+    if (step.arithmetic == Arithmetic::kDivide)
+      return divide(result, in_register(step.right), fault);
+    out_.emit(kIntegerInstructions.at(index_of(step.arithmetic)), result, source(step.right));
+    out_.jo(fault);
+  }
+
+  /// The instruction would trap where the others set a flag.
+  void divide(const x86::Gp& value, const x86::Gp& divisor, const asmjit::Label& fault) {
+    const asmjit::Label is_safe = out_.newLabel();
+    out_.test(divisor, divisor);
+    out_.jz(fault);
+    out_.cmp(divisor, -1);
+    out_.jne(is_safe);
+    out_.cmp(value, 1);  // overflows only for the most negative
+    out_.jo(fault);
+    out_.bind(is_safe);
+    const x86::Gp high = out_.newGpq();
+    out_.cqo(high, value);
+    out_.idiv(high, value, divisor);
+  }
+
+  void emit(const ComputeReal& step) {
+    out_.movaps(at(step.result), at(step.left));
+    out_.emit(kRealInstructions.at(index_of(step.arithmetic)), at(step.result), at(step.right));
+  }
+
+  void emit(const RealFromInt& step) {
+    out_.xorps(at(step.result), at(step.result));
+    out_.cvtsi2sd(at(step.result), at(step.value));
   }
 
   void emit(const Load& step) {
@@ -193,13 +236,10 @@ class Translator {
   void emit(const Mark& step) { out_.bind(labels_[index_of(step.label)]); }
 
   void emit(const Jump& step) {
-    const asmjit::Label& target = labels_[index_of(step.target)];
-    if (step.condition == Condition::kAlways) {
-      out_.jmp(target);
-      return;
+    if (step.condition != Condition::kAlways) {
+      out_.emit(x86::Inst::kIdCmp, in_register(step.left), source(step.right));
     }
-    out_.emit(x86::Inst::kIdCmp, in_register(step.left), source(step.right));
-    out_.j(step.condition == Condition::kEqual ? x86::CondCode::kE : x86::CondCode::kNE, target);
+    out_.emit(kJumps.at(index_of(step.condition)), labels_[index_of(step.target)]);
   }
 
   void emit(const Call& step) {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "matcher/index/key.h"
+#include "matcher/language/key.h"
 
 namespace penstock::matcher {
 namespace {
@@ -25,16 +25,36 @@ std::optional<std::uint64_t> carried_by(const Event& event, schemas::FieldId fie
   return text ? std::optional{byte_swap(key_of_text(*text))} : std::nullopt;
 }
 
+/// All that an event needs if its schema has no lookup. Returns how many were good.
+std::size_t find_layouts(std::span<const Bytes> input, const Binding& binding, Event* events) {
+  const std::size_t tag_offset = binding.shortcut.tag_offset;
+  Event* event = events;
+  for (const Bytes bytes : input) {
+    const Layout* layout =
+        bytes.size() > tag_offset
+            ? binding.shortcut.layouts[static_cast<std::uint8_t>(bytes[tag_offset])]
+            : nullptr;
+    if (layout == nullptr || bytes.size() < layout->shortcut_size) [[unlikely]] {
+      layout = binding.layout_of(bytes);
+      if (layout == nullptr) break;
+    }
+    event->layout = layout;
+    event->bytes = bytes;
+    event->resolved = schemas::kNoField;
+    ++event;
+  }
+  return static_cast<std::size_t>(event - events);
+}
+
 }  // namespace
 
 EventReader::EventReader(const schemas::Schema& schema)
-    : lookup_{schema.lookup.value_or(schemas::Lookup{})}, values_{kKeys}, is_known_{kKeys} {
-  // So that every event takes the quick way, and finds nothing.
-  if (!schema.lookup) values_[0].padded = 1;
-}
+    : lookup_{schema.lookup.value_or(schemas::Lookup{})}, values_{kKeys}, is_known_{kKeys} {}
 
 EventReader::Tally EventReader::read(std::span<const Bytes> input, const Binding& binding,
                                      Event* events) {
+  if (lookup_.field == schemas::kNoField) return {.read = find_layouts(input, binding, events)};
+
   // In registers: a store to an event could otherwise be thought to change them.
   const Value* const values = values_.begin();
   const schemas::FieldId field = lookup_.field;
@@ -87,7 +107,7 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, const Binding
 [[gnu::noinline]] bool EventReader::read_slowly(Bytes bytes, const Binding& binding, Event& event,
                                                 Tally& tally) {
   event = {.bytes = bytes, .layout = binding.layout_of(bytes)};
-  if (event.layout == nullptr || lookup_.field == schemas::kNoField) return event.layout != nullptr;
+  if (event.layout == nullptr) return false;
   const std::size_t key = event.bits(event.layout->lookup_key, lookup_.by) % kKeys;
   if (const std::optional<std::uint64_t> padded = carried_by(event, lookup_.field)) {
     const Key text = byte_swap(*padded);

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/zeroed_array.h"
-#include "matcher/index/burst.h"
+#include "matcher/burst.h"
 
 namespace penstock::matcher {
 

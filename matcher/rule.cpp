@@ -24,24 +24,6 @@ Key key_of_label(const schemas::Field& discriminator, std::int64_t label) {
   return key_of_text(schemas::without_padding({&letter, 1}));
 }
 
-/// Whether the filter may pass an event of the layout. No labels stand for any.
-bool can_match(const Filter& filter, const Layout& layout, std::span<const std::int64_t> labels) {
-  const Schema& schema = *filter.schema;
-  const Premise premise{.presence = [&](FieldId field) {
-    const Presence presence = layout.presence(field);
-    if (presence == Presence::kAbsent && !is_looked_up(schema, field)) return presence;
-    const bool is_sure = presence == Presence::kPresent && schema.fields[field].index_count == 0;
-    return is_sure ? presence : Presence::kVaries;
-  }};
-  return std::ranges::any_of(normalise(filter, premise), [&](const Term& term) {
-    const Condition* type = term.find({{schema.discriminator}});
-    if (type == nullptr || labels.empty()) return true;
-    return std::ranges::any_of(labels, [&](std::int64_t label) {
-      return type->keys.contains(key_of_label(schema.fields[schema.discriminator], label));
-    });
-  });
-}
-
 Result<> check_follow(const Filter& filter, std::string_view name) {
   const Schema& schema = *filter.schema;
   if (!schema.life_cycle) return fail("{} has nothing to follow", schema.name);
@@ -49,13 +31,10 @@ Result<> check_follow(const Filter& filter, std::string_view name) {
     return fail("cannot follow '{}'; {} has '{}'", name, schema.name, schema.life_cycle->name);
   }
   std::string openers;
-  const schemas::MessageType other{.name = "default"};
   for (const Layout& layout : schema.declared->layouts) {
     if (layout.role != Role::kOpens) continue;
-    const bool is_listed = layout.index < schema.message_types.size();
-    const schemas::MessageType& type = is_listed ? schema.message_types[layout.index] : other;
-    if (can_match(filter, layout, type.labels)) return {};
-    openers += fmt::format("{}{}", openers.empty() ? "" : ", ", schema.tags_of(type));
+    if (can_match(filter, layout)) return {};
+    openers += fmt::format("{}{}", openers.empty() ? "" : ", ", name_of(schema, layout));
   }
   return fail("--follow judges each {} at its add ({}), and no add can match this filter", name,
               openers);
@@ -76,15 +55,15 @@ void count_steps(const Filter& filter, NodeId node, std::size_t& steps) {
   for (const NodeId operand : filter.nodes[node].operands) count_steps(filter, operand, steps);
 }
 
-std::size_t residual_steps(const Filter& filter, const std::vector<Term>& terms) {
+}  // namespace
+
+std::size_t residual_steps(const Filter& filter, std::span<const Term> terms) {
   std::size_t steps = 0;
   for (const Term& term : terms) {
     for (const Residual residual : term.residuals) count_steps(filter, residual.node, steps);
   }
   return steps;
 }
-
-}  // namespace
 
 Result<Rule> compile(const Schema& schema, std::string_view filter, RuleOptions options) {
   Rule rule;
@@ -100,14 +79,49 @@ Result<Rule> compile(const Schema& schema, std::string_view filter, RuleOptions 
 
   std::size_t steps = 0;
   for (const auto& terms : rule.terms) steps = std::max(steps, residual_steps(rule.filter, terms));
+  for (const Recall& recall : rule.filter.recalls) {
+    if (recall.kind == Recall::Kind::kCount) count_steps(rule.filter, recall.condition, steps);
+  }
   if (steps > kMaxResidualSteps) {
     return fail(
         "the filter is too costly: what cannot be indexed takes over {} operations for an event; "
         "split it into several subscriptions to the same destination",
         kMaxResidualSteps);
   }
-  if (steps == 0) rule.filter = {.schema = &schema, .words = std::move(rule.filter.words)};
+  if (steps == 0 && rule.filter.recalls.empty()) {
+    rule.filter = {.schema = &schema, .words = std::move(rule.filter.words)};
+  }
   return rule;
+}
+
+bool can_match(const Filter& filter, const Layout& layout) {
+  const Schema& schema = *filter.schema;
+  const Premise premise{.presence =
+                            [&](FieldId field) {
+                              const Presence presence = layout.presence(field);
+                              if (presence == Presence::kAbsent && !is_looked_up(schema, field))
+                                return presence;
+                              const bool is_sure = presence == Presence::kPresent &&
+                                                   schema.fields[field].index_count == 0;
+                              return is_sure ? presence : Presence::kVaries;
+                            },
+                        .may_have_order = schemas::refers_to_order(layout.role)};
+  return std::ranges::any_of(normalise(filter, premise), [&](const Term& term) {
+    const Condition* type = term.find({{schema.discriminator}});
+    return type == nullptr || names_type(schema, type->keys, layout);
+  });
+}
+
+bool names_type(const Schema& schema, const KeySet& keys, const Layout& layout) {
+  if (layout.index >= schema.message_types.size()) return true;
+  return std::ranges::any_of(schema.message_types[layout.index].labels, [&](std::int64_t label) {
+    return keys.contains(key_of_label(schema.fields[schema.discriminator], label));
+  });
+}
+
+std::string name_of(const Schema& schema, const Layout& layout) {
+  const bool is_listed = layout.index < schema.message_types.size();
+  return is_listed ? schema.tags_of(schema.message_types[layout.index]) : "default";
 }
 
 }  // namespace penstock::matcher

@@ -2,45 +2,40 @@
 
 #include <algorithm>
 
+#include "matcher/index/search.h"
+
 namespace penstock::matcher {
 
 using schemas::Event;
 using schemas::Role;
 
-Selector::Selector(const schemas::Schema& schema, Limits limits)
-    : cycle_{schema.life_cycle.value_or(schemas::LifeCycle{})},
-      reader_{schema},
-      orders_{limits.followed_orders},
-      last_claimed_{limits.targets},
-      scratch_{std::make_unique<Index::Scratch>()} {}
+Selector::Selector(const Selection& selection, std::size_t shard)
+    : shard_{selection.shards_[shard]},
+      targets_{selection.targets_.begin()},
+      cycle_{selection.schema_.life_cycle.value_or(schemas::LifeCycle{})},
+      search_{std::make_unique<Search>(*shard_.index, selection.settings_.filters)},
+      orders_{selection.settings_.orders},
+      last_claimed_{selection.settings_.targets} {}
 
-std::size_t Selector::add(std::span<const Bytes> events, const schemas::Binding& binding) {
-  const auto [read, unresolved] = reader_.read(
-      events.first(std::min(events.size(), kBurst - size_)), binding, burst_.data() + size_);
-  unresolved_.add(unresolved);
-  size_ += read;
-  return read;
-}
+Selector::~Selector() = default;
 
-void Selector::run(const Selection& selection, Sink& sink) {
-  selection_ = &selection;
+void Selector::run(const Burst& burst, Sink& sink) {
+  burst_ = burst.events;
   sink_ = &sink;
-  const bool is_following = selection.any_follows || orders_.size() != 0;
-  followed_end_ = is_following ? 0 : size_;
-  for (const Event& event : burst().subspan(followed_end_)) {
+  const bool is_following = shard_.followers != 0 || orders_.size() != 0;
+  followed_end_ = is_following ? 0 : burst_.size();
+  for (const Event& event : burst_.subspan(followed_end_)) {
     orders_.prefetch(event.bits(event.layout->id, cycle_.id));
   }
 
-  selection.index.match(burst(), *scratch_, *this);
-  follow_up_to(size_);
+  search_->run(burst, [this](std::span<const Match> matches) { found(matches); });
+  follow_up_to(burst_.size());
   flush();
   followed_count_.set(orders_.size());
-  burst_start_ += size_;
-  size_ = 0;
+  burst_start_ += burst_.size();
 }
 
 void Selector::forget() {
-  reader_.forget();
   orders_.clear();
   followed_count_.set(0);
 }
@@ -48,7 +43,7 @@ void Selector::forget() {
 void Selector::found(std::span<const Match> matches) {
   for (const Match match : matches) {
     follow_up_to(match.event + 1);
-    const bool follows = selection_->any_follows && selection_->targets[match.target].follows;
+    const bool follows = shard_.followers != 0 && targets_[match.target].follows;
     if (follows ? admit_follower(match) : claim(match)) emit(match);
   }
 }
@@ -67,7 +62,7 @@ bool Selector::admit_follower(Match match) {
   if (orders_.insert({.order = event.bits(event.layout->id, cycle_.id),
                       .quantity = event.bits(event.layout->quantity, cycle_.quantity),
                       .target = match.target,
-                      .generation = selection_->targets[match.target].generation})) {
+                      .generation = targets_[match.target].generation})) {
     return true;
   }
   flush();
@@ -94,10 +89,7 @@ void Selector::follow(std::uint32_t position) {
 
   const std::uint64_t quantity = event.bits(event.layout->quantity, cycle_.quantity);
   orders_.update(order, [&](FollowedOrders::Record& record) {
-    const std::vector<Target>& targets = selection_->targets;
-    if (record.target >= targets.size() || targets[record.target].generation != record.generation) {
-      return false;
-    }
+    if (targets_[record.target].generation != record.generation) return false;
     emit({position, record.target});
     record.order = next;
     record.quantity =
@@ -112,7 +104,7 @@ inline void Selector::emit(Match match) {
 }
 
 void Selector::flush() {
-  if (pending_count_ != 0) sink_->deliver(burst(), {pending_.data(), pending_count_});
+  if (pending_count_ != 0) sink_->deliver(burst_, {pending_.data(), pending_count_});
   pending_count_ = 0;
 }
 

@@ -1,6 +1,7 @@
 #include "plant/client.h"
 
 #include "plant/codec.h"
+#include "plant/lines.h"
 #include "plant/local_socket.h"
 
 namespace penstock::plant {
@@ -13,6 +14,11 @@ Verdict verdict_of(const Message& reply) {
   return {.refusal = Error{reply.body}};
 }
 
+Result<Report> report_in(const Message& reply) {
+  if (reply.kind != Kind::kDone) return fail("{}", reply.body);
+  return deserialize<Report>(reply.body);
+}
+
 }  // namespace
 
 Result<std::uint16_t> Client::hello(Duration timeout) const {
@@ -21,17 +27,19 @@ Result<std::uint16_t> Client::hello(Duration timeout) const {
 }
 
 Result<Verdict> Client::apply(const Change& change, Duration timeout) const {
-  return call({Kind::kApply, serialize(change)}, timeout).map(verdict_of);
+  return call({Kind::kApply, to_lines(change)}, timeout).map(verdict_of);
 }
 
 Result<Verdict> Client::reconcile(const Plant& plant, Duration timeout) const {
-  return call({Kind::kReconcile, serialize(plant)}, timeout).map(verdict_of);
+  return call({Kind::kReconcile, to_lines(plant)}, timeout).map(verdict_of);
 }
 
 Result<Report> Client::report(Duration timeout) const {
-  TRY_ASSIGN(const Message reply, call({Kind::kReport}, timeout));
-  if (reply.kind != Kind::kDone) return fail("{}", reply.body);
-  return deserialize<Report>(reply.body);
+  return call({Kind::kReport}, timeout).and_then(report_in);
+}
+
+Result<Report> Client::inspect(const Inquiry& inquiry, Duration timeout) const {
+  return call({Kind::kInspect, serialize(inquiry)}, timeout).and_then(report_in);
 }
 
 Result<Message> Client::call(const Message& request, Duration timeout) const {

@@ -30,7 +30,10 @@ class Client {
   [[nodiscard]] Result<std::uint16_t> hello(Duration timeout) const;
   [[nodiscard]] Result<Verdict> apply(const Change& change, Duration timeout) const;
   [[nodiscard]] Result<Verdict> reconcile(const Plant& plant, Duration timeout) const;
+  /// The whole report, once all earlier changes are made.
   [[nodiscard]] Result<Report> report(Duration timeout) const;
+  /// Waits for no change.
+  [[nodiscard]] Result<Report> inspect(const Inquiry& inquiry, Duration timeout) const;
 
  private:
   [[nodiscard]] Result<Message> call(const Message& request, Duration timeout) const;

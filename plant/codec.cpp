@@ -13,7 +13,7 @@
 namespace penstock::plant {
 namespace {
 
-enum Presence { kRequired, kOptional };
+enum Presence { kRequired, kOptional, kLeftOutIfEmpty };
 
 /// A `Record` that is being read, or a const one that is being written.
 template <typename T, typename Record>
@@ -39,6 +39,7 @@ void keys_of(Is<Channel> auto& channel, auto& key) {
   key("via", channel.via, kOptional);
   key("gap_timeout", channel.gap_timeout, kOptional);
   key("stale_after", channel.stale_after, kOptional);
+  key("workers", channel.workers, kOptional);
   key("incarnation", channel.incarnation, kOptional);
 }
 
@@ -52,6 +53,7 @@ void keys_of(Is<Subscription> auto& subscription, auto& key) {
   key("follow", subscription.options.follow, kOptional);
   key("include_status", subscription.options.include_status, kOptional);
   key("on_gap", subscription.options.on_gap, kOptional);
+  key("share", subscription.share, kLeftOutIfEmpty);
 }
 
 void keys_of(Is<Plant> auto& plant, auto& key) {
@@ -93,6 +95,12 @@ void keys_of(Is<StreamReport> auto& stream, auto& key) {
   key("counters", stream.counters);
 }
 
+void keys_of(Is<SubscriptionReport> auto& subscription, auto& key) {
+  key("name", subscription.name);
+  key("matches", subscription.matches);
+  key("recovery", subscription.recovery);
+}
+
 void keys_of(Is<PartReport> auto& part, auto& key) {
   key("name", part.name);
   key("counters", part.counters);
@@ -103,18 +111,25 @@ void keys_of(Is<Report> auto& report, auto& key) {
   key("streams", report.streams);
   key("ports", report.ports);
   key("workers", report.workers);
+  key("subscriptions", report.subscriptions);
+}
+
+void keys_of(Is<Inquiry> auto& inquiry, auto& key) {
+  key("after_channel", inquiry.after_channel);
+  key("after_to", inquiry.after_to);
+  key("max_streams", inquiry.max_streams);
+  key("subscriptions", inquiry.subscriptions);
 }
 
 // Values that are written as the words that a user would type.
 
-std::string to_string(Duration duration) { return format_duration(duration); }
-std::string to_string(const std::string& text) { return text; }
-using penstock::to_string;
-using plant::to_string;
+std::string words_for(Duration duration) { return format_duration(duration); }
+std::string words_for(const std::string& text) { return text; }
+auto words_for(const auto& value) -> decltype(to_string(value)) { return to_string(value); }
 
 template <typename T>
 concept Worded = requires(const T& value) {
-  to_string(value);
+  words_for(value);
 };
 
 template <Worded T>
@@ -201,7 +216,7 @@ Result<Record> decode_record(const Json& json) {
 template <typename T>
 Json encode(const T& value) {
   if constexpr (Worded<T>) {
-    return to_string(value);
+    return words_for(value);
   } else if constexpr (std::integral<T>) {
     return value;
   } else if constexpr (Nullable<T>) {
@@ -212,8 +227,9 @@ Json encode(const T& value) {
     return list;
   } else {
     Json object;
-    auto write = [&](const char* key, const auto& member, Presence /*presence*/ = kRequired) {
-      object[key] = encode(member);
+    auto write = [&](const char* key, const auto& member, Presence presence = kRequired) {
+      Json own = encode(member);
+      if (presence != kLeftOutIfEmpty || own != "") object[key] = std::move(own);
     };
     keys_of(value, write);
     return object;
@@ -256,5 +272,6 @@ PENSTOCK_CODEC(Subscription);
 PENSTOCK_CODEC(Plant);
 PENSTOCK_CODEC(Change);
 PENSTOCK_CODEC(Report);
+PENSTOCK_CODEC(Inquiry);
 
 }  // namespace penstock::plant

@@ -12,7 +12,7 @@
 
 namespace penstock::plant {
 
-inline constexpr std::uint16_t kProtocolVersion = 2;
+inline constexpr std::uint16_t kProtocolVersion = 3;
 inline constexpr std::size_t kMaxMessageBody = std::size_t{1} << 30;
 
 /// On the socket: `PSTK`, version (2 bytes), kind (2), the body's size (4), all big-endian, and the
@@ -20,11 +20,12 @@ inline constexpr std::size_t kMaxMessageBody = std::size_t{1} << 30;
 struct Message {
   enum class Kind : std::uint16_t {
     kHello = 1,      ///< no body
-    kApply = 2,      ///< a `Change` in JSON
-    kReconcile = 3,  ///< a `Plant` in JSON
-    kReport = 4,     ///< no body
+    kApply = 2,      ///< a `Change`, as `to_lines` writes it
+    kReconcile = 3,  ///< a `Plant`, likewise
+    kReport = 4,     ///< no body; answered once all earlier changes are made
     kDone = 5,       ///< a `Report` in JSON if one was asked for, and otherwise no body
     kRefused = 6,    ///< the reason, as text
+    kInspect = 7,    ///< an `Inquiry` in JSON; answered at once
   };
 
   Kind kind{};

@@ -7,6 +7,7 @@ plant = declare_dependency(
       'codec.cpp',
       'connection.cpp',
       'json.cpp',
+      'lines.cpp',
       'local_socket.cpp',
       'plant.cpp',
       'process.cpp',

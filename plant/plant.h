@@ -17,7 +17,7 @@ inline constexpr std::size_t kMaxChannels = 256;
 inline constexpr std::size_t kMaxLines = 2;
 inline constexpr std::size_t kMaxStreamsOfChannel = 65'536;
 inline constexpr std::size_t kMaxFormatsOfChannel = 256;
-inline constexpr std::size_t kMaxSubscriptions = 1'000'000;
+inline constexpr std::size_t kMaxSubscriptions = 2'000'000;
 
 enum class Framing { kMoldUdp64, kIexTp, kNative };
 enum class OnGap { kSkip, kContinue };
@@ -44,6 +44,7 @@ struct Channel {
   std::string via;               ///< the name of a configured port; empty for the first
   Duration gap_timeout = std::chrono::milliseconds{50};
   Duration stale_after = std::chrono::seconds{5};
+  unsigned workers = 1;  ///< that share its streams
   /// How often a channel of this name has started without its state before. It is part of its
   /// streams' session names, so that a restart never reuses one.
   std::uint64_t incarnation = 0;
@@ -68,9 +69,17 @@ struct Subscription {
   std::string filter;  ///< empty passes every event
   Endpoint to;
   StreamOptions options;
+  /// Set if the appliance chose `to`: a digest of the filter and options, which all who share that
+  /// group have.
+  std::string share;
 
   friend bool operator==(const Subscription&, const Subscription&) = default;
 };
+
+/// How a data plane's refusal starts if one subscription is at fault.
+inline std::string prefix_for(std::string_view subscription) {
+  return fmt::format("subscription '{}': ", subscription);
+}
 
 struct Plant {
   std::vector<Channel> channels;

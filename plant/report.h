@@ -32,6 +32,12 @@ struct StreamReport {
   Readings counters;
 };
 
+struct SubscriptionReport {
+  std::string name;
+  std::uint64_t matches = 0;  ///< the events that have passed its filter
+  std::optional<Endpoint> recovery;
+};
+
 /// The counters of a port or of a worker.
 struct PartReport {
   std::string name;
@@ -44,6 +50,16 @@ struct Report {
   std::vector<StreamReport> streams;
   std::vector<PartReport> ports;
   std::vector<PartReport> workers;
+  std::vector<SubscriptionReport> subscriptions;
+};
+
+/// Which of the many streams and subscriptions a report is to have.
+struct Inquiry {
+  // Streams are in the order of their channels' names, and then of their destinations.
+  std::string after_channel;
+  std::optional<Endpoint> after_to;
+  std::uint64_t max_streams = UINT64_MAX;
+  std::vector<std::string> subscriptions;  ///< those that are not running are left out
 };
 
 }  // namespace penstock::plant

@@ -3,10 +3,15 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
 #include <tuple>
 
 #include "plant/codec.h"
 #include "plant/connection.h"
+#include "plant/lines.h"
 #include "plant/local_socket.h"
 
 namespace penstock::plant {
@@ -25,13 +30,17 @@ Result<std::string> perform(const Message& request, Service& service) {
   switch (request.kind) {
     case Kind::kHello: return "";
     case Kind::kReport: return serialize(service.report());
+    case Kind::kInspect: {
+      TRY_ASSIGN(const auto inquiry, deserialize<Inquiry>(request.body));
+      return serialize(service.inspect(inquiry));
+    }
     case Kind::kApply: {
-      TRY_ASSIGN(const auto change, deserialize<Change>(request.body));
+      TRY_ASSIGN(const auto change, change_from_lines(request.body));
       TRY(service.apply(change));
       return "";
     }
     case Kind::kReconcile: {
-      TRY_ASSIGN(const auto plant, deserialize<Plant>(request.body));
+      TRY_ASSIGN(const auto plant, plant_from_lines(request.body));
       TRY(service.reconcile(plant));
       return "";
     }
@@ -39,8 +48,17 @@ Result<std::string> perform(const Message& request, Service& service) {
   }
 }
 
-void answer(Connection connection, Service& service) {
-  const Result<Message> request = connection.receive();
+struct Call {
+  Connection connection;
+  Result<Message> request;
+
+  [[nodiscard]] bool can_jump_the_queue() const {
+    return !request || request->kind == Kind::kHello || request->kind == Kind::kInspect;
+  }
+};
+
+void answer(Call call, Service& service) {
+  auto& [connection, request] = call;
   // A client that gave up waiting has told its user that nothing changed.
   if (connection.abandoned()) return;
   Result<std::string> outcome =
@@ -51,6 +69,36 @@ void answer(Connection connection, Service& service) {
                                         : Message{Kind::kRefused, outcome.error().message});
 }
 
+/// Answers calls in their order, on a thread of its own.
+class Queue {
+ public:
+  explicit Queue(Service& service)
+      : thread_{[this, &service](const std::stop_token& stop) { run(service, stop); }} {}
+
+  void add(Call call) {
+    const std::scoped_lock lock{mutex_};
+    calls_.push_back(std::move(call));
+    arrival_.notify_one();
+  }
+
+ private:
+  void run(Service& service, const std::stop_token& stop) {
+    std::unique_lock lock{mutex_};
+    while (arrival_.wait(lock, stop, [&] { return !calls_.empty(); }) && !stop.stop_requested()) {
+      Call call = std::move(calls_.front());
+      calls_.pop_front();
+      lock.unlock();
+      answer(std::move(call), service);
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any arrival_;
+  std::deque<Call> calls_;
+  std::jthread thread_;
+};
+
 }  // namespace
 
 Result<Server> Server::open(const std::filesystem::path& socket) {
@@ -59,10 +107,14 @@ Result<Server> Server::open(const std::filesystem::path& socket) {
 }
 
 void Server::serve(Service& service, int stop) {
+  Queue changes{service};
   // `stop` is the one awaited, so that it wins over a queue of clients.
   while (!await(stop, POLLIN, {.cancel = listener_.get()})) {
     FileDescriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
-    if (socket) answer({std::move(socket), {Clock::now() + kTransferTime, stop}}, service);
+    if (!socket) continue;
+    Call call{{std::move(socket), {Clock::now() + kTransferTime, stop}}};
+    call.request = call.connection.receive();
+    call.can_jump_the_queue() ? answer(std::move(call), service) : changes.add(std::move(call));
   }
 }
 

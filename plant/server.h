@@ -9,8 +9,8 @@
 
 namespace penstock::plant {
 
-/// Offers a `Service` on a Unix socket. Requests are served one at a time, in the order in which
-/// their clients connected, on the thread that calls `serve`.
+/// Offers a `Service` on a Unix socket. Changes are made one at a time, in the order in which their
+/// clients connected. Greetings and inquiries are answered meanwhile, since a change can take long.
 class Server {
  public:
   /// Clients may connect from now on. The caller holds the lock that goes with `socket`.

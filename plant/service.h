@@ -6,7 +6,7 @@
 
 namespace penstock::plant {
 
-/// What a data plane does for its control process. Called from one thread at a time.
+/// What a data plane does for its control process. Changes come from one thread at a time.
 class Service {
  public:
   virtual ~Service() = default;
@@ -18,7 +18,9 @@ class Service {
   /// is refused, channels that were to go or change may be gone.
   virtual Result<> reconcile(const Plant& plant) = 0;
 
-  virtual Report report() = 0;
+  /// For any thread, also while a change is being made.
+  virtual Report inspect(const Inquiry& inquiry) = 0;
+  Report report() { return inspect({}); }
 };
 
 }  // namespace penstock::plant

@@ -16,6 +16,11 @@ static_assert(std::endian::native == std::endian::little);
 
 using idl::Role;
 
+/// Whether an event acts on an order that is already open.
+constexpr bool refers_to_order(Role role) {
+  return role == Role::kReduces || role == Role::kCloses || role == Role::kReplaces;
+}
+
 struct Binding;
 struct Source;
 

@@ -103,6 +103,10 @@ bool can_play_its_role(const Layout& layout, const std::optional<LifeCycle>& cyc
 Result<> add_meaning(Schema& schema, const Declaration& declaration) {
   for (const std::string& key : schema.keys) TRY(add_key(schema, key));
   add_message_types(schema, declaration);
+  const auto time = std::ranges::find_if(schema.fields, [](const Field& field) {
+    return field.tick != Duration::zero() && field.index_count == 0 && !field.is_mixed;
+  });
+  if (time != schema.fields.end()) schema.time = static_cast<FieldId>(time - schema.fields.begin());
   if (declaration.lookup) {
     TRY_ASSIGN(schema.lookup, read_lookup(schema, *declaration.lookup));
   }

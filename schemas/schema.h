@@ -49,6 +49,7 @@ struct Schema {
   FieldId discriminator = kNoField;        ///< the field that `@switch` names
   std::vector<MessageType> message_types;  ///< each is read by the layout at its position
   std::optional<Role> default_role;        ///< if the union has a branch for all other values
+  FieldId time = kNoField;                 ///< the first with `@time`, which is the event's own
   std::optional<Lookup> lookup;
   std::optional<LifeCycle> life_cycle;
 

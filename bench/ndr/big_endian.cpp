@@ -2,7 +2,7 @@
 // one layout. That C++ is inlined into its loop, and makes the checks that the converter makes.
 
 #include "bench/ndr/events.h"
-#include "bench/ndr/race.h"
+#include "bench/race.h"
 #include "schemas/ndr/converter.h"
 #include "schemas/ndr/encoder.h"
 #include "tests/support/must.h"

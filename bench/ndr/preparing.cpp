@@ -1,6 +1,6 @@
 // What it costs to make a flat struct ready to send, at 100 bytes and at 100 kB.
 
-#include "bench/ndr/race.h"
+#include "bench/race.h"
 #include "schemas/ndr/encoder.h"
 #include "tests/support/formats.h"
 #include "tests/support/must.h"

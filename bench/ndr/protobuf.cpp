@@ -5,7 +5,7 @@
 // receive buffer. `times_protobuf_copied` has each copy what it encoded into that buffer first.
 
 #include "bench/ndr/events.h"
-#include "bench/ndr/race.h"
+#include "bench/race.h"
 #include "events.pb.h"
 #include "schemas/ndr/converter.h"
 #include "schemas/ndr/encoder.h"

@@ -24,6 +24,8 @@ class AddChannel : public Command {
                    "How its packets are framed (default: the schema's, or native)"},
                   {"--via", "PORTNAME", &channel_.via,
                    "The port to listen on (default: the first)"},
+                  {"--workers", "N", &workers_,
+                   "How many workers share the matching and the streams (default: 1)"},
                   {"--gap-timeout", "DURATION", parsed(&channel_.gap_timeout, parse_duration),
                    "How long to wait for missing events (default: " +
                        format_duration(channel_.gap_timeout) + ")"},
@@ -39,6 +41,7 @@ class AddChannel : public Command {
   Result<> run(const Context& context) override {
     plant::Json body = plant::encode(channel_);
     for (const char* daemons_own : {"incarnation", "idl", "framing"}) body.erase(daemons_own);
+    if (workers_) body["workers"] = *workers_;
     if (framing_) body["framing"] = to_string(*framing_);
     TRY_ASSIGN(const auto api, context.api());
     TRY(api.post(kChannels.path(), body));
@@ -47,6 +50,7 @@ class AddChannel : public Command {
 
   plant::Channel channel_;
   std::optional<plant::Framing> framing_;
+  std::optional<std::uint64_t> workers_;
 };
 
 class RemoveChannel : public Command {
@@ -75,9 +79,10 @@ void add_channel_commands(Commands& commands) {
   commands.push_back(
       make_list(kChannels, "List the channels",
                 {"name", "schema", "framing", "listen", "address", "via", "subscriptions"}));
-  commands.push_back(make_show(kChannels, "Show a channel's settings",
-                               {"name", "schema", "framing", "listen", "address", "via", "host",
-                                "gap_timeout", "stale_after", "subscriptions", "fault"}));
+  commands.push_back(
+      make_show(kChannels, "Show a channel's settings",
+                {"name", "schema", "framing", "listen", "address", "via", "host", "workers",
+                 "gap_timeout", "stale_after", "subscriptions", "fault"}));
 }
 
 }  // namespace penstock::penctl

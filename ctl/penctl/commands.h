@@ -14,6 +14,8 @@ void add_schema_commands(Commands& commands);
 void add_schema_gen(Commands& commands);
 void add_channel_commands(Commands& commands);
 void add_subscription_commands(Commands& commands);
+void add_subscription_file_commands(Commands& commands);
+void add_explain(Commands& commands);
 void add_stats(Commands& commands);
 void add_publish(Commands& commands);
 void add_tail(Commands& commands);
@@ -28,6 +30,8 @@ inline Commands all_commands() {
   add_schema_gen(commands);
   add_channel_commands(commands);
   add_subscription_commands(commands);
+  add_subscription_file_commands(commands);
+  add_explain(commands);
   add_stats(commands);
   add_publish(commands);
   add_tail(commands);

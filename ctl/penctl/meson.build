@@ -4,6 +4,7 @@ penctl_sources = files(
   'browse.cpp',
   'channel.cpp',
   'command.cpp',
+  'explain.cpp',
   'main.cpp',
   'output.cpp',
   'publish.cpp',
@@ -14,6 +15,7 @@ penctl_sources = files(
   'stats.cpp',
   'status.cpp',
   'subscription.cpp',
+  'subscription_files.cpp',
   'tail.cpp',
 )
 penctl_dependencies = [client, idl_gen, penctl_feed, terminal]

@@ -27,10 +27,8 @@ std::string plain_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : plant::json_text(value);
 }
 
-}  // namespace
-
-void print_table(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths;
+/// Widens the columns as the rows need.
+void print_rows(const std::vector<Row>& rows, std::vector<std::size_t>& widths) {
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -48,14 +46,36 @@ void print_table(const std::vector<Row>& rows) {
   }
 }
 
+}  // namespace
+
+void print_table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths;
+  print_rows(rows, widths);
+}
+
 void print_listing(const Json& items, const std::vector<std::string>& keys) {
-  std::vector<Row> rows(1);
-  for (const std::string& key : keys) rows.front().push_back(heading_of(key));
+  Listing{keys, false}.print(items);
+}
+
+void Listing::print(const Json& items) {
+  if (as_json_) {
+    for (const Json& item : items)
+      fmt::print("{}{}", std::exchange(has_begun_, true) ? ',' : '[', plant::json_text(item));
+    return;
+  }
+  std::vector<Row> rows;
+  if (!std::exchange(has_begun_, true))
+    std::ranges::transform(keys_, std::back_inserter(rows.emplace_back()), heading_of);
   for (const Json& item : items) {
     Row& row = rows.emplace_back();
-    for (const std::string& key : keys) row.push_back(cell_of(item.value(key, Json{})));
+    for (const std::string& key : keys_) row.push_back(cell_of(item.value(key, Json{})));
   }
-  print_table(rows);
+  print_rows(rows, widths_);
+}
+
+void Listing::finish() {
+  if (as_json_) return fmt::print("{}]\n", has_begun_ ? "" : "[");
+  print(Json::array());
 }
 
 void print_details(const Json& item, const std::vector<std::string>& keys) {

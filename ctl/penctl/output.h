@@ -16,6 +16,23 @@ void print_table(const std::vector<Row>& rows);
 /// A row for each object of `items`, under a heading made of `keys`.
 void print_listing(const Json& items, const std::vector<std::string>& keys);
 
+/// The same for items that come in pages, or else one JSON array of them all. A later page may
+/// widen the columns.
+class Listing {
+ public:
+  Listing(std::vector<std::string> keys, bool as_json)
+      : keys_{std::move(keys)}, as_json_{as_json} {}
+
+  void print(const Json& items);
+  void finish();
+
+ private:
+  std::vector<std::string> keys_;
+  bool as_json_;
+  bool has_begun_ = false;
+  std::vector<std::size_t> widths_;
+};
+
 /// A row for each of the `keys` that `item` has.
 void print_details(const Json& item, const std::vector<std::string>& keys);
 

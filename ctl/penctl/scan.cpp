@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "ctl/penctl/commands.h"
+#include "ctl/penctl/csv/table.h"
 #include "ctl/penctl/feed/local_channel.h"
+#include "ctl/penctl/feed/local_subscriptions.h"
 #include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/query.h"
 #include "ctl/penctl/feed/recording.h"
@@ -12,13 +14,37 @@
 namespace penstock::penctl {
 namespace {
 
+void print_counts(const LocalSubscriptions& subscriptions, const LocalChannel& channel) {
+  fmt::print("name,count\n");
+  for (matcher::TargetId i = 0; i < static_cast<matcher::TargetId>(subscriptions.size()); ++i) {
+    const std::string& name = subscriptions.name(i);
+    fmt::print("{}", csv::row_of(std::array{csv::looks_like_formula(name) ? "'" + name : name,
+                                            std::to_string(channel.selected_for(i))}));
+  }
+}
+
+void warn_of_limits(const matcher::Selection& selection) {
+  for (const auto& [name, value] : selection.readings()) {
+    if (name != "unremembered" || value == 0) continue;
+    notify(fmt::format("warning: there was no room to remember the key, order or window of {}",
+                       counted(value, "event")));
+  }
+}
+
 class Scan : public Command {
   Usage usage() override {
     std::vector<Flag> flags{
         {"--schema", "TYPE", &schema_.name, "The events' schema, such as itch50", true}};
     schema_.add_flags(flags);
-    query_.add_flags(flags);
-    flags.push_back({"--count", "", &count_, "Print only how many events pass", false, {"--json"}});
+    flags.push_back({"--subs", "FILE", &subs_,
+                     "Many filters at once, as CSV with the columns name and filter"});
+    query_.add_flags(flags, {"--subs"});
+    flags.push_back({"--count",
+                     "",
+                     &count_,
+                     "Print only how many events pass, or with --subs how many pass each",
+                     false,
+                     {"--json"}});
     flags.push_back(
         {"--out",
          "FILE",
@@ -33,32 +59,32 @@ class Scan : public Command {
             .examples = {"penctl scan day.pcap.gz --schema itch50 --filter 'shares >= 10000'",
                          "penctl scan day.itch --schema itch50 --filter 'stock == \"AAPL\"' "
                          "--follow order --out aapl.itch",
+                         "penctl scan day.itch --schema itch50 --subs desks.csv --count",
                          "penctl scan books.jsonl --idl md.idl --schema md::Book --count"}};
   }
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const schemas::SchemaPtr schema, schema_.load());
-    TRY_ASSIGN(matcher::Rule rule, compile_query(*schema));
+    TRY_ASSIGN(const LocalSubscriptions subscriptions,
+               subs_ ? LocalSubscriptions::read(*subs_, query_) : LocalSubscriptions{query_});
+    TRY_ASSIGN(const auto selection, subscriptions.select(*schema));
     TRY(recording_.open(*schema, feed_framing_of(*schema)));
     TRY_ASSIGN(std::optional<EventOutput> output, open_output(*schema, context));
 
     LocalChannel channel{*schema,
+                         *selection,
                          recording_.sequencing(),
-                         {.rule = std::move(rule),
-                          .follows = !query_.follow.empty(),
+                         {.targets = subscriptions.size(),
                           .max_events = query_.max_events(),
                           .output = output ? &*output : nullptr}};
     const bool events_fill_terminal = !count_ && !out_ && isatty(STDOUT_FILENO) != 0;
     TRY(recording_.play(channel, !events_fill_terminal));
     channel.tell_totals();
     if (out_) notify(fmt::format("wrote {}", counted(channel.selected(), "event")));
-    if (count_) fmt::print("{}\n", channel.selected());
+    if (count_ && subs_) print_counts(subscriptions, channel);
+    if (count_ && !subs_) fmt::print("{}\n", channel.selected());
+    warn_of_limits(*selection);
     return recording_.conclude();
-  }
-
-  [[nodiscard]] Result<matcher::Rule> compile_query(const schemas::Schema& schema) const {
-    return matcher::compile(schema, query_.filter,
-                            {.follow = query_.follow, .include_status = query_.include_status});
   }
 
   [[nodiscard]] Result<std::optional<EventOutput>> open_output(const schemas::Schema& schema,
@@ -68,7 +94,8 @@ class Scan : public Command {
     const std::string path = out_.value_or("-");
     if (std::error_code ignored;
         recording_.is_same_file(path) ||
-        std::filesystem::equivalent(path, schema_.file.value_or(""), ignored)) {
+        std::filesystem::equivalent(path, schema_.file.value_or(""), ignored) ||
+        std::filesystem::equivalent(path, subs_.value_or(""), ignored)) {
       return fail("the output is a file being read; name another");
     }
     if (!out_) return EventOutput::open(path, query_.form(context.json), schema);
@@ -79,6 +106,7 @@ class Scan : public Command {
   Recording recording_;
   SchemaChoice schema_;
   Query query_;
+  std::optional<std::string> subs_;
   bool count_ = false;
   std::optional<std::string> out_;
 };

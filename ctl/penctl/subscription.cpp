@@ -9,7 +9,17 @@
 namespace penstock::penctl {
 namespace {
 
-const Collection kSubscriptions{.word = "sub", .key = "subscriptions"};
+Result<std::string> parse_destination(std::string_view text) {
+  if (text == "auto") return "auto";
+  return parse_endpoint(text).map([](Endpoint endpoint) { return to_string(endpoint); });
+}
+
+/// A group that the appliance chose goes to standard output, for a script to take.
+void print_news(const Json& reply, const Context& context) {
+  print_warnings(reply);
+  if (!reply.contains("to")) return;
+  context.json ? print_json({{"to", reply.at("to")}}) : fmt::print("{}\n", cell_of(reply.at("to")));
+}
 
 class AddSubscription : public Command {
   Usage usage() override {
@@ -20,8 +30,10 @@ class AddSubscription : public Command {
         .flags =
             {name_argument(subscription_.name, "A name for the subscription"),
              {"--channel", "NAME", &subscription_.channel, "Where the events come from", true},
-             {"--to", "ADDR:PORT", parsed(&subscription_.to, parse_endpoint),
-              "Where they go, unicast or multicast", true},
+             {"--to", "ADDR:PORT|auto", parsed(&to_, parse_destination),
+              "Where they go, unicast or multicast. With auto the appliance picks a group, which "
+              "identical filters share, and prints it",
+              true},
              {"--filter", "EXPR", &subscription_.filter, "Which events (default: all)"},
              {"--follow", "order", &options.follow,
               "Judge an order once, at its add, and send all its later messages"},
@@ -41,12 +53,16 @@ class AddSubscription : public Command {
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto api, context.api());
     plant::Json body = plant::encode(subscription_);
+    body["to"] = to_;
     body.erase("framing");
     if (framing_) body["framing"] = to_string(*framing_);
-    return api.post(kSubscriptions.path(), body).map(print_warnings);
+    return api.post(kSubscriptions.path(), body).map([&](const Json& reply) {
+      print_news(reply, context);
+    });
   }
 
   plant::Subscription subscription_;
+  std::string to_;
   std::optional<plant::Framing> framing_;
 };
 
@@ -61,7 +77,8 @@ class SetFilter : public Command {
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto api, context.api());
-    return api.patch(kSubscriptions.path_of(name_), {{"filter", filter_}});
+    return api.patch(kSubscriptions.path_of(name_), {{"filter", filter_}})
+        .map([&](const Json& reply) { print_news(reply, context); });
   }
 
   std::string name_;
@@ -76,12 +93,12 @@ void add_subscription_commands(Commands& commands) {
   commands.push_back(make_remove(kSubscriptions, "Remove a subscription"));
   commands.push_back(
       make_list(kSubscriptions, "List the subscriptions", {"name", "channel", "to", "filter"}));
-  commands.push_back(make_show(kSubscriptions, "Show a subscription's filter and options",
-                               {"name", "channel", "to", "filter", "follow", "include_status",
-                                "on_gap", "framing", "via", "recovery", "fault"}));
   commands.push_back(
-      make_list({.word = "stream", .key = "streams"},
-                "List the streams, each with its session and next number",
+      make_show(kSubscriptions, "Show a subscription's filter and options",
+                {"name", "channel", "to", "auto", "filter", "follow", "include_status", "on_gap",
+                 "framing", "via", "recovery", "matches", "fault"}));
+  commands.push_back(
+      make_list(kStreams, "List the streams, each with its session and next number",
                 {"channel", "to", "session", "next_sequence", "subscriptions", "recovery"}));
 }
 

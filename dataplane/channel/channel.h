@@ -13,12 +13,12 @@ namespace penstock::dataplane {
 /// Made and destroyed by the updater, and run by one worker. Allocates only when it is made.
 class Channel {
  public:
-  /// What the worker that runs it lends it.
+  /// What it is lent.
   struct Workplace {
     const config::Dataplane& settings;
-    Outbox& outbox;
-    nic::Pools& pools;
-    nic::Queue& queue;  ///< of the port where it listens
+    const matcher::Selection& selection;
+    std::span<const Shard::Bench> benches;  ///< for each shard; the first is its own worker's
+    nic::Queue& queue;                      ///< of the port where it listens
     std::size_t max_payload = 0;
   };
 
@@ -26,15 +26,12 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   virtual ~Channel() = default;
 
-  /// The burst must be finished, and the outbox empty.
-  void take_up(const ChannelPlan& plan) { fanout_.take_up(plan); }
+  Fanout& fanout() { return fanout_; }
+  [[nodiscard]] const Fanout& fanout() const { return fanout_; }
 
   /// The datagram must stay until `finish_burst`, and then until the outbox is settled.
   virtual void accept(const nic::Datagram& datagram, std::size_t line, Instant now) = 0;
   virtual void finish_burst() = 0;
-
-  /// Takes a native subscriber's request, which came in on `queue`.
-  void answer(const nic::Datagram& datagram, nic::Queue& queue);
 
   /// Gives up what has timed out, and sends heartbeats.
   virtual void run_timers(Instant now) = 0;
@@ -48,22 +45,14 @@ class Channel {
   virtual void report(plant::ChannelReport& report) const = 0;
   /// Makes a stream in an exchange's framing, if this channel's events can travel in that.
   [[nodiscard]] virtual Result<std::unique_ptr<Stream>> open_feed_stream(
-      Stream::Outlet outlet, const plant::StreamOptions& options) const = 0;
-  wire::native::History& history() { return fanout_.history(); }
+      Stream::Outlet outlet, const plant::StreamOptions& options, const Shard& shard) const = 0;
 
  protected:
-  Channel(const schemas::Schema& schema, const Workplace& workplace)
-      : fanout_{schema, workplace.settings, workplace.outbox}, pools_{workplace.pools} {}
-
-  Fanout& fanout() { return fanout_; }
-  [[nodiscard]] const Fanout& fanout() const { return fanout_; }
-  nic::Pools& pools() { return pools_; }
-  [[nodiscard]] std::uint64_t bad_requests() const { return bad_requests_.value(); }
+  explicit Channel(const Workplace& workplace)
+      : fanout_{workplace.selection, workplace.settings, workplace.benches} {}
 
  private:
   Fanout fanout_;
-  nic::Pools& pools_;
-  Counter bad_requests_;
 };
 
 }  // namespace penstock::dataplane

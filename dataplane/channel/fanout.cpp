@@ -4,48 +4,52 @@
 #include <utility>
 
 #include "dataplane/stream/session_name.h"
-#include "wire/packet.h"
 
 namespace penstock::dataplane {
 namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds{50};
-/// A sweep over many streams is spread over polls, so that it never holds up the input.
-constexpr std::size_t kStreamsInOneStep = 64;
 
 /// Of its start alone, since an event may have megabytes.
 std::uint64_t fingerprint(Bytes event) {
   return hash_of(event.first(std::min<std::size_t>(event.size(), 256)));
 }
 
+/// Enough for all that waited behind a gap, or for the largest events of one burst.
+std::size_t spill_size(const config::Dataplane& settings) {
+  return 8 * settings.reorder_bytes + settings.history;
+}
+
 }  // namespace
 
-template <typename Visit>
-void Fanout::for_each_stream(Visit visit) const {
-  for (const ChannelPlan::Outlet& outlet : plan_->outlets) {
-    if (outlet.stream != nullptr) visit(outlet);
+Fanout::Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
+               std::span<const Shard::Bench> benches)
+    : reader_{selection} {
+  if (benches.size() > 1)
+    relay_ = std::make_unique<Relay>(benches.front().pools, spill_size(settings));
+  for (const Shard::Bench& bench : benches) {
+    shards_.push_back(std::make_unique<Shard>(selection, shards_.size(), outlets_.begin(), bench,
+                                              settings.history));
+    if (shards_.size() > 1) taps_.push_back(&relay_->add_tap(*shards_.back()));
   }
 }
 
-Fanout::Fanout(const schemas::Schema& schema, const config::Dataplane& settings, Outbox& outbox)
-    : outbox_{outbox},
-      selector_{schema,
-                {.targets = plant::kMaxStreamsOfChannel,
-                 .followed_orders = settings.max_followed_orders}},
-      history_{settings.history} {}
-
 void Fanout::take_up(const ChannelPlan& plan) {
   if (std::exchange(plan_, &plan) == &plan) return;
-  for (Stream* stream : plan.closed) stream->end_session();
+  plan.reader_patch.apply();
+  const auto any = [&](auto list) {
+    return std::ranges::any_of(plan.shards,
+                               [&](const auto& shard) { return !(shard.*list).empty(); });
+  };
   // A stream that opens before the feed moves on must not take the name of one just ended.
-  if (!plan.closed.empty()) place_hash_ = hash_of({place_hash_});
-  if (!plan.opened.empty()) is_after_gap_ = false;  // they have not been told of it
-  if (!are_streams_named_) return;
-  for (const matcher::TargetId target : plan.opened) begin_stream(plan.outlets[target]);
+  if (any(&ChannelPlan::Difference::closed)) place_hash_ = hash_of({place_hash_});
+  if (any(&ChannelPlan::Difference::opened))
+    is_after_gap_ = false;  // they have not been told of it
+  dispatch(step::TakeUp{&plan, are_streams_named_ ? std::optional{stream_origin()} : std::nullopt});
 }
 
 void Fanout::begin_session(std::uint64_t origin, std::uint64_t first) {
-  selector_.forget();
+  reader_.forget();
   session_hash_ = origin;
   is_in_session_ = true;
   is_after_gap_ = false;
@@ -55,7 +59,7 @@ void Fanout::begin_session(std::uint64_t origin, std::uint64_t first) {
 
 void Fanout::end_session() {
   finish_burst();
-  for_each_stream([](const ChannelPlan::Outlet& outlet) { outlet.stream->end_session(); });
+  dispatch(step::EndSession{});
   is_in_session_ = are_streams_named_ = false;
 }
 
@@ -66,14 +70,14 @@ std::size_t Fanout::add(std::span<const Bytes> events, const schemas::Binding& b
   }
   std::size_t bad = 0;
   while (!events.empty()) {
-    rte_mbuf** buffers = buffers_.data() + selector_.burst().size();
-    const std::size_t added = selector_.add(events, binding);
+    rte_mbuf** buffers = buffers_.data() + reader_.events().size();
+    const std::size_t added = reader_.add(events, binding);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < added; ++i) buffers[i] = buffer;
     is_after_gap_ = is_after_gap_ && added == 0;
     counters_.next.add(added);
     events = events.subspan(added);
-    if (selector_.is_full()) {
+    if (reader_.is_full()) {
       finish_burst();
     } else if (!events.empty()) {
       add_malformed();
@@ -88,11 +92,11 @@ bool Fanout::add_large(const wire::native::EventLog::Entry& entry, const schemas
                        const rte_mbuf* fragments) {
   finish_burst();
   if (add({&entry.record.event, 1}, binding, nullptr) != 0) return false;
-  parcel_ = {.event = entry.record.event,
-             .format = binding.format.get(),
-             .fragments = fragments,
-             .logged = entry};
-  finish_burst();
+  const Parcel parcel{.event = entry.record.event,
+                      .format = binding.format.get(),
+                      .fragments = fragments,
+                      .logged = entry};
+  finish_burst(&parcel);
   return true;
 }
 
@@ -107,76 +111,58 @@ void Fanout::add_gap(std::uint64_t count) {
   counters_.next.add(count);
 }
 
-void Fanout::finish_burst() {
-  const std::span<const schemas::Event> burst = selector_.burst();
-  if (burst.empty()) return;
-  place_hash_ = fingerprint(burst.back().bytes);
-  counters_.events.add(burst.size());
-  selector_.run(*plan_->selection, *this);
-  parcel_.format = nullptr;
+void Fanout::finish_burst(const Parcel* large) {
+  if (reader_.events().empty()) return;
+  const matcher::Burst burst = reader_.take();
+  place_hash_ = fingerprint(burst.events.back().bytes);
+  counters_.events.add(burst.events.size());
+  dispatch(step::Events{burst, buffers_.data(), large});
 }
 
-void Fanout::deliver(std::span<const schemas::Event> burst,
-                     std::span<const matcher::Match> matches) {
-  counters_.deliveries.add(matches.size());
-  const ChannelPlan::Outlet* outlets = plan_->outlets.data();
-  if (plan_->is_verbatim) {
-    for (const auto [event, target] : matches) {
-      outbox_.append(*outlets[target].stream, wire::with_length(burst[event].bytes),
-                     buffers_[event]);
-    }
-    return;
-  }
-  for (const auto [position, target] : matches) {
-    const schemas::Event& event = burst[position];
-    if (parcel_.format == nullptr || parcel_.event.data() != event.bytes.data()) {
-      parcel_ = {.event = event.bytes, .format = &event.format(), .buffer = buffers_[position]};
-    }
-    outbox_.add(*outlets[target].stream, parcel_);
-  }
-}
-
-void Fanout::withhold(matcher::TargetId target) {
-  counters_.deliveries.add();
-  plan_->outlets[target].stream->withhold();
+/// The others first, so that all work on it at once.
+void Fanout::dispatch(const Step& step) {
+  if (relay_) relay_->send(step, feed_);
+  shards_.front()->take(step, feed_);
 }
 
 void Fanout::name_streams(Bytes first_event) {
   place_hash_ = fingerprint(first_event);
   are_streams_named_ = true;
-  for_each_stream([&](const ChannelPlan::Outlet& outlet) { begin_stream(outlet); });
+  dispatch(step::BeginSession{stream_origin()});
 }
 
-void Fanout::begin_stream(const ChannelPlan::Outlet& outlet) const {
-  outlet.stream->begin_session(
-      hash_of({session_hash_, counters_.next.value(), place_hash_, outlet.subscriptions}));
+std::uint64_t Fanout::stream_origin() const {
+  return hash_of({session_hash_, counters_.next.value(), place_hash_});
 }
 
-/// Nobody knows who would have got the missing events, so every stream is told. Events missing in a
-/// row are one gap, whether they were lost or malformed.
+/// Events missing in a row are one gap, whether they were lost or malformed.
 void Fanout::signal_gap(std::uint64_t count) {
   if (std::exchange(is_after_gap_, true)) return;
   finish_burst();
-  for_each_stream([&](const ChannelPlan::Outlet& outlet) { outlet.stream->signal_gap(count); });
+  dispatch(step::Gap{count});
 }
 
-void Fanout::sweep(Instant now, bool feed_is_live) {
-  const std::size_t end = std::min(sweep_at_ + kStreamsInOneStep, plan_->outlets.size());
-  for (; sweep_at_ < end; ++sweep_at_) {
-    if (Stream* stream = plan_->outlets[sweep_at_].stream) stream->keep_alive(now, feed_is_live);
-  }
-  if (end == plan_->outlets.size()) {
-    sweep_at_ = 0;
-    next_sweep_ = now + kSweepInterval;
-  }
+void Fanout::sweep(Instant now) {
+  Shard& own = *shards_.front();
+  if (!own.is_sweeping()) dispatch(step::Pulse{});
+  own.sweep(now);
+  if (!own.is_sweeping()) next_sweep_ = now + kSweepInterval;
 }
 
 void Fanout::report(plant::ChannelReport& report) const {
   report.first_sequence = counters_.first.value();
   report.next_sequence = counters_.next.value();
-  report.counters.insert(report.counters.end(), {{"unresolved", selector_.unresolved()},
-                                                 {"followed_orders", selector_.followed_orders()},
-                                                 {"deliveries", counters_.deliveries.value()}});
+  const auto total = [&](auto count) {
+    std::uint64_t sum = 0;
+    for (const std::unique_ptr<Shard>& shard : shards_) sum += (*shard.*count)();
+    return sum;
+  };
+  report.counters.insert(report.counters.end(),
+                         {{"bad_requests", total(&Shard::bad_requests)},
+                          {"unresolved", reader_.unresolved()},
+                          {"followed_orders", total(&Shard::followed_orders)},
+                          {"deliveries", total(&Shard::deliveries)},
+                          {"overruns", relay_ ? relay_->overruns() : 0}});
 }
 
 }  // namespace penstock::dataplane

@@ -3,26 +3,30 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "config/config.h"
-#include "dataplane/plan.h"
-#include "dataplane/stream/outbox.h"
-#include "matcher/selector.h"
-#include "wire/native/history.h"
+#include "dataplane/channel/relay.h"
+#include "dataplane/channel/shard.h"
+#include "matcher/burst_reader.h"
+#include "plant/plant.h"
 
 namespace penstock::dataplane {
 
-/// The half of a channel that is the same in every framing: it takes the ordered list of events,
-/// gaps and sessions, matches the events, and writes the streams.
+/// The half of a channel that is the same in every framing: it takes events, gaps and sessions in
+/// their order, and gives them as steps to the channel's shards. The first shard is on its own
+/// worker.
 ///
-/// What streams hold depends only on that list and on where plans are taken up.
-/// Used by one worker. Allocates only when it is made.
-class Fanout final : private matcher::Selector::Sink {
+/// Used by the worker that sequences the channel. Allocates only when it is made.
+class Fanout {
  public:
-  Fanout(const schemas::Schema& schema, const config::Dataplane& settings, Outbox& outbox);
+  /// There is a bench for each of the selection's shards.
+  Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
+         std::span<const Shard::Bench> benches);
 
-  /// The burst must be finished, and the outbox empty.
+  /// The burst must be finished.
   void take_up(const ChannelPlan& plan);
   [[nodiscard]] const ChannelPlan& plan() const { return *plan_; }
 
@@ -37,43 +41,54 @@ class Fanout final : private matcher::Selector::Sink {
   /// The events lie in `buffer`, or else that is null, and stay until `finish_burst` and then until
   /// the outbox is settled. Returns how many were bad.
   std::size_t add(std::span<const Bytes> events, const schemas::Binding& binding, rte_mbuf* buffer);
-  /// Passes on at once an event that was put together in the history. Returns false if it is bad.
+  /// Passes on at once an event that was put together in the first shard's history. Returns false
+  /// if it is bad.
   bool add_large(const wire::native::EventLog::Entry& entry, const schemas::Binding& binding,
                  const rte_mbuf* fragments);
   void add_malformed();
   void add_gap(std::uint64_t count);
-  void finish_burst();
+  void finish_burst() { finish_burst(nullptr); }
 
-  /// Sends the heartbeats that are due, to a few streams at a time.
-  void sweep(Instant now, bool feed_is_live);
+  FeedState& feed() { return feed_; }
+  /// Has the heartbeats sent that are due.
+  void sweep(Instant now);
   [[nodiscard]] Instant next_sweep() const { return next_sweep_; }
 
-  wire::native::History& history() { return history_; }
+  /// Whether another worker's shard is so far behind that this one should receive no more.
+  [[nodiscard]] bool is_congested() { return relay_ && relay_->is_congested(); }
 
   // For any thread.
+  [[nodiscard]] Shard& shard(std::size_t position) const { return *shards_[position]; }
+  /// Of any shard but the first.
+  [[nodiscard]] Tap& tap(std::size_t position) const { return *taps_[position - 1]; }
+  /// Null if there is just one shard.
+  [[nodiscard]] const Relay* relay() const { return relay_.get(); }
+  /// Changed only by patches.
+  [[nodiscard]] Outlet& outlet(matcher::TargetId target) const { return outlets_[target]; }
+
   [[nodiscard]] std::uint64_t malformed_events() const { return counters_.malformed.value(); }
   [[nodiscard]] std::uint64_t events() const { return counters_.events.value(); }
   /// Fills in the channel's position, and adds the counters of matching.
   void report(plant::ChannelReport& report) const;
 
  private:
-  void deliver(std::span<const schemas::Event> burst,
-               std::span<const matcher::Match> matches) override;
-  void withhold(matcher::TargetId target) override;
-
+  void finish_burst(const Parcel* large);
+  void dispatch(const Step& step);
   void name_streams(Bytes first_event);
-  void begin_stream(const ChannelPlan::Outlet& outlet) const;
+  [[nodiscard]] std::uint64_t stream_origin() const;
   void signal_gap(std::uint64_t count);
-  template <typename Visit>
-  void for_each_stream(Visit visit) const;
 
-  Outbox& outbox_;
   const ChannelPlan* plan_ = nullptr;
-  matcher::Selector selector_;
+  matcher::BurstReader reader_;
   std::array<rte_mbuf*, matcher::kBurst> buffers_{};  ///< where each event of the burst lies
   bool is_after_gap_ = false;
-  Parcel parcel_;  ///< the latest event of this burst to be delivered
-  wire::native::History history_;
+  FeedState feed_;
+  Instant next_sweep_;
+
+  ZeroedArray<Outlet> outlets_{plant::kMaxStreamsOfChannel};
+  std::vector<std::unique_ptr<Shard>> shards_;
+  std::unique_ptr<Relay> relay_;
+  std::vector<Tap*> taps_;
 
   // What streams' sessions are named from, with the next number.
   std::uint64_t session_hash_ = 0;
@@ -81,15 +96,11 @@ class Fanout final : private matcher::Selector::Sink {
   bool is_in_session_ = false;
   bool are_streams_named_ = false;
 
-  Instant next_sweep_;
-  std::size_t sweep_at_ = 0;
-
   struct Counters {
     Counter first;
     Counter next;
     Counter events;
     Counter malformed;
-    Counter deliveries;
   } counters_;
 };
 

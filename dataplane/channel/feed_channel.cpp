@@ -13,10 +13,10 @@ using Origin = wire::Sequencer::Origin;
 
 FeedChannel::FeedChannel(const plant::Channel& spec, const schemas::Schema& schema,
                          const Workplace& workplace)
-    : Channel{schema, workplace},
+    : Channel{workplace},
       framing_{spec.framing},
       binding_{*schema.declared},
-      outbox_{workplace.outbox},
+      outbox_{workplace.benches.front().outbox},
       sequencer_{{.framing = spec.framing,
                   .lines = spec.listen.size(),
                   .gap_timeout = spec.gap_timeout,
@@ -41,7 +41,8 @@ void FeedChannel::run_timers(Instant now) {
   if (now < fanout().next_sweep()) return;
   const bool is_live = now - last_heard_ < stale_after_;
   if (fanout().is_in_session()) state_ = is_live ? State::kLive : State::kStale;
-  fanout().sweep(now, is_live);
+  fanout().feed().is_live = is_live;
+  fanout().sweep(now);
 }
 
 Instant FeedChannel::deadline() const {
@@ -80,7 +81,8 @@ void FeedChannel::end_session() {
 }
 
 void FeedChannel::note_header() {
-  if (framing_ == Framing::kIexTp) iex_header_ = wire::iextp::read_header(arriving_->payload);
+  if (framing_ != Framing::kIexTp) return;
+  fanout().feed().iex_header = wire::iextp::read_header(arriving_->payload);
 }
 
 void FeedChannel::report(plant::ChannelReport& report) const {
@@ -101,18 +103,18 @@ void FeedChannel::report(plant::ChannelReport& report) const {
                      {"received", feed.received.value()},
                      {"packets", feed.packets.value()},
                      {"heartbeats", feed.heartbeats.value()},
-                     {"sessions", feed.sessions.value()},
-                     {"bad_requests", bad_requests()}};
+                     {"sessions", feed.sessions.value()}};
   fanout().report(report);
 }
 
-Result<std::unique_ptr<Stream>> FeedChannel::open_feed_stream(
-    Stream::Outlet outlet, const plant::StreamOptions& options) const {
+Result<std::unique_ptr<Stream>> FeedChannel::open_feed_stream(Stream::Outlet outlet,
+                                                              const plant::StreamOptions& options,
+                                                              const Shard& shard) const {
   if (options.framing == Framing::kMoldUdp64) {
     return std::make_unique<MoldStream>(std::move(outlet), options.on_gap, framing_);
   }
   if (framing_ != Framing::kIexTp) return fail("only an iextp channel has iextp streams");
-  return std::make_unique<IexStream>(std::move(outlet), options.on_gap, iex_header_);
+  return std::make_unique<IexStream>(std::move(outlet), options.on_gap, shard.feed().iex_header);
 }
 
 }  // namespace penstock::dataplane

@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "dataplane/channel/channel.h"
-#include "wire/iextp.h"
 #include "wire/sequencer.h"
 
 namespace penstock::dataplane {
@@ -23,7 +22,8 @@ class FeedChannel final : public Channel, private wire::Sequencer::Sink {
 
   void report(plant::ChannelReport& report) const override;
   [[nodiscard]] Result<std::unique_ptr<Stream>> open_feed_stream(
-      Stream::Outlet outlet, const plant::StreamOptions& options) const override;
+      Stream::Outlet outlet, const plant::StreamOptions& options,
+      const Shard& shard) const override;
 
  private:
   enum class State : std::uint8_t { kWaiting, kLive, kStale, kEnded };
@@ -40,7 +40,6 @@ class FeedChannel final : public Channel, private wire::Sequencer::Sink {
   Outbox& outbox_;
   wire::Sequencer sequencer_;
   const nic::Datagram* arriving_ = nullptr;
-  wire::iextp::Header iex_header_;  ///< of the latest packet
   std::uint64_t incarnation_;
   Duration stale_after_;
   Instant last_heard_;

@@ -9,12 +9,12 @@ namespace penstock::dataplane {
 
 using namespace wire::native;
 
-NativeChannel::NativeChannel(const plant::Channel& spec, const schemas::Schema& schema,
-                             const Workplace& workplace)
-    : Channel{schema, workplace},
+NativeChannel::NativeChannel(const plant::Channel& spec, const Workplace& workplace)
+    : Channel{workplace},
+      pools_{workplace.benches.front().pools},
       queue_{workplace.queue},
       incarnation_{spec.incarnation},
-      intake_{spec.name, workplace.max_payload, history().log(), *this} {}
+      intake_{spec.name, workplace.max_payload, fanout().shard(0).history().log(), *this} {}
 
 void NativeChannel::accept(const nic::Datagram& datagram, std::size_t /*line*/, Instant now) {
   const std::optional<Packet> packet = parse(datagram.payload);
@@ -36,7 +36,7 @@ void NativeChannel::finish_burst() {
 void NativeChannel::run_timers(Instant now) {
   if (now < fanout().next_sweep()) return;
   intake_.sweep(now);
-  fanout().sweep(now, true);
+  fanout().sweep(now);
 }
 
 void NativeChannel::close() {
@@ -57,7 +57,7 @@ void NativeChannel::stray_event() { live_fanout().add_malformed(); }
 
 void NativeChannel::fragment(Seat seat, Bytes bytes) {
   Fragments& held = fragments_[seat];
-  nic::Mbuf view = held.has_hole ? nullptr : pools().hold(buffer_, bytes);
+  nic::Mbuf view = held.has_hole ? nullptr : pools_.hold(buffer_, bytes);
   held.has_hole = !view;
   if (!view) return;
   rte_mbuf* previous = std::exchange(held.last, view.get());
@@ -102,7 +102,7 @@ void NativeChannel::send_ack() {
 
 void NativeChannel::send(const Reply& reply) {
   const auto& [header, body] = reply.packet;
-  Replier{queue_, pools(), *reply.request, header}.reply(header.number, body);
+  Replier{queue_, pools_, *reply.request, header}.reply(header.number, body);
 }
 
 void NativeChannel::report(plant::ChannelReport& report) const {
@@ -122,13 +122,13 @@ void NativeChannel::report(plant::ChannelReport& report) const {
                      {"early_packets", intake.early_packets.value()},
                      {"publishers", intake.publishers.value()},
                      {"refusals", intake.refusals.value()},
-                     {"abandoned", intake.abandoned.value()},
-                     {"bad_requests", bad_requests()}};
+                     {"abandoned", intake.abandoned.value()}};
   fanout().report(report);
 }
 
 Result<std::unique_ptr<Stream>> NativeChannel::open_feed_stream(
-    Stream::Outlet /*outlet*/, const plant::StreamOptions& /*options*/) const {
+    Stream::Outlet /*outlet*/, const plant::StreamOptions& /*options*/,
+    const Shard& /*shard*/) const {
   return fail("a native channel has only native streams");
 }
 

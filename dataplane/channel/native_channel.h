@@ -13,8 +13,7 @@ namespace penstock::dataplane {
 /// order in which they arrive whole. Its one session begins with the first of them.
 class NativeChannel final : public Channel, private wire::native::Intake::Sink {
  public:
-  NativeChannel(const plant::Channel& spec, const schemas::Schema& schema,
-                const Workplace& workplace);
+  NativeChannel(const plant::Channel& spec, const Workplace& workplace);
 
   void accept(const nic::Datagram& datagram, std::size_t line, Instant now) override;
   void finish_burst() override;
@@ -24,7 +23,8 @@ class NativeChannel final : public Channel, private wire::native::Intake::Sink {
 
   void report(plant::ChannelReport& report) const override;
   [[nodiscard]] Result<std::unique_ptr<Stream>> open_feed_stream(
-      Stream::Outlet outlet, const plant::StreamOptions& options) const override;
+      Stream::Outlet outlet, const plant::StreamOptions& options,
+      const Shard& shard) const override;
   FormatTray& tray() { return tray_; }
 
  private:
@@ -55,6 +55,7 @@ class NativeChannel final : public Channel, private wire::native::Intake::Sink {
   void send_ack();
   void send(const Reply& reply);
 
+  nic::Pools& pools_;
   nic::Queue& queue_;
   std::uint64_t incarnation_;
   wire::native::Intake intake_;

@@ -3,73 +3,54 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <span>
 #include <vector>
 
 #include "matcher/index/key_reader.h"
-#include "matcher/index/sieve.h"
-#include "matcher/rule.h"
+#include "matcher/rules/recipients.h"
+#include "matcher/rules/rule_book.h"
+#include "matcher/trie/trie.h"
 
 namespace penstock::matcher {
 
-class TrieNode;
-
-/// Finds the rules that each event of a burst passes, at a cost that follows the rules which could
-/// match it rather than all of them. Immutable, so any number of threads can use it.
+/// Rules and their recipients, laid out so that an event's cost follows the rules which could match
+/// it rather than all of them. One thread changes it, by patches, while one `Search` reads it.
 class Index {
  public:
-  /// A rule, and who gets the events that pass it.
-  struct Item {
-    std::shared_ptr<const Rule> rule;
-    TargetId target = 0;
-  };
+  /// It holds at most `capacity` distinct rules at once.
+  Index(const schemas::Schema& schema, Memory& memory, std::size_t capacity, jit::Engine engine);
 
-  /// Gets matches in the order of their events. A target can match one event more than once.
-  class Sink {
-   public:
-    virtual void found(std::span<const Match> matches) = 0;
+  // These four touch nothing that a search reads.
+  /// `position` is what `compile_patterns` will say of this rule.
+  Result<RuleId> add(Rule rule, TargetId target, std::size_t position);
+  void remove(RuleId rule, TargetId target) { recipients_.stage(rule, target, -1); }
+  /// Lets it read the events of another format than the schema's own.
+  void admit(schemas::BindingPtr sender);
+  /// Must succeed before a commit, unless all that was added since the last is removed again.
+  tl::expected<void, Refusal> compile_patterns() { return commons_.regexes.compile(); }
 
-   protected:
-    ~Sink() = default;
-  };
+  /// The patch must be applied before anything more is changed.
+  void commit(Patch& patch);
 
-  /// One thread's working memory.
-  struct Scratch {
-    static constexpr std::size_t kMaxVisitsOfEvent = 32;
-    static constexpr std::size_t kMaxSieved = kBurst;
-
-    struct Candidate {
-      const Row* row = nullptr;
-      std::size_t event = 0;
-    };
-
-    KeyReader::Scratch reading;
-    std::array<Visit, kBurst * kMaxVisitsOfEvent + kVisitsAhead> visits;
-    std::array<Sieved, kMaxSieved> sieved;
-    std::array<Candidate, kMaxSieved * Block::kRows> candidates;
-    std::array<Match, kMaxSieved * Block::kRows> matches;
-  };
-
-  /// Builds in parallel, on TBB.
-  Index(const schemas::Schema& schema, std::vector<Item> items,
-        std::vector<schemas::BindingPtr> senders);
-  ~Index();
-
-  /// Takes at most `kBurst` events, of the schema's own format and the senders'. Never allocates.
-  void match(std::span<const schemas::Event> events, Scratch& scratch, Sink& sink) const;
+  [[nodiscard]] const RegexSet& regexes() const { return commons_.regexes; }
+  [[nodiscard]] std::uint64_t matches(RuleId rule) const { return recipients_.matches(rule); }
 
  private:
-  std::span<Visit> find_leaves(std::span<const schemas::Event> events, BurstKeys keys,
-                               Scratch& scratch) const;
-  [[nodiscard]] bool passes_in_full(const Entry& entry, const schemas::Event& event) const;
+  friend class Search;
 
-  std::vector<Item> items_;
+  using Deltas = std::array<Delta, kAudiences>;
+
+  Deltas take_turnover(Patch& patch);
+  void rebuild(Patch& patch);
+
+  Commons commons_;
+  RuleBook rules_;
+  Recipients recipients_;
   std::vector<schemas::BindingPtr> senders_;
-  std::unique_ptr<Vocabulary> vocabulary_;
-  std::array<std::vector<Entry>, kAudiences> entries_;
-  KeyReader reader_;
-  std::vector<TrieNode> roots_;  ///< one for each audience
+  bool has_new_sender_ = false;
+  Published<KeyReader> reader_;
+  std::array<Trie, kAudiences> tries_;
+  std::size_t entries_ = 0;
+  std::size_t entries_when_built_ = 0;
 };
 
 }  // namespace penstock::matcher

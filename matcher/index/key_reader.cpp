@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "matcher/index/vocabulary.h"
+#include "matcher/text/lexicon.h"
 #include "schemas/ndr/description/traits.h"
 
 // Highway compiles this file once for each instruction set.
@@ -94,7 +94,7 @@ using schemas::Field;
 using schemas::Presence;
 using schemas::Slot;
 
-std::uint64_t bit_of(std::size_t column) { return std::uint64_t{1} << column; }
+std::uint64_t bit_of(std::size_t lane) { return std::uint64_t{1} << lane; }
 
 /// Whether moving whole bytes and extending a sign gives the raw key.
 bool has_recipe(const Field& field, const Slot& slot) {
@@ -122,7 +122,7 @@ void add_to_recipe(QuadRecipe& recipe, std::size_t lane, const Field& field, con
 }
 
 bool needs_refining(const Field& field, const Column& column) {
-  return column.time_of_day || field.kind == Field::Kind::kFloat ||
+  return column.aspect == Column::Aspect::kTimeOfDay || field.kind == Field::Kind::kFloat ||
          field.kind == Field::Kind::kBoolean;
 }
 
@@ -145,112 +145,105 @@ auto with_refiner(const Field& field, Use use) {
 }  // namespace
 
 KeyReader::KeyReader(const schemas::Schema& schema, std::span<const schemas::BindingPtr> senders,
-                     const Vocabulary& vocabulary, std::vector<Column> columns)
-    : schema_{schema}, vocabulary_{vocabulary}, columns_{std::move(columns)} {
+                     const Lexicon& lexicon, Columns columns)
+    : schema_{schema}, lexicon_{lexicon}, columns_{std::move(columns)} {
   std::vector<const schemas::Layout*> layouts;
   for (const schemas::Layout& layout : schema.declared->layouts) layouts.push_back(&layout);
   for (const schemas::BindingPtr& sender : senders) {
     for (const schemas::Layout& layout : sender->layouts) layouts.push_back(&layout);
   }
   const std::size_t count = std::ranges::max(layouts, {}, &schemas::Layout::index)->index + 1;
-  fixed_.resize(count, bit_of(kSpareColumn));
+  fixed_.resize(count, bit_of(kSpareLane));
   varying_.resize(count);
 
-  for (ColumnId id = 0; id < static_cast<ColumnId>(columns_.size()); ++id) {
-    const schemas::FieldId field = columns_[id].path.field;
-    if (schema.lookup && field == schema.lookup->field) {
-      looked_up_bit_ = bit_of(id);
+  for (std::size_t lane = 0; lane < columns_.by_lane.size(); ++lane) {
+    if (columns_.by_lane[lane] == kNoColumn) continue;
+    const Column& column = column_in(lane);
+    if (column.recall == kNoRecall && schema.lookup && column.path.field == schema.lookup->field) {
+      looked_up_bit_ = bit_of(lane);
       continue;
     }
-    if (needs_refining(schema.fields[field], columns_[id])) refined_.push_back(id);
-    recipes_.resize(id / kQuad + 1, std::vector<QuadRecipe>(count));
+    if (needs_refining(field_at(schema, column.path), column))
+      refined_.push_back(static_cast<Lane>(lane));
+    recipes_.resize(lane / kQuad + 1, std::vector<QuadRecipe>(count));
   }
   for (const schemas::Layout* layout : layouts) add_layout(*layout);
 }
 
 void KeyReader::add_layout(const schemas::Layout& layout) {
-  for (std::size_t id = 0; id < columns_.size(); ++id) {
-    if (bit_of(id) == looked_up_bit_) continue;
-    const Field& field = schema_.fields[columns_[id].path.field];
-    const Slot slot = layout.slot(columns_[id].path);
+  for (std::size_t lane = 0; lane < columns_.by_lane.size(); ++lane) {
+    if (columns_.by_lane[lane] == kNoColumn || bit_of(lane) == looked_up_bit_) continue;
+    const Column& column = column_in(lane);
+    const Field& field = field_at(schema_, column.path);
+    const Slot slot =
+        column.recall == kNoRecall ? layout.slot(column.path) : Slot{Presence::kVaries};
     if (has_recipe(field, slot)) {
-      add_to_recipe(recipes_[id / kQuad][layout.index], id % kQuad, field, slot);
-      fixed_[layout.index] |= bit_of(id);
+      add_to_recipe(recipes_[lane / kQuad][layout.index], lane % kQuad, field, slot);
+      fixed_[layout.index] |= bit_of(lane);
     } else if (slot.presence != Presence::kAbsent) {
-      varying_[layout.index] |= bit_of(id);
+      varying_[layout.index] |= bit_of(lane);
       any_varies_ = true;
     }
   }
 }
 
-BurstKeys KeyReader::read(std::span<const Event> events, Scratch& scratch) const {
-  const BurstKeys keys{scratch.keys.front().data(), (columns_.size() + kQuad - 1) / kQuad * kQuad};
+BurstKeys KeyReader::read(const Burst& burst, Scratch& scratch) const {
+  const std::span<const Event> events = burst.events;
+  const BurstKeys keys{scratch.keys.front().data(),
+                       (columns_.by_lane.size() + kQuad - 1) / kQuad * kQuad};
   for (std::size_t quad = 0; quad < recipes_.size(); ++quad) {
     const BurstKeys of_quad{keys.first + quad * kQuad, keys.stride};
     HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), of_quad);
   }
+  for (const Lane lane : refined_) refine(lane, events, keys);
   std::fill_n(scratch.found.begin(), events.size(), 0);
-  if (any_varies_) find_varying(events, keys, scratch);
+  if (any_varies_) find_varying(burst, keys, scratch);
 
-  for (const ColumnId column : refined_) {
-    with_refiner(schema_.fields[columns_[column].path.field], [=, this, &scratch](auto refine) {
-      const std::uint64_t* const fixed = fixed_.data();
-      const std::uint64_t* found = scratch.found.data();
-      Key* key = keys.first + column;
-      for (const Event& event : events) {
-        if (((fixed[event.layout->index] | *found++) & bit_of(column)) != 0) *key = refine(*key);
-        key += keys.stride;
-      }
-    });
-  }
   if (looked_up_bit_ == 0) return keys;
-  const auto column = static_cast<std::size_t>(std::countr_zero(looked_up_bit_));
+  const auto lane = static_cast<std::size_t>(std::countr_zero(looked_up_bit_));
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < events.size(); ++i) {
-    keys.of(i)[column] = load_big<Key>(events[i].resolved_text.data());
+    keys.of(i)[lane] = load_big<Key>(events[i].resolved_text.data());
   }
   return keys;
 }
 
-void KeyReader::find_varying(std::span<const Event> events, BurstKeys keys,
-                             Scratch& scratch) const {
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    for (std::uint64_t rest = varying_[events[i].layout->index]; rest != 0; rest &= rest - 1) {
-      const auto column = static_cast<std::size_t>(std::countr_zero(rest));
-      if (const std::optional<Key> key = raw_key(columns_[column].path, events[i])) {
-        keys.of(i)[column] = *key;
-        scratch.found[i] |= bit_of(column);
+void KeyReader::refine(Lane lane, std::span<const Event> events, BurstKeys keys) const {
+  with_refiner(schema_.fields[column_in(lane).path.field], [=, this](auto refined) {
+    const std::uint64_t* const fixed = fixed_.data();
+    Key* key = keys.first + lane;
+    for (const Event& event : events) {
+      if ((fixed[event.layout->index] & bit_of(lane)) != 0) *key = refined(*key);
+      key += keys.stride;
+    }
+  });
+}
+
+void KeyReader::find_varying(const Burst& burst, BurstKeys keys, Scratch& scratch) const {
+  for (std::size_t i = 0; i < burst.events.size(); ++i) {
+    for (std::uint64_t rest = varying_[burst.events[i].layout->index]; rest != 0;
+         rest &= rest - 1) {
+      const auto lane = static_cast<std::size_t>(std::countr_zero(rest));
+      if (const std::optional<Key> key = key_of(column_in(lane), burst, i)) {
+        keys.of(i)[lane] = *key;
+        scratch.found[i] |= bit_of(lane);
       }
     }
   }
 }
 
-std::optional<Key> KeyReader::key_of(const Column& column, const Event& event) const {
-  const Field& field = schema_.fields[column.path.field];
-  const std::optional<Key> raw = raw_key(column.path, event);
-  if (!raw || !needs_refining(field, column)) return raw;
-  return with_refiner(field, [&](auto refine) { return refine(*raw); });
-}
-
-std::optional<Key> KeyReader::raw_key(const schemas::Path& path, const Event& event) const {
-  const Field& field = schema_.fields[path.field];
-  switch (field.is_mixed ? Field::Kind::kStruct : field.kind) {
-    case Field::Kind::kArray:
-    case Field::Kind::kSequence:
-    case Field::Kind::kStruct: return event.has(path) ? std::optional<Key>{0} : std::nullopt;
-    case Field::Kind::kFloat:
-      if (const auto value = event.real(path)) return std::bit_cast<Key>(*value);
-      break;
-    case Field::Kind::kText:
-    case Field::Kind::kString:
-      if (const auto text = read_text(field, path, event)) {
-        return holds_words(field) ? vocabulary_.key_of(*text) : key_of_text(*text);
-      }
-      break;
-    default:
-      if (const auto value = event.integer(path)) return key_of_integer(field, *value);
+std::optional<Key> KeyReader::key_of(const Column& column, const Burst& burst,
+                                     std::size_t event) const {
+  const Field& field = field_at(schema_, column.path);
+  if (numbers_words(schema_, column)) {
+    const std::optional<std::string_view> text = read_text(field, column.path, burst.events[event]);
+    return text ? std::optional{lexicon_.find_word(*text)} : std::nullopt;
   }
-  return std::nullopt;
+  const std::optional<Key> key = column.recall == kNoRecall
+                                     ? read_key(field, column.path, burst.events[event])
+                                     : burst.recollections_of(event)[column.recall];
+  if (!key || column.aspect != Column::Aspect::kTimeOfDay) return key;
+  return with_refiner(field, [&](auto refined) { return refined(*key); });
 }
 
 }  // namespace penstock::matcher

@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
-#include "matcher/index/burst.h"
+#include "matcher/rules/columns.h"
 
 namespace penstock::matcher {
 
-class Vocabulary;
+class Lexicon;
 
 /// How to turn a quad of one layout's fields into keys, whatever their widths and byte order.
 struct QuadRecipe {
@@ -31,39 +31,42 @@ class KeyReader {
  public:
   struct Scratch {
     alignas(kCacheLine) BurstKeys::Storage keys;
-    std::array<std::uint64_t, kBurst> found;  ///< the columns that each event's layout left open
+    std::array<std::uint64_t, kBurst> found;  ///< the lanes that each event's layout left open
   };
 
-  /// The schema and the vocabulary must outlive the reader.
+  /// The schema and the lexicon must outlive the reader.
   KeyReader(const schemas::Schema& schema, std::span<const schemas::BindingPtr> senders,
-            const Vocabulary& vocabulary, std::vector<Column> columns);
+            const Lexicon& lexicon, Columns columns);
 
-  [[nodiscard]] std::span<const Column> columns() const { return columns_; }
-  BurstKeys read(std::span<const schemas::Event> events, Scratch& scratch) const;
+  [[nodiscard]] const Columns& columns() const { return columns_; }
+  BurstKeys read(const Burst& burst, Scratch& scratch) const;
 
-  /// A bit for each column that an event has, given what `read` found in it.
+  /// A bit for each lane that an event has, given what `read` found in it.
   [[nodiscard]] std::uint64_t present(const schemas::Event& event, std::uint64_t found) const {
     return fixed_[event.layout->index] | found |
            (event.resolved != schemas::kNoField ? looked_up_bit_ : 0);
   }
 
-  /// One key of any column, if the event has it.
-  [[nodiscard]] std::optional<Key> key_of(const Column& column, const schemas::Event& event) const;
+  /// One key of any column but those of patterns, if the event has it.
+  [[nodiscard]] std::optional<Key> key_of(const Column& column, const Burst& burst,
+                                          std::size_t event) const;
 
  private:
+  [[nodiscard]] const Column& column_in(std::size_t lane) const {
+    return columns_[columns_.by_lane[lane]].column;
+  }
   void add_layout(const schemas::Layout& layout);
-  void find_varying(std::span<const schemas::Event> events, BurstKeys keys, Scratch& scratch) const;
-  [[nodiscard]] std::optional<Key> raw_key(const schemas::Path& path,
-                                           const schemas::Event& event) const;
+  void refine(Lane lane, std::span<const schemas::Event> events, BurstKeys keys) const;
+  void find_varying(const Burst& burst, BurstKeys keys, Scratch& scratch) const;
 
   const schemas::Schema& schema_;
-  const Vocabulary& vocabulary_;
-  std::vector<Column> columns_;
+  const Lexicon& lexicon_;
+  Columns columns_;
   std::uint64_t looked_up_bit_ = 0;
-  std::vector<ColumnId> refined_;                 ///< those whose raw keys do not sort yet
+  std::vector<Lane> refined_;                     ///< those whose raw keys do not sort yet
   std::vector<std::vector<QuadRecipe>> recipes_;  ///< for each quad to read, for each layout
 
-  // For each layout, a bit for each column.
+  // For each layout, a bit for each lane.
   std::vector<std::uint64_t> fixed_;
   std::vector<std::uint64_t> varying_;
   bool any_varies_ = false;

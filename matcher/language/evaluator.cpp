@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "matcher/language/patterns.h"
+
 namespace penstock::matcher {
 namespace {
 
@@ -22,8 +24,13 @@ std::optional<Number> shift(Operator op, Int128 value, Int128 places) {
 
 class Evaluator {
  public:
-  Evaluator(const Filter& filter, const schemas::Event& event, Sight sight)
-      : nodes_{filter.nodes}, schema_{*filter.schema}, event_{event}, sight_{sight} {}
+  Evaluator(const Filter& filter, const schemas::Event& event, const Surroundings& surroundings,
+            Sight sight)
+      : nodes_{filter.nodes},
+        schema_{*filter.schema},
+        event_{event},
+        surroundings_{surroundings},
+        sight_{sight} {}
 
   [[nodiscard]] Truth truth(NodeId id) const {
     const Node& node = nodes_[id];
@@ -31,8 +38,9 @@ class Evaluator {
       case Operator::kNot: return opposite(truth(node.operands[0]));
       case Operator::kAll: return fold(node, Truth::kFalse);
       case Operator::kAny: return fold(node, Truth::kTrue);
-      case Operator::kHas: return sees(node) ? truth_of(event_.has(node.path)) : Truth::kUnknown;
-      default: return comparison(node);
+      case Operator::kHas: return sees(node) ? truth_of(has(node)) : Truth::kUnknown;
+      case Operator::kCompare: return comparison(node);
+      default: return pattern(node);
     }
   }
 
@@ -47,20 +55,57 @@ class Evaluator {
     return result;
   }
 
+  [[nodiscard]] bool has(const Node& node) const {
+    return node.recall == kNoRecall ? event_.has(node.path) : key(node).has_value();
+  }
+
+  [[nodiscard, gnu::noinline]] Truth pattern(const Node& node) const {
+    const std::optional<std::string_view> value = text(nodes_[node.operands[0]]);
+    if (!value) return Truth::kUnknown;
+    if (node.op == Operator::kLike) return truth_of(is_like(*value, node.text));
+    if (node.op == Operator::kUnder) return truth_of(is_under(*value, node.text));
+    return truth_of(surroundings_.matches(node.word - 1, *value));
+  }
+
   [[nodiscard]] Truth comparison(const Node& node) const {
     const Node& left = nodes_[node.operands[0]];
     const Node& right = nodes_[node.operands[1]];
-    if (left.type == ValueType::kText) {
-      const auto a = text(left);
-      const auto b = text(right);
-      return a && b ? truth_of(node.comparison.holds(*a <=> *b)) : Truth::kUnknown;
-    }
+    if (left.type == ValueType::kText) return text_comparison(node.comparison, left, right);
     if (left.type == ValueType::kFloat || right.type == ValueType::kFloat) {
       return real_comparison(node);
     }
     const auto a = number(left);
     const auto b = number(right);
     return a && b ? truth_of(node.comparison.holds(compare(*a, *b))) : Truth::kUnknown;
+  }
+
+  [[nodiscard]] Truth text_comparison(Comparison test, const Node& left, const Node& right) const {
+    if (is_fingerprint(left) || is_fingerprint(right)) {
+      const auto a = fingerprint(left);
+      const auto b = fingerprint(right);
+      return a && b ? truth_of(test.holds(*a <=> *b)) : Truth::kUnknown;
+    }
+    std::array<Letters, 2> room{};
+    const auto a = any_text(left, room[0]);
+    const auto b = any_text(right, room[1]);
+    return a && b ? truth_of(test.holds(*a <=> *b)) : Truth::kUnknown;
+  }
+
+  [[nodiscard]] bool is_fingerprint(const Node& node) const {
+    return node.recall != kNoRecall && holds_words(field_at(schema_, node.path));
+  }
+
+  [[nodiscard]] std::optional<Key> fingerprint(const Node& node) const {
+    if (is_fingerprint(node)) return key(node);
+    Letters room{};
+    const std::optional<std::string_view> value = any_text(node, room);
+    return value ? std::optional{fingerprint_of(*value)} : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string_view> any_text(const Node& node, Letters& room) const {
+    if (node.recall == kNoRecall) return text(node);
+    const std::optional<Key> letters = key(node);
+    return letters ? std::optional{text_of_key(*letters, room)} : std::nullopt;
   }
 
   [[nodiscard, gnu::noinline]] Truth real_comparison(const Node& node) const {
@@ -89,7 +134,11 @@ class Evaluator {
       return value ? std::optional{nearest_real<double>(*value)} : std::nullopt;
     }
     if (node.op == Operator::kConstant) return node.real;
-    if (node.operands.empty()) return sees(node) ? event_.real(node.path) : std::nullopt;
+    if (node.recall != kNoRecall) {
+      const std::optional<Key> value = key(node);
+      return value ? std::optional{real_of_key(*value)} : std::nullopt;
+    }
+    if (node.reads()) return sees(node) ? event_.real(node.path) : std::nullopt;
     const auto a = real(nodes_[node.operands[0]]);
     const auto b = node.operands.size() > 1 ? real(nodes_[node.operands[1]]) : a;
     return a && b ? calculate(node, *a, *b) : std::nullopt;
@@ -104,39 +153,43 @@ class Evaluator {
   }
 
   [[nodiscard]] std::optional<Number> field(const Node& node) const {
-    const std::optional<Int128> value = sees(node) ? event_.integer(node.path) : std::nullopt;
+    const schemas::Field& about = field_at(schema_, node.path);
+    std::optional<Int128> value;
+    if (node.recall == kNoRecall) {
+      if (sees(node)) value = event_.integer(node.path);
+    } else if (const std::optional<Key> recalled = key(node)) {
+      value = integer_of_key(about, *recalled);
+    }
     if (!value) return std::nullopt;
-    const schemas::Field& about = schema_.fields[node.path.field];
     if (node.op == Operator::kField) return decimal(*value, about.decimals);
     return Number{schemas::TimeOfDay{about}(*value)};
   }
 
-  [[nodiscard]] bool sees(const Node& node) const {
-    return can_see(schema_, sight_, node.path.field);
+  [[nodiscard]] std::optional<Key> key(const Node& recalled) const {
+    return sees(recalled) ? surroundings_.recalled(recalled.recall) : std::nullopt;
   }
+
+  [[nodiscard]] bool sees(const Node& node) const { return can_see(schema_, sight_, node); }
 
   const std::vector<Node>& nodes_;
   const schemas::Schema& schema_;
   const schemas::Event& event_;
+  const Surroundings& surroundings_;
   Sight sight_;
 };
 
 }  // namespace
 
-bool can_see(const schemas::Schema& schema, Sight sight, schemas::FieldId field) {
-  return sight == Sight::kAll || schema.fields[field].is_key ||
-         (schema.lookup && field == schema.lookup->field);
+bool can_see(const schemas::Schema& schema, Sight sight, const Node& node) {
+  if (sight == Sight::kAll) return true;
+  const schemas::FieldId field = node.path.field;
+  return node.recall == kNoRecall &&
+         (schema.fields[field].is_key || (schema.lookup && field == schema.lookup->field));
 }
 
-Truth evaluate(const Filter& filter, NodeId node, const schemas::Event& event, Sight sight) {
-  return Evaluator{filter, event, sight}.truth(node);
-}
-
-bool passes(const Filter& filter, const schemas::Event& event, bool include_status) {
-  if (include_status && event.layout->role == schemas::Role::kStatus) {
-    return evaluate(filter, filter.root, event, Sight::kIdentity) != Truth::kFalse;
-  }
-  return evaluate(filter, filter.root, event) == Truth::kTrue;
+Truth evaluate(const Filter& filter, NodeId node, const schemas::Event& event,
+               const Surroundings& surroundings, Sight sight) {
+  return Evaluator{filter, event, surroundings, sight}.truth(node);
 }
 
 std::optional<Number> calculate(const Node& node, Number a, Number b) {
@@ -174,14 +227,6 @@ std::optional<double> calculate(const Node& node, double a, double b) {
 
 double real_of(const Node& constant) {
   return constant.type == ValueType::kFloat ? constant.real : nearest_real<double>(constant.number);
-}
-
-std::optional<std::string_view> read_text(const schemas::Field& field, const schemas::Path& path,
-                                          const schemas::Event& event) {
-  const std::optional<std::string_view> text = event.text(path);
-  if (!text) return text;
-  const bool is_string = field.kind == schemas::Field::Kind::kString;
-  return is_string ? text->substr(0, text->find('\0')) : schemas::without_padding(*text);
 }
 
 }  // namespace penstock::matcher

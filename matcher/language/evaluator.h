@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "matcher/language/expression.h"
+#include "matcher/language/key.h"
 #include "schemas/event.h"
 
 /// The plain meaning of a filter, by walking its tree. The index is tested against this, and
@@ -19,13 +20,23 @@ enum class Sight : std::uint8_t {
   kIdentity,  ///< the keys, and the field that is looked up
 };
 
-bool can_see(const schemas::Schema& schema, Sight sight, schemas::FieldId field);
+/// What one filter needs besides the event's own bytes.
+class Surroundings {
+ public:
+  /// The value of `Filter::recalls[recall]`, as `read_key` gives it.
+  [[nodiscard]] virtual std::optional<Key> recalled(RecallId recall) const = 0;
+  /// Whether `Filter::regexes[regex]` matches somewhere in the text.
+  [[nodiscard]] virtual bool matches(std::size_t regex, std::string_view text) const = 0;
+
+ protected:
+  ~Surroundings() = default;
+};
+
+/// Whether a node that reads may do so.
+bool can_see(const schemas::Schema& schema, Sight sight, const Node& node);
 
 Truth evaluate(const Filter& filter, NodeId node, const schemas::Event& event,
-               Sight sight = Sight::kAll);
-
-/// Whether a subscription with this filter wants the event, orders that it follows aside.
-bool passes(const Filter& filter, const schemas::Event& event, bool include_status);
+               const Surroundings& surroundings, Sight sight = Sight::kAll);
 
 /// The result of a node's arithmetic. `kAbs` ignores `b`.
 std::optional<Number> calculate(const Node& node, Number a, Number b);
@@ -33,9 +44,5 @@ std::optional<double> calculate(const Node& node, double a, double b);
 
 /// A constant of any type of number, as a double.
 double real_of(const Node& constant);
-
-/// A text field as the schema has it: a string ends at a NUL, and other text before its padding.
-std::optional<std::string_view> read_text(const schemas::Field& field, const schemas::Path& path,
-                                          const schemas::Event& event);
 
 }  // namespace penstock::matcher

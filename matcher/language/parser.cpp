@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <utility>
 
 #include "matcher/language/typing.h"
@@ -25,6 +26,12 @@ constexpr std::array<std::pair<std::string_view, Comparison>, 8> kComparisons{{
     {"<=", kAtMost},
     {">", {.greater = true}},
     {">=", kAtLeast},
+}};
+
+constexpr std::array<std::pair<std::string_view, Operator>, 3> kPatternTests{{
+    {"like", Operator::kLike},
+    {"under", Operator::kUnder},
+    {"matches", Operator::kMatches},
 }};
 
 struct Infix {
@@ -50,6 +57,12 @@ constexpr std::array<Infix, 10> kInfixes{{
 bool is_keyword(const Token& token, std::string_view keyword) {
   return std::ranges::equal(token.text, keyword, {},
                             [](unsigned char letter) { return std::tolower(letter); });
+}
+
+std::optional<unsigned> parse_steps(std::string_view text) {
+  unsigned steps = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), steps);
+  return error == std::errc{} && end == text.end() ? std::optional{steps} : std::nullopt;
 }
 
 class Parser {
@@ -87,19 +100,31 @@ class Parser {
 
   Result<Phrase> comparison() {
     TRY_ASSIGN(const Phrase left, arithmetic());
+    TRY_ASSIGN(const Phrase whole, test_of(left));
+    return typist_.at_every_step(whole);
+  }
+
+  /// Gives `left` itself if no test follows.
+  Result<Phrase> test_of(Phrase left) {
     for (const auto& [symbol, meaning] : kComparisons) {
       if (tokens_.take_if(symbol)) return compared_with_next(meaning, left);
     }
     const bool is_negated = take_keyword("not");
-    Result<Phrase> test = left;
-    if (take_keyword("in")) {
-      test = membership(left);
-    } else if (take_keyword("between")) {
-      test = interval(left);
-    } else if (is_negated) {
-      return unexpected("'in' or 'between'");
+    TRY_ASSIGN(const Phrase test, worded_test_of(left));
+    if (!is_negated) return test;
+    if (test.node == left.node) return unexpected("'in', 'between', 'like', 'under' or 'matches'");
+    return negate(test);
+  }
+
+  Result<Phrase> worded_test_of(Phrase left) {
+    if (take_keyword("in")) return membership(left);
+    if (take_keyword("between")) return interval(left);
+    for (const auto& [keyword, op] : kPatternTests) {
+      if (!take_keyword(keyword)) continue;
+      TRY_ASSIGN(const Phrase literal, primary());
+      return typist_.pattern(op, left, literal);
     }
-    return test && is_negated ? negate(*test) : test;
+    return left;
   }
 
   Result<Phrase> membership(Phrase value) {
@@ -169,12 +194,47 @@ class Parser {
     if (is_keyword(name, "true")) return typist_.truth(true, name.range);
     if (is_keyword(name, "false")) return typist_.truth(false, name.range);
     if (tokens_.peek().text == "::") return scoped(name);
-    if (typist_.is_field(name.text)) return path(name);
+    if (starts_value(name.text)) return value(name);
     const bool is_prefix = (is_keyword(name, "this") && tokens_.take_if("->")) ||
                            (is_keyword(name, "input") && tokens_.take_if("."));
     if (!is_prefix) return typist_.constant(name, expected_);
     if (tokens_.peek().kind != Token::Kind::kWord) return unexpected("a field");
-    return path(tokens_.take());
+    return value(tokens_.take());
+  }
+
+  [[nodiscard]] bool starts_value(std::string_view name) const {
+    return typist_.is_field(name) || typist_.is_life_cycle(name);
+  }
+
+  /// A field of the event, of its history, or of its order.
+  Result<Phrase> value(const Token& first) {
+    if (typist_.is_field(first.text) || !typist_.is_life_cycle(first.text)) {
+      TRY_ASSIGN(const Phrase field, path(first));
+      return tokens_.peek().text == "{" ? history(field) : field;
+    }
+    TRY(expect("."));
+    if (tokens_.peek().kind != Token::Kind::kWord) return unexpected("a field");
+    TRY_ASSIGN(const Phrase field, path(tokens_.take()));
+    return typist_.of_order(field, {first.range.begin, field.range.end});
+  }
+
+  Result<Phrase> history(Phrase field) {
+    TextRange range = tokens_.take().range;
+    std::string inside;  // how `0..9` falls into tokens depends on its spaces
+    for (bool was_digit = false;
+         tokens_.peek().text == "." || tokens_.peek().kind == Token::Kind::kNumber;
+         was_digit = inside.back() != '.') {
+      if (was_digit && !tokens_.peek().text.starts_with('.')) break;
+      inside += tokens_.take().text;
+    }
+    range.end = tokens_.peek().range.end;
+    const std::size_t dots = inside.find("..");
+    const auto first = parse_steps(std::string_view{inside}.substr(0, dots));
+    const auto last = dots == std::string::npos ? first : parse_steps(inside.substr(dots + 2));
+    if (!first || !last || *first > *last || !tokens_.take_if("}")) {
+      return typist_.mistake(range, "history is written as in price{1} or price{0..9}");
+    }
+    return typist_.history(field, *first, *last, range.end);
   }
 
   Result<Phrase> scoped(Token name) {
@@ -204,15 +264,34 @@ class Parser {
   }
 
   Result<Phrase> call(const Token& name) {
-    if (!is_keyword(name, "has") && !is_keyword(name, "abs")) {
+    if (is_keyword(name, "count")) return count(name);
+    if (!is_keyword(name, "has") && !is_keyword(name, "abs") && !is_keyword(name, "changed")) {
       return typist_.mistake(
-          name.range,
-          fmt::format("there is no function {}; there are abs and has", name.described()));
+          name.range, fmt::format("there is no function {}; there are abs, changed, count and has",
+                                  name.described()));
     }
     TRY_ASSIGN(Phrase argument, parenthesised());
     argument.range.begin = name.range.begin;
     if (is_keyword(name, "has")) return typist_.has(argument);
+    if (is_keyword(name, "changed")) return typist_.changed(argument);
     return typist_.arithmetic(Operator::kAbs, std::array{argument});
+  }
+
+  Result<Phrase> count(const Token& name) {
+    if (std::exchange(is_in_count_, true)) return typist_.mistake(name.range, "counts do not nest");
+    tokens_.take();
+    TRY_ASSIGN(const Phrase condition, nested(&Parser::disjunction));
+    is_in_count_ = false;
+    if (!tokens_.take_if(",") || tokens_.peek().kind != Token::Kind::kNumber) {
+      return unexpected("a comma and a duration, as in count(size > 9, 5s)");
+    }
+    const Token number = tokens_.take();
+    std::string text{number.text};
+    if (tokens_.peek().kind == Token::Kind::kWord) text += tokens_.take().text;
+    const Result<Duration> window = parse_duration(text);
+    if (!window) return typist_.mistake(number.range, window.error().message);
+    TRY(expect(")"));
+    return typist_.count(condition, *window, {name.range.begin, tokens_.taken_end()});
   }
 
   Result<Phrase> parenthesised() {
@@ -257,6 +336,7 @@ class Parser {
   schemas::Tokens tokens_;
   Typist typist_;
   unsigned depth_ = 0;
+  bool is_in_count_ = false;
   const ndr::Type* expected_ = nullptr;  ///< the enum on the left of the comparison being read
 };
 

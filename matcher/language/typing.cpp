@@ -112,7 +112,12 @@ Phrase Typist::truth(bool value, TextRange range) {
 
 Result<Phrase> Typist::has(Phrase field) {
   if (node_of(field).op != Operator::kField) return mistake(field.range, "has() takes a field");
-  return leaf({.op = Operator::kHas, .path = node_of(field).path}, field.range);
+  Node test = node_of(field);
+  test.op = Operator::kHas;
+  test.type = ValueType::kTruth;
+  Phrase phrase = leaf(std::move(test), field.range);
+  phrase.spread = field.spread;
+  return phrase;
 }
 
 Result<Phrase> Typist::arithmetic(Operator op, std::span<const Phrase> operands) {
@@ -146,6 +151,11 @@ Result<Phrase> Typist::compare(Comparison comparison, Phrase left, Phrase right)
   if (left.is_time_of_day) return compare_time_of_day(comparison.mirrored(), right, left);
   TRY_ASSIGN(right, adapted(right, left));
   TRY_ASSIGN(left, adapted(left, right));
+  TRY(check_comparable(comparison, left, right));
+  return branch({.op = Operator::kCompare, .comparison = comparison}, std::array{left, right});
+}
+
+Result<> Typist::check_comparable(Comparison comparison, Phrase left, Phrase right) const {
   const ValueType a = node_of(left).type;
   const ValueType b = node_of(right).type;
   const bool mixes_enums = left.enumeration != nullptr && right.enumeration != nullptr &&
@@ -155,14 +165,23 @@ Result<Phrase> Typist::compare(Comparison comparison, Phrase left, Phrase right)
     return mistake(right.range,
                    fmt::format("cannot compare {} with {}", described(left), described(right)));
   }
-  return branch({.op = Operator::kCompare, .comparison = comparison}, std::array{left, right});
+  for (const Phrase side : {left, right}) {
+    const Node& node = node_of(side);
+    if (node.recall != kNoRecall && holds_words(filter_.field_of(node)) &&
+        comparison.less != comparison.greater) {
+      return mistake(side.range,
+                     "only a fingerprint of long text is remembered, which has no "
+                     "order; use == or !=");
+    }
+  }
+  return {};
 }
 
 /// A literal in the terms of what it is compared with. Anything else stays as it is.
 Result<Phrase> Typist::adapted(Phrase literal, Phrase other) {
   const Node& node = node_of(literal);
   const bool is_field = node_of(other).op == Operator::kField;
-  const Field* about = is_field ? &filter_.schema->fields[node_of(other).path.field] : nullptr;
+  const Field* about = is_field ? &filter_.field_of(node_of(other)) : nullptr;
   const auto is = [&](Field::Kind kind) { return is_field && about->kind == kind; };
 
   if (is(Field::Kind::kBoolean) && node.operands.empty() &&
@@ -182,7 +201,7 @@ Result<Phrase> Typist::adapted(Phrase literal, Phrase other) {
   if (is(Field::Kind::kText) && text.size() > about->size)
     text = ndr::as_latin1(text).value_or(text);
   std::uint32_t word = 0;
-  if (is_field && holds_words(*about)) {
+  if (is_field && holds_words(*about) && node_of(other).recall == kNoRecall) {
     const auto [entry, is_new] = word_numbers_.try_emplace(text, filter_.words.size() + 1);
     if (is_new) filter_.words.push_back(text);
     word = entry->second;
@@ -192,19 +211,19 @@ Result<Phrase> Typist::adapted(Phrase literal, Phrase other) {
 }
 
 Result<Phrase> Typist::compare_time_of_day(Comparison comparison, Phrase time, Phrase literal) {
-  const schemas::Path field = node_of(time).path;
-  if (node_of(time).op != Operator::kField || node_of(time).type != ValueType::kInteger ||
-      filter_.schema->fields[field.field].tick == Duration::zero()) {
+  Node clock = node_of(time);
+  const Duration tick = filter_.field_of(clock).tick;
+  if (clock.op != Operator::kField || clock.type != ValueType::kInteger ||
+      tick == Duration::zero()) {
     return mistake(literal.range, fmt::format("cannot compare {} with {}; that takes a time field",
                                               described(time), described(literal)));
   }
-  const Number ticks{node_of(literal).number.numerator,
-                     filter_.schema->fields[field.field].tick.count()};
+  clock.op = Operator::kTimeOfDay;
+  time.node = leaf(std::move(clock), time.range).node;
+  const Number ticks{node_of(literal).number.numerator, tick.count()};
   return branch(
       {.op = Operator::kCompare, .comparison = comparison},
-      std::array{leaf({.op = Operator::kTimeOfDay, .type = ValueType::kInteger, .path = field},
-                      time.range),
-                 leaf({.type = ValueType::kDecimal, .number = ticks}, literal.range)});
+      std::array{time, leaf({.type = ValueType::kDecimal, .number = ticks}, literal.range)});
 }
 
 Result<Phrase> Typist::logic(Operator op, std::span<const Phrase> operands) {
@@ -221,7 +240,9 @@ Result<Phrase> Typist::as_truth(Phrase phrase) {
   if (type != ValueType::kInteger || phrase.is_time_of_day) {
     return mistake(phrase.range, fmt::format("expected a condition, found {}", described(phrase)));
   }
-  return compare({.less = true, .greater = true}, phrase, integer(0, phrase.range));
+  TRY_ASSIGN(const Phrase test,
+             compare({.less = true, .greater = true}, phrase, integer(0, phrase.range)));
+  return at_every_step(test);
 }
 
 Result<Filter> Typist::finish(Phrase whole) {
@@ -231,6 +252,7 @@ Result<Filter> Typist::finish(Phrase whole) {
 }
 
 Phrase Typist::leaf(Node node, TextRange range) {
+  node.range = range;
   filter_.nodes.push_back(std::move(node));
   return {.node = static_cast<NodeId>(filter_.nodes.size() - 1), .range = range};
 }
@@ -239,7 +261,12 @@ Result<Phrase> Typist::branch(Node node, std::span<const Phrase> operands) {
   TextRange range = operands.front().range;
   unsigned depth = 0;
   std::size_t operations = 1;
+  unsigned spread = 1;
   for (const Phrase operand : operands) {
+    if (std::min(spread, operand.spread) > 1 && spread != operand.spread) {
+      return mistake(operand.range, "the ranges of history in one test must be of one length");
+    }
+    spread = std::max(spread, operand.spread);
     node.operands.push_back(operand.node);
     range = {std::min(range.begin, operand.range.begin), std::max(range.end, operand.range.end)};
     depth = std::max(depth, operand.depth + 1);
@@ -252,6 +279,7 @@ Result<Phrase> Typist::branch(Node node, std::span<const Phrase> operands) {
   Phrase phrase = leaf(std::move(node), range);
   phrase.operations = operations;
   phrase.depth = depth;
+  phrase.spread = spread;
   return phrase;
 }
 

@@ -16,12 +16,16 @@ inline constexpr unsigned kMaxFilterDepth = 200;
 /// Counted with `in` and `between` written out, which repeats their left side.
 inline constexpr std::size_t kMaxFilterOperations = 1'000'000;
 
+/// Counted for one test, with its ranges of history written out.
+inline constexpr std::size_t kMaxSpreadOperations = 100'000;
+
 /// A finished part of a filter, and where it was written.
 struct Phrase {
   NodeId node = 0;
   TextRange range;
   unsigned depth = 0;
   std::size_t operations = 1;
+  unsigned spread = 1;          ///< for how many steps of history it stands, as `x{0..9}` for 10
   bool is_time_of_day = false;  ///< a literal such as 09:30:00, whose node holds nanoseconds
   const ndr::Type* enumeration = nullptr;  ///< of an enum field, or of an enumerator
 };
@@ -44,6 +48,19 @@ class Typist {
   /// An enumerator or an IDL constant. `expected` is the enum that it is compared with, or null.
   Result<Phrase> constant(const schemas::Token& name, const ndr::Type* expected);
 
+  /// `field{first..last}`. `end` is where the closing brace ends.
+  Result<Phrase> history(Phrase field, unsigned first, unsigned last, std::size_t end);
+  /// A test that must hold at every step for which it stands. Anything else stays as it is.
+  Result<Phrase> at_every_step(Phrase test);
+  Result<Phrase> changed(Phrase field);
+  Result<Phrase> count(Phrase condition, Duration window, TextRange range);
+  [[nodiscard]] bool is_life_cycle(std::string_view name) const;
+  /// A field as the event's open order has it.
+  Result<Phrase> of_order(Phrase field, TextRange range);
+
+  /// `kLike`, `kUnder` or `kMatches`.
+  Result<Phrase> pattern(Operator op, Phrase field, Phrase literal);
+
   Result<Phrase> has(Phrase field);
   Result<Phrase> arithmetic(Operator op, std::span<const Phrase> operands);
   Result<Phrase> compare(Comparison comparison, Phrase left, Phrase right);
@@ -61,6 +78,12 @@ class Typist {
 
   Phrase path(const schemas::Path& path, TextRange range);
   [[nodiscard]] Failure unknown(const schemas::Token& name, const ndr::Type* expected) const;
+  Result<> check_recallable(Phrase field) const;
+  Result<RecallId> recall(const Recall& wanted, TextRange range);
+  [[nodiscard]] unsigned steps_of(const Node& node) const;
+  Result<Node> stepped_back(Node field, unsigned steps);
+  Result<NodeId> stepped_back(NodeId id, unsigned steps);
+  Result<> check_comparable(Comparison comparison, Phrase left, Phrase right) const;
   Result<Phrase> adapted(Phrase literal, Phrase other);
   Phrase leaf(Node node, TextRange range);
   Result<Phrase> branch(Node node, std::span<const Phrase> operands);
@@ -72,6 +95,7 @@ class Typist {
   std::string_view source_;
   Filter filter_;
   std::map<std::string, std::uint32_t> word_numbers_;
+  std::map<std::string, std::uint32_t> regex_numbers_;
 };
 
 }  // namespace penstock::matcher

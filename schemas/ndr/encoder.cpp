@@ -19,6 +19,8 @@ const std::byte* pointer_at(const std::byte* place) {
   return pointer;
 }
 
+}  // namespace
+
 /// Copies a struct and what its pointers lead to, depth first, and makes offsets of the pointers.
 class Gatherer {
  public:
@@ -162,8 +164,6 @@ class Gatherer {
   std::vector<Bytes> pieces_;
   FieldPath path_;
 };
-
-}  // namespace
 
 struct Encoder::State {
   FormatPtr format;

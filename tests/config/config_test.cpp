@@ -155,6 +155,20 @@ TEST(Config, RefusalsNameTheCauseAndThePlace) {
   }
 }
 
+TEST(Config, TakesARangeOfMulticastGroups) {
+  EXPECT_EQ(parse("[groups]\nrange = '239.8.4.0/22'\nport = 9", "a.toml")->groups,
+            (Groups{{0xEF080400}, 1024, 9}));
+  for (const auto& [range, reason] : {std::pair{"10.0.0.0/24", "must be multicast"},
+                                      {"239.0.0.0", "must be multicast"},
+                                      {"239.0.0.0/8", "12 to 32"},
+                                      {"239.0.0.0/33", "12 to 32"},
+                                      {"/", "12 to 32"},
+                                      {"239.0.1.0/16", "starts at 239.0.0.0"},
+                                      {"224.0.1.0/24", "reserved"}}) {
+    EXPECT_THAT(refusal(fmt::format("[groups]\nrange = '{}'", range)), HasSubstr(reason));
+  }
+}
+
 TEST(Config, LoadsHoweverWindowsSavedIt) {
   const std::u16string text = u"\uFEFF[dataplane] # café\r\nworkers = 3\r\n";
   const std::string little{reinterpret_cast<const char*>(text.data()), 2 * text.size()};

@@ -54,8 +54,8 @@ void Floor::put(std::initializer_list<std::string> packets, Endpoint line) const
 
 void Floor::send(std::initializer_list<std::string> packets, Endpoint line) {
   put(packets, line);
-  while (appliance.step()) collect();
-  collect();
+  // Twice, since a worker may have handed packets to another that had already polled.
+  for (int idle = 0; idle < 2; collect()) idle = appliance.step() ? 0 : idle + 1;
 }
 
 void Floor::wait(Duration duration) {

@@ -67,7 +67,8 @@ TEST(Channel, RefusesAStreamWhoseFramingCannotCarryItsEvents) {
   const Result<> outcome = floor.appliance.updater.apply(
       {.put_subscriptions = {subscription("desk", "", 0, {.framing = Framing::kIexTp})}});
   ASSERT_FALSE(outcome);
-  EXPECT_EQ(outcome.error().message, "only an iextp channel has iextp streams");
+  EXPECT_EQ(outcome.error().message,
+            "subscription 'desk': only an iextp channel has iextp streams");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ suites += {
       'iex_test.cpp',
       'native_floor.cpp',
       'native_test.cpp',
+      'shards_test.cpp',
       'threads_test.cpp',
     ),
     [ring_appliance, feedgen, test_formats],

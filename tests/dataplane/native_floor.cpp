@@ -143,7 +143,7 @@ void NativeFloor::step() {
   }
   while (appliance.step()) collect();
   collect();
-  appliance.updater.judge_formats();
+  appliance.updater.do_chores();
 }
 
 void NativeFloor::poll_clients() {

@@ -56,6 +56,7 @@ struct Shape {
   unsigned workers;
   unsigned queues;
   std::size_t chain_above;
+  unsigned shards = 1;
 };
 
 class Threads : public ::testing::TestWithParam<Shape> {
@@ -74,6 +75,9 @@ class Threads : public ::testing::TestWithParam<Shape> {
     for (std::uint32_t i = 0; i < kChannels; ++i) {
       const std::string name = std::to_string(i);
       change.add_channels.push_back(support::itch_channel(name, line_of(i)));
+      change.add_channels.back().workers = GetParam().shards;
+      if (i % 2 == 1)
+        change.put_subscriptions.push_back({"ahead" + name, name, "false", support::desk(50 + i)});
       change.put_subscriptions.push_back({name, name, "shares % 10 != 0", support::desk(i)});
     }
     must(appliance->apply(change));
@@ -103,6 +107,25 @@ class Threads : public ::testing::TestWithParam<Shape> {
   std::vector<nic::Frame> frames;
 };
 
+/// Subscriptions that keep changing, and between them touch every part of the index.
+std::vector<plant::Subscription> restless(std::uint32_t turn) {
+  constexpr std::array kShapes{"order_ref == {}",
+                               "shares between {0} and {0} + 40",
+                               "shares{{1}} * 2 == {}",
+                               "stock matches 'A+P|{}'",
+                               "count(true, {}s) == 9",
+                               "stock under '*' && order.price > {}",
+                               "shares < {}"};
+  std::vector<plant::Subscription> all;
+  for (std::uint32_t i = 0; i < (turn % 50 == 0 ? 600 : 1); ++i) {
+    const char* shape = kShapes.at(i == 0 ? turn % kShapes.size() : i % 2);
+    all.push_back(
+        {fmt::format("restless{}", (turn + i) % 1000), std::to_string(turn / 9 % kChannels),
+         fmt::format(fmt::runtime(shape), 1 + 30 * turn + i), support::desk(100 + turn % 11)});
+  }
+  return all;
+}
+
 TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
   std::vector<std::string> wanted;
   for (std::int64_t first = 1; first <= kEvents; first += kEventsInPacket) {
@@ -115,11 +138,9 @@ TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
                                                    bytes_of(support::mold(first, events)));
       ASSERT_TRUE(peer->put_frame(frame, (i + 1) % GetParam().queues));
     }
-    if (first % 7 != 0) continue;
-    const auto turn = static_cast<std::uint32_t>(first);
-    must(appliance->apply({.put_subscriptions = {{"restless", std::to_string(turn % kChannels), "",
-                                                  support::desk(100 + turn)}}}));
-    ASSERT_TRUE(await(wanted.size()));
+    const auto turn = static_cast<std::uint32_t>(first / kEventsInPacket);
+    must(appliance->apply({.put_subscriptions = restless(turn)}));
+    ASSERT_TRUE(turn % 7 != 0 || await(wanted.size()));
   }
   ASSERT_TRUE(await(wanted.size()));
 
@@ -129,7 +150,7 @@ TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
   }
   const plant::Report report = appliance->report();
   for (const plant::PartReport& worker : report.workers) {
-    EXPECT_GT(reading(worker.counters, "packets"), 0);
+    EXPECT_TRUE(reading(worker.counters, "packets") > 0 || GetParam().shards > 1);
   }
   EXPECT_EQ(reading(report.streams.front().counters, "chained_runs") != 0,
             GetParam().chain_above == 0);
@@ -138,7 +159,7 @@ TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
 
 INSTANTIATE_TEST_SUITE_P(Ring, Threads,
                          ::testing::Values(Shape{1, 1, 0}, Shape{4, 1, 0}, Shape{4, 2, 1024},
-                                           Shape{4, 4, 0}),
+                                           Shape{4, 4, 0}, Shape{3, 1, 0, 3}),
                          [](const auto& each) {
                            return fmt::format("{}workers_{}queues_chain{}", each.param.workers,
                                               each.param.queues, each.param.chain_above);

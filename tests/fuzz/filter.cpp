@@ -3,10 +3,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "matcher/language/parser.h"
+#include "matcher/explain.h"
 #include "schemas/catalog.h"
+#include "tests/matcher/reference.h"
 #include "tests/matcher/select.h"
 #include "tests/support/must.h"
 
@@ -41,18 +43,32 @@ struct Channel {
   std::vector<std::vector<schemas::BindingPtr>> senders;
 };
 
+/// A process for each input would leave no time for the rest.
+bool needs_hyperscan(const Rule& rule) {
+  const auto is_regex = [](const Cue& cue) {
+    return cue.column.aspect == Column::Aspect::kRegexes;
+  };
+  return !rule.filter.regexes.empty() || std::ranges::any_of(rule.terms[0], [&](const Term& term) {
+    return std::ranges::any_of(term.cues, is_regex);
+  });
+}
+
 void try_filter(const schemas::Schema& schema, const std::vector<schemas::BindingPtr>& senders,
                 std::string_view text, std::string_view event, bool include_status) {
-  const Result<Rule> rule = compile(schema, text, {.include_status = include_status});
-  if (!rule) return;
-  Collector collector{schema, {.followed_orders = 1}};
-  for (const schemas::BindingPtr& sender : senders) collector.add(event, *sender);
-  collector.run({schema, {{std::make_shared<const Rule>(*rule)}}, {{}}, senders});
+  const RuleOptions options{.include_status = include_status};
+  const Result<Rule> rule = compile(schema, text, options);
+  if (!rule || !explain(schema, text, options) || needs_hyperscan(*rule)) return;
+  Collector collector{schema, {.filters = 1, .keys = 8, .orders = 8}, senders};
+  collector.subscribe({std::string{text}, 0, options});
+  for (int time = 0; time < 2; ++time) {
+    for (const schemas::BindingPtr& sender : senders) collector.add(event, *sender);
+  }
+  collector.run();
 
-  const Filter filter = must(parse(schema, text));
+  const Reference reference{schema, text};
   std::vector<std::size_t> wanted;
   for (std::size_t i = 0; i < collector.seen.size(); ++i) {
-    if (passes(filter, collector.seen[i], include_status)) wanted.push_back(i);
+    if (reference.passes(collector.seen, i, include_status)) wanted.push_back(i);
   }
   if (collector.got[0] != wanted) std::abort();
 }

@@ -3,7 +3,7 @@ fuzz_targets = {
   'idl': [idl_gen],
   'capture': [capture],
   'feed': [wire],
-  'filter': [matcher],
+  'filter': [matcher_reference],
   'format': [test_formats],
   'json_lines': [test_formats],
   'native': [native],

@@ -52,6 +52,7 @@ TEST_P(EitherEngine, ComputesWithRegistersAndConstants) {
       {Operation::kMultiply, 16, 96},
       {Operation::kAnd, 0xffff'ffff, 6},
       {Operation::kOr, 3, 0xf000'0000'0000'0007},
+      {Operation::kXor, 3, 0xf000'0000'0000'0005},
       {Operation::kShiftLeft, 68, 96},
       {Operation::kShiftRight, 60, 15},
       {Operation::kShiftRightSigned, 60, ~Word{0}},
@@ -65,6 +66,45 @@ TEST_P(EitherEngine, ComputesWithRegistersAndConstants) {
       EXPECT_EQ(function(kLeft, right), result) << index_of(operation);
     }
   }
+}
+
+TEST_P(EitherEngine, JumpsWhereSignedArithmeticFaults) {
+  constexpr std::int64_t kFault = 99;
+  using Case = std::tuple<Arithmetic, std::int64_t, std::int64_t, std::int64_t>;
+  for (const Case& each : {Case{Arithmetic::kAdd, -5, 2, -3},
+                           {Arithmetic::kAdd, INT64_MAX, 1, kFault},
+                           {Arithmetic::kSubtract, 0, INT64_MIN, kFault},
+                           {Arithmetic::kMultiply, -3, 1LL << 40, -(3LL << 40)},
+                           {Arithmetic::kMultiply, 1LL << 32, 1LL << 31, kFault},
+                           {Arithmetic::kDivide, -7, 2, -3},
+                           {Arithmetic::kDivide, 7, -1, -7},
+                           {Arithmetic::kDivide, 7, 0, kFault},
+                           {Arithmetic::kDivide, INT64_MIN, -1, kFault}}) {
+    const auto [arithmetic, left, right, result] = each;
+    for (const Operand& operand : {Operand{kSecond}, Operand{static_cast<Word>(right)}}) {
+      const Function function = build(GetParam(), [&](Builder& code) {
+        const Label fault = code.label();
+        code.leave(code.checked(std::get<Arithmetic>(each), kFirst, operand, fault));
+        code.mark(fault);
+        code.leave(Word{kFault});
+      });
+      EXPECT_EQ(static_cast<std::int64_t>(function(left, right)), result) << left << ", " << right;
+    }
+  }
+}
+
+TEST_P(EitherEngine, OrdersIntegersBySignAndComputesWithReals) {
+  const Function half_of_least = build(GetParam(), [&](Builder& code) {
+    const Label is_least = code.label();
+    code.jump_if(kFirst, Condition::kLess, kSecond, is_least);
+    code.assign(kFirst, kSecond);
+    code.mark(is_least);
+    const Real two = code.real_from_int(code.variable(Word{2}));
+    code.leave(
+        code.bits_from_real(code.compute(Arithmetic::kDivide, code.real_from_int(kFirst), two), 8));
+  });
+  EXPECT_EQ(std::bit_cast<double>(half_of_least(-3, 1)), -1.5);
+  EXPECT_EQ(std::bit_cast<double>(half_of_least(3, 1)), 0.5);
 }
 
 TEST_P(EitherEngine, LoadsAndStoresEveryWidthInEitherOrder) {

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "matcher/language/parser.h"
+#include "tests/matcher/reference.h"
 #include "tests/matcher/select.h"
 #include "tests/support/events.h"
 
@@ -29,10 +30,10 @@ const std::vector<std::string>& sample() {
 /// Checks the evaluator, and that the index passes the sample just when the filter is true.
 void expect_all(Truth wanted, std::initializer_list<std::string> filters) {
   for (const std::string& text : filters) {
-    Collector collector{itch(), {.followed_orders = 1}};
-    collector.play({itch(), {item(itch(), text, 0)}, {{}}}, sample());
-    const Filter filter = parse(itch(), text).value();
-    EXPECT_EQ(evaluate(filter, filter.root, collector.seen.front()), wanted) << text;
+    Collector collector{itch()};
+    collector.subscribe({text});
+    collector.play(sample());
+    EXPECT_EQ(Reference(itch(), text).truth(collector.seen, 0), wanted) << text;
     EXPECT_EQ(collector.got[0].size(), wanted == Truth::kTrue ? 1 : 0) << text;
   }
 }
@@ -89,8 +90,9 @@ TEST(Language, TimesOfDayAreTakenModuloADay) {
   expect_all(Truth::kTrue, {"timestamp == 09:30:00.5", "timestamp between 9:30 and 09:30:01",
                             "24:00:00 > timestamp", "timestamp < 09:30:00.500000001"});
   const std::vector tomorrow{encode(itch(), 'S', {{"timestamp", 90'000'000'000'000}})};
-  Collector collector{itch(), {.followed_orders = 1}};
-  collector.play({itch(), {item(itch(), "timestamp == 01:00:00", 0)}, {{}}}, tomorrow);
+  Collector collector{itch()};
+  collector.subscribe({"timestamp == 01:00:00"});
+  collector.play(tomorrow);
   EXPECT_EQ(collector.got[0].size(), 1);
 }
 

@@ -23,8 +23,8 @@ std::string step(char type, std::int64_t order, std::int64_t shares = 0, std::in
   return encode(itch(), type, {{"order_ref", order}, {"shares", shares}, {"new_order_ref", next}});
 }
 
-Selection following(std::string_view filter, std::uint32_t generation = 1) {
-  return {itch(), {item(itch(), filter, 0, {.follow = "order"})}, {{true, generation}}};
+Item following(std::string filter, TargetId target = 0) {
+  return {std::move(filter), target, {.follow = "order"}};
 }
 
 TEST(Lookup, GivesAnEventTheStockLastCarriedByItsLocate) {
@@ -36,14 +36,14 @@ TEST(Lookup, GivesAnEventTheStockLastCarriedByItsLocate) {
   };
   const std::vector events{deletion(1), listing(1, "AAPL"), deletion(1), listing(1, "MSFT"),
                            deletion(1), listing(0, "AAPL"), deletion(0), listing(2, "AAPL")};
-  const Selection selection{itch(), {item(itch(), "stock == 'AAPL' && type == 'D'", 0)}, {{}}};
   Collector collector{itch(), {}};
-  collector.play(selection, events);
-  EXPECT_EQ(collector.selector.unresolved(), 1);
-  collector.selector.forget();
-  collector.play(selection, std::vector{deletion(2)});
+  collector.subscribe({"stock == 'AAPL' && type == 'D'"});
+  collector.play(events);
+  EXPECT_EQ(collector.reader.unresolved(), 1);
+  collector.forget();
+  collector.play(std::vector{deletion(2)});
   EXPECT_THAT(collector.got[0], ElementsAre(2));
-  EXPECT_EQ(collector.selector.unresolved(), 2);
+  EXPECT_EQ(collector.reader.unresolved(), 2);
 }
 
 TEST(Lookup, AgreesWithAPlainMap) {
@@ -63,7 +63,7 @@ TEST(Lookup, AgreesWithAPlainMap) {
     wanted.push_back(carries || (locate != 0 && known.contains(locate)) ? known[locate] : "none");
   }
   Collector collector{itch(), {}};
-  collector.play({itch(), {}, {}}, events);
+  collector.play(events);
   const schemas::FieldId stock = itch().find("stock").value();
   for (std::size_t i = 0; i < events.size(); ++i) {
     const schemas::Event& event = collector.seen[i];
@@ -75,12 +75,10 @@ TEST(Status, PassesUnlessItsStockRulesItOut) {
   const std::vector events{encode(itch(), 'S', {}), encode(itch(), 'H', {{"stock", "AAPL"}}),
                            encode(itch(), 'H', {{"stock", "MSFT"}}),
                            encode(itch(), 'L', {{"stock", "AAPL"}})};
-  const std::string_view filter = "stock == 'AAPL' && type == 'A'";
+  const std::string filter = "stock == 'AAPL' && type == 'A'";
   Collector collector{itch(), {.targets = 2}};
-  collector.play({itch(),
-                  {item(itch(), filter, 0, {.include_status = true}), item(itch(), filter, 1)},
-                  {{}, {}}},
-                 events);
+  collector.change(std::vector<Item>{{filter, 0, {.include_status = true}}, {filter, 1}});
+  collector.play(events);
   EXPECT_THAT(collector.got[0], ElementsAre(0, 1));
   EXPECT_THAT(collector.got[1], IsEmpty());
 }
@@ -90,32 +88,37 @@ TEST(Follow, SendsAnOrdersEventsWhereItsAddWentAndNowhereElse) {
       add(1, 100),        add(2, 5),    step('E', 1, 10), step('E', 2, 500), step('X', 1, 10),
       step('U', 1, 1, 3), step('D', 1), step('D', 3),     step('P', 0, 100), step('D', 3)};
   Collector collector{itch(), {}};
-  collector.play(following("shares >= 100"), events);
+  collector.subscribe(following("shares >= 100"));
+  collector.play(events);
   EXPECT_THAT(collector.got[0], ElementsAre(0, 2, 4, 5, 7, 8));
-  EXPECT_EQ(collector.selector.followed_orders(), 0);
+  EXPECT_EQ(collector.selectors[0]->followed_orders(), 0);
 }
 
 TEST(Follow, ANewFilterJudgesOnlyLaterAdds) {
   Collector collector{itch(), {}};
-  collector.play(following("stock == 'AAPL'"), std::vector{add(1, 9), add(2, 9, "MSFT")});
-  collector.play(following("stock == 'MSFT'"),
-                 std::vector{step('D', 1), step('D', 2), add(3, 9), add(4, 9, "MSFT")});
+  const Selection::Ticket first = collector.subscribe(following("stock == 'AAPL'"));
+  collector.play(std::vector{add(1, 9), add(2, 9, "MSFT")});
+  collector.change(std::vector{following("stock == 'MSFT'")}, {&first, 1});
+  collector.play(std::vector{step('D', 1), step('D', 2), add(3, 9), add(4, 9, "MSFT")});
   EXPECT_THAT(collector.got[0], ElementsAre(0, 2, 5));
 }
 
 TEST(Follow, AnotherStreamOrSessionInheritsNoOrders) {
   Collector collector{itch(), {}};
-  collector.play(following(""), std::vector{add(1, 9)});
-  collector.play(following("", 2), std::vector{step('D', 1), add(2, 9)});
-  collector.selector.forget();
-  collector.play(following("", 2), std::vector{step('D', 2)});
+  collector.subscribe(following(""));
+  collector.play(std::vector{add(1, 9)});
+  collector.selection.open(0, true);
+  collector.selection.commit_now();
+  collector.play(std::vector{step('D', 1), add(2, 9)});
+  collector.forget();
+  collector.play(std::vector{step('D', 2)});
   EXPECT_THAT(collector.got[0], ElementsAre(0, 2));
 }
 
 TEST(Follow, AnAddThatCannotBeFollowedIsWithheldInItsPlace) {
-  Collector collector{itch(), {.followed_orders = 1}};
-  collector.play(following(""),
-                 std::vector{add(1, 9), add(2, 9), step('D', 2), step('D', 1), add(3, 9)});
+  Collector collector{itch(), {.orders = 1}};
+  collector.subscribe(following(""));
+  collector.play(std::vector{add(1, 9), add(2, 9), step('D', 2), step('D', 1), add(3, 9)});
   EXPECT_THAT(collector.got[0], ElementsAre(0, Collector::kWithheld, 3, 4));
 }
 
@@ -148,12 +151,11 @@ TEST(Follow, AgreesWithAPlainModelWhereverBurstsEnd) {
     std::mt19937 random{seed};
     const auto below = [&](unsigned bound) { return static_cast<std::int64_t>(random() % bound); };
     std::vector<Model> models;
-    std::vector<Index::Item> items;
+    std::vector<Item> items;
     for (TargetId target = 0; target < 4; ++target) {
       models.emplace_back(target * 20);
       for (const TargetId overlap : {0, 30}) {
-        items.push_back(item(itch(), fmt::format("shares >= {}", target * 20 + overlap), target,
-                             {.follow = "order"}));
+        items.push_back(following(fmt::format("shares >= {}", target * 20 + overlap), target));
       }
     }
     std::vector<std::string> events;
@@ -168,13 +170,13 @@ TEST(Follow, AgreesWithAPlainModelWhereverBurstsEnd) {
       }
       events.push_back(step(type, order, shares, next));
     }
-    Collector collector{itch(), {.targets = models.size(), .followed_orders = 160}};
-    collector.play({itch(), std::move(items), std::vector<Target>(models.size(), {true, 1})},
-                   events, 1 + seed);
+    Collector collector{itch(), {.targets = models.size(), .orders = 160}};
+    collector.change(items);
+    collector.play(events, 1 + seed);
     ASSERT_EQ(collector.got, wanted) << "seed " << seed;
     std::size_t open = 0;
     for (const Model& model : models) open += model.size();
-    ASSERT_EQ(collector.selector.followed_orders(), open) << "seed " << seed;
+    ASSERT_EQ(collector.selectors[0]->followed_orders(), open) << "seed " << seed;
   }
 }
 

@@ -6,9 +6,9 @@
 #include <deque>
 #include <set>
 
-#include "matcher/language/parser.h"
 #include "schemas/ndr/check.h"
 #include "tests/matcher/oracle.h"
+#include "tests/matcher/reference.h"
 #include "tests/matcher/select.h"
 #include "tests/schemas/ndr/inventor.h"
 #include "tests/support/must.h"
@@ -47,8 +47,8 @@ Shape renamed(Shape shape) {
 }
 
 /// A schema, and senders of ever narrower shapes in every kind of ABI.
-struct Channel {
-  explicit Channel(Inventor& inventor) {
+struct MixedChannel {
+  explicit MixedChannel(Inventor& inventor) {
     std::vector<Shape> shapes{inventor.sender()};
     shapes.push_back(renamed(inventor.receiver(shapes.back())));
     shapes.push_back(inventor.receiver(shapes.back()));
@@ -77,10 +77,10 @@ void expect_agreement(std::uint64_t seed, Tally& tally) {
   constexpr std::size_t kEvents = 60;
   const TargetId targets = seed % 8 == 0 ? 400 : 30;
   Inventor inventor{seed};
-  const Channel channel{inventor};
+  const MixedChannel channel{inventor};
   tally.senders += channel.senders.size();
 
-  Collector collector{*channel.schema, {.targets = targets, .followed_orders = 1}};
+  Collector collector{*channel.schema, {.targets = targets}, channel.senders};
   std::deque<std::vector<char>> events;  // each ends where its memory does
   std::vector<ndr::Value> values;
   for (std::size_t i = 0; i < kEvents; ++i) {
@@ -97,19 +97,20 @@ void expect_agreement(std::uint64_t seed, Tally& tally) {
 
   Oracle oracle{*channel.schema->format, values, seed};
   std::vector<Oracle::Question> questions;
-  std::vector<Index::Item> items;
+  std::vector<Item> items;
   for (TargetId target = 0; target < targets; ++target) {
     questions.push_back(oracle.question(target % 4));
-    items.push_back(item(*channel.schema, questions.back().text, target));
+    items.push_back({questions.back().text, target});
   }
-  collector.run({*channel.schema, std::move(items), std::vector<Target>(targets), channel.senders});
+  collector.change(items);
+  collector.run();
 
   for (TargetId target = 0; target < targets; ++target) {
-    const Filter filter = must(parse(*channel.schema, questions[target].text));
+    const Reference reference{*channel.schema, questions[target].text};
     std::vector<std::size_t> wanted;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Truth truth = oracle.answer(questions[target], values[i]);
-      ASSERT_EQ(evaluate(filter, filter.root, collector.seen[i]), truth)
+      ASSERT_EQ(reference.truth(collector.seen, i), truth)
           << questions[target].text << " on event " << i;
       if (truth == Truth::kTrue) wanted.push_back(i);
     }

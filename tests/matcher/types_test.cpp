@@ -7,9 +7,9 @@
 #include <deque>
 #include <random>
 
-#include "matcher/language/parser.h"
 #include "schemas/catalog.h"
 #include "schemas/ndr/json/parser.h"
+#include "tests/matcher/reference.h"
 #include "tests/matcher/select.h"
 #include "tests/support/formats.h"
 #include "tests/support/heap.h"
@@ -45,14 +45,15 @@ class Channel {
 
   /// The events that the index passes, which the evaluator must agree with.
   [[nodiscard]] Positions select(const std::string& text, RuleOptions options = {}) const {
-    Collector collector{*schema, {.followed_orders = 8}};
+    Collector collector{*schema, {}, senders_};
+    collector.subscribe({text, 0, options});
     for (const auto& [bytes, sender] : events_) EXPECT_TRUE(collector.add(bytes, *sender));
     const bool follows = !options.follow.empty();
-    collector.run({*schema, {item(*schema, text, 0, options)}, {{follows}}, senders_});
-    const Filter filter = must(parse(*schema, text));
+    collector.run();
+    const Reference reference{*schema, text};
     Positions passed;
     for (std::size_t i = 0; i < events_.size(); ++i) {
-      if (passes(filter, collector.seen[i], options.include_status)) passed.push_back(i);
+      if (reference.passes(collector.seen, i, options.include_status)) passed.push_back(i);
     }
     EXPECT_TRUE(follows || collector.got[0] == passed) << text;
     return collector.got[0];
@@ -64,11 +65,12 @@ class Channel {
       void deliver(std::span<const schemas::Event>, std::span<const Match>) override {}
       void withhold(TargetId) override {}
     } sink;
-    const Selection selection{*schema, {item(*schema, text, 0)}, {{}}, senders_};
-    Selector selector{*schema, {.followed_orders = 1}};
+    Collector collector{*schema, {}, senders_};
+    collector.subscribe({text});
     const std::uint64_t before = support::bytes_allocated().value_or(0);
-    for (const auto& [bytes, sender] : events_) EXPECT_TRUE(selector.add(bytes_of(bytes), *sender));
-    selector.run(selection, sink);
+    for (const auto& [bytes, sender] : events_)
+      EXPECT_TRUE(collector.reader.add(bytes_of(bytes), *sender));
+    collector.selectors[0]->run(collector.reader.take(), sink);
     return support::bytes_allocated().value_or(0) - before;
   }
 
@@ -256,14 +258,14 @@ TEST(Zones, IexTopsKeepsNewYorksTime) {
                   {"symbol == 'ZIEXT' && ask_price - bid_price <= 0.05", {0, 1}}});
 }
 
-TEST(Worker, MatchesStringsSequencesAndZonesWithoutTheHeap) {
+TEST(Worker, MatchesTheWholeLanguageWithoutTheHeap) {
   if (!support::bytes_allocated()) GTEST_SKIP() << "this build has no jemalloc";
   Channel channel{"T", R"(struct T { @time(s) @zone("Europe/Paris") int64 at;
                                      string s; sequence<double> v; };)"};
   channel.send(R"({"at":99999999999,"s":"a string that is too long to lie inline","v":[1,2]})");
   const std::string filter =
       "at > 00:00 && s in ('a string that is too long to lie inline', '') && s < 'b' && v[1] * 2 "
-      "== 4";
+      "== 4 && s like '%too%' && s matches 'l.e' && s under '*' && count(!has(s{1}), 1s) == 1";
   EXPECT_EQ(channel.heap_used_by(filter), 0);
   EXPECT_THAT(channel.select(filter), ElementsAre(0));
 }
@@ -318,9 +320,10 @@ TEST(Senders, MayDeriveFromTheSchemaAndLeaveOutALength) {
   const schemas::BindingPtr sender = must(schemas::bind(
       *schema, format_of(record({{"v", sequence(real(4), 0, 1)}}), {std::endian::big, 4, 1}), {}));
   const std::string event{"\0\0\0\5\2........", 13};
-  Collector collector{*schema, {.followed_orders = 1}};
+  Collector collector{*schema, {}, {&sender, 1}};
+  collector.subscribe({"n == 2"});
   ASSERT_TRUE(collector.add(event, *sender));
-  collector.run({*schema, {item(*schema, "n == 2", 0)}, {{}}, {sender}});
+  collector.run();
   EXPECT_THAT(collector.got[0], ElementsAre(0));
 }
 

@@ -18,6 +18,9 @@ bool is_isolated();
 inline Endpoint at(std::string_view text) { return parse_endpoint(text).value(); }
 inline Ipv4 ip(std::string_view text) { return parse_ipv4(text).value(); }
 
+inline constexpr Endpoint kFeed{{0xEF010101}, 26400};     // 239.1.1.1
+inline constexpr Endpoint kExchange{{0x0A000009}, 5000};  // 10.0.0.9
+
 template <typename T>
 std::string error_of(const Result<T>& result) {
   return result ? "no error" : result.error().message;

@@ -12,9 +12,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const Endpoint kFeed = at("239.1.1.1:26400");
-const Endpoint kExchange = at("10.0.0.9:5000");
-
 Frame tick(std::uint16_t vlan = 0) {
   return make_udp_frame(kExchange, kFeed, bytes_of("tick"), vlan);
 }

@@ -11,8 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 
-const Endpoint kFeed = at("239.1.1.1:26400");
-const Endpoint kDesk = at("239.130.2.3:30001");
+const Endpoint kHighDesk = at("239.130.2.3:30001");
 
 /// By DPDK's own routine.
 bool has_good_udp_checksum(const Frame& frame) {
@@ -39,7 +38,7 @@ TEST_F(EthernetSend, WritesEveryHeaderAsConfigured) {
   settings.multicast_ttl = 8;
   settings.source_port = 0x1234;
   open();
-  send(*must(port->route(kDesk)), "abc");
+  send(*must(port->route(kHighDesk)), "abc");
   step();
   EXPECT_THAT(wire.sent, ElementsAre(from_hex("01005e020203 0200000000aa 8100 0064 0800"
                                               "4500 001f 0000 4000 0811 7747 0a000002 ef820203"
@@ -48,7 +47,7 @@ TEST_F(EthernetSend, WritesEveryHeaderAsConfigured) {
 
 TEST_F(EthernetSend, NeverSendsAChecksumOfZero) {
   open();
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   for (unsigned word = 0; word <= UINT16_MAX; ++word) {
     send(*route, text_of(std::as_bytes(std::span{&word, 1})));
     port->queue(0).flush();
@@ -60,7 +59,7 @@ TEST_F(EthernetSend, NeverSendsAChecksumOfZero) {
 TEST_F(EthernetSend, LeavesChecksumsToANicThatCompletesThem) {
   wire.traits.completes_checksums = true;
   open();
-  send(*must(port->route(kDesk)), "abc");
+  send(*must(port->route(kHighDesk)), "abc");
   step();
   Frame frame = wire.sent.at(0);
   EXPECT_EQ(wire.last_offloads,
@@ -75,7 +74,7 @@ TEST_F(EthernetSend, AnyChainLeavesWholeAndWithinTheSegmentLimit) {
   constexpr unsigned kSeed = 4;
   std::mt19937 random{kSeed};
   open();
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   std::string source(100, '\0');
   std::ranges::generate(source, [&] { return static_cast<char>(random()); });
   const Mbuf buffer = payload_of(pools[0], source);
@@ -97,7 +96,7 @@ TEST_F(EthernetSend, AnyChainLeavesWholeAndWithinTheSegmentLimit) {
 
 TEST_F(EthernetSend, NoPacketExceedsTheMtu) {
   open();
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   ASSERT_EQ(port->capabilities().max_payload, 1472);
   send(*route, std::string(1473, 'x'));
   send(*route, std::string(1472, 'x'));
@@ -110,13 +109,13 @@ TEST_F(EthernetSend, AHundredPoolsForwardedInShortBurstsAllComeBack) {
   std::mt19937 random{5};
   open(2);
   const auto listener = must(port->listen(kFeed, 1));
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   Queue& queue = port->queue(1);
   unsigned arrived = 0;
   unsigned left = 0;
   while (left < 100 * kBuffers) {
     for (unsigned i = 0; i < 16 && arrived < 100 * kBuffers; ++i) {
-      arrive(make_udp_frame(kDesk, kFeed, bytes_of(std::to_string(arrived++))));
+      arrive(make_udp_frame(kHighDesk, kFeed, bytes_of(std::to_string(arrived++))));
     }
     wire.burst_limit = random() % 4;
     port->queue(0).receive(now);
@@ -136,7 +135,7 @@ TEST_F(EthernetSend, AHundredPoolsForwardedInShortBurstsAllComeBack) {
 TEST_F(EthernetSend, ResumesAfterThePoolRunsDryOnANicThatFreesOnlyWhenPolled) {
   wire.frees_only_when_polled = true;
   open();
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   while (Mbuf packet = pools[0].allocate()) port->queue(0).send(std::move(packet), *route);
   step();
   wire.sent.clear();
@@ -150,7 +149,7 @@ TEST_F(EthernetSend, ResumesAfterThePoolRunsDryOnANicThatFreesOnlyWhenPolled) {
 
 TEST_F(EthernetSend, KeepsABoundedBacklogWhileTheNicIsBusy) {
   open();
-  const auto route = must(port->route(kDesk));
+  const auto route = must(port->route(kHighDesk));
   wire.burst_limit = 0;
   Texts expected;
   for (std::size_t i = 0; i < kBuffers / 4; ++i) {
@@ -167,7 +166,7 @@ TEST_F(EthernetSend, KeepsABoundedBacklogWhileTheNicIsBusy) {
 
 TEST_F(EthernetSend, ClosingSendsWhatAWorkerHandedToOneThatHadStopped) {
   open(2);
-  auto route = must(port->route(kDesk));
+  auto route = must(port->route(kHighDesk));
   for (unsigned i = 0; i < kBuffers; ++i) send(*route, "last words", 1);
   route.reset();
   port.reset();

@@ -14,7 +14,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-const Endpoint kFeed = at("239.1.1.1:26400");
 const Endpoint kNeighbour = at("10.0.0.9:30001");
 
 Frame report_v3(std::string_view record_type) {

@@ -12,9 +12,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const Endpoint kFeed = at("239.1.1.1:26400");
 const Endpoint kDesk = at("239.2.2.2:30001");
-const Endpoint kExchange = at("10.0.0.9:5000");
 
 std::unique_ptr<Network> open_ring(unsigned workers, unsigned queues) {
   return must(Network::open({.dataplane = {.workers = workers, .buffers = 4096},

@@ -17,8 +17,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const Endpoint kFeed = at("127.0.0.1:26400");
-const Endpoint kDesk = at("127.0.0.1:30001");
+const Endpoint kLocalFeed = at("127.0.0.1:26400");
+const Endpoint kLocalDesk = at("127.0.0.1:30001");
 const Endpoint kGroup = at("239.1.1.1:26400");
 
 bool is_readable(int descriptor) {
@@ -84,10 +84,10 @@ class UdpPort : public testing::Test {
 };
 
 TEST_F(UdpPort, ReceivesDatagramsOfEverySizeWhole) {
-  const auto listener = must(port.listen(kFeed, 0));
+  const auto listener = must(port.listen(kLocalFeed, 0));
   for (const std::size_t size : {0, 1, 1472, 9000, 65'507}) {
     const std::string text = std::string(size, 'x').replace(size / 2, 1, size == 0 ? "" : "y");
-    publish(kFeed, text);
+    publish(kLocalFeed, text);
     EXPECT_THAT(await(1), ElementsAre(text));
   }
 }
@@ -95,7 +95,7 @@ TEST_F(UdpPort, ReceivesDatagramsOfEverySizeWhole) {
 TEST_F(UdpPort, WakesOnlyTheListenersWorker) {
   const auto listener = must(port.listen(at("0.0.0.0:26400"), 1));
   EXPECT_FALSE(is_readable(port.queue(1).wait_descriptor()));
-  publish(kFeed, "tick");
+  publish(kLocalFeed, "tick");
   ASSERT_TRUE(eventually([&] { return is_readable(port.queue(1).wait_descriptor()); }));
   EXPECT_FALSE(is_readable(queue.wait_descriptor()));
   const auto datagrams = port.queue(1).receive({});
@@ -110,14 +110,14 @@ TEST_F(UdpPort, ReceivesOnlyTheGroupThatItJoined) {
   const Subscriber of_other{other};
   const auto listener = must(port.listen(kGroup, 0));
   publish(other, "other group");
-  publish(kFeed, "unicast");
+  publish(kLocalFeed, "unicast");
   publish(kGroup, "ours");
   EXPECT_THAT(await(1), ElementsAre("ours"));
 }
 
 TEST_F(UdpPort, RefusesAnAddressThatItCannotHave) {
-  const Subscriber squatter{kFeed};
-  EXPECT_EQ(error_of(port.listen(kFeed, 0)),
+  const Subscriber squatter{kLocalFeed};
+  EXPECT_EQ(error_of(port.listen(kLocalFeed, 0)),
             "cannot listen on 127.0.0.1:26400: the address is already in use");
   EXPECT_THAT(error_of(port.listen(at("192.0.2.1:26400"), 0)), HasSubstr("not an address of this"));
   auto listener = must(port.listen(kGroup, 0));
@@ -130,11 +130,11 @@ TEST_F(UdpPort, RefusesAnAddressThatItCannotHave) {
 TEST_F(UdpPort, KeepsEachDestinationsPacketsWholeAndInOrder) {
   constexpr unsigned kSeed = 1;
   std::mt19937 random{kSeed};
-  Subscriber unicast{kDesk};
+  Subscriber unicast{kLocalDesk};
   Subscriber multicast{kGroup};
-  const auto listener = must(port.listen(kFeed, 1));
-  const std::array routes{must(port.route(kDesk)), must(port.route(kGroup)),
-                          must(port.route(kFeed))};
+  const auto listener = must(port.listen(kLocalFeed, 1));
+  const std::array routes{must(port.route(kLocalDesk)), must(port.route(kGroup)),
+                          must(port.route(kLocalFeed))};
   for (unsigned round = 0; round < 50; ++round) {
     SCOPED_TRACE(fmt::format("seed {}, round {}", kSeed, round));
     std::array<Texts, 3> sent;
@@ -154,10 +154,10 @@ TEST_F(UdpPort, KeepsEachDestinationsPacketsWholeAndInOrder) {
 }
 
 TEST_F(UdpPort, SendsReceivedBytesOnAsAChain) {
-  Subscriber desk{kDesk};
-  const auto listener = must(port.listen(kFeed, 0));
-  const auto route = must(port.route(kDesk));
-  publish(kFeed, std::string(65'500, '.') + "the end");
+  Subscriber desk{kLocalDesk};
+  const auto listener = must(port.listen(kLocalFeed, 0));
+  const auto route = must(port.route(kLocalDesk));
+  publish(kLocalFeed, std::string(65'500, '.') + "the end");
   std::span<const Datagram> got;
   ASSERT_TRUE(eventually([&] { return !(got = queue.receive({})).empty(); }));
   Mbuf packet = payload_of(network->pools(0), "at ");
@@ -171,9 +171,9 @@ TEST_F(UdpPort, SendsReceivedBytesOnAsAChain) {
 }
 
 TEST_F(UdpPort, AnUnreachableDestinationHurtsNoOther) {
-  Subscriber desk{kDesk};
+  Subscriber desk{kLocalDesk};
   const std::array routes{must(port.route(at("10.9.9.9:30001"))),
-                          must(port.route(at("127.0.0.1:9"))), must(port.route(kDesk))};
+                          must(port.route(at("127.0.0.1:9"))), must(port.route(kLocalDesk))};
   for (unsigned i = 0; i < 30; ++i) send(*routes[i % 3], "tick");
   send(*routes[2], std::string(1473, 'x'));
   EXPECT_TRUE(queue.flush());
@@ -184,10 +184,10 @@ TEST_F(UdpPort, AnUnreachableDestinationHurtsNoOther) {
 }
 
 TEST_F(UdpPort, CountsWhatTheKernelHadNoRoomFor) {
-  auto listener = must(port.listen(kFeed, 0));
+  auto listener = must(port.listen(kLocalFeed, 0));
   const std::string large(65'000, 'x');
   std::uint64_t published = 0;
-  for (; count(port, "rx_missed") < 3; ++published) publish(kFeed, large);
+  for (; count(port, "rx_missed") < 3; ++published) publish(kLocalFeed, large);
   EXPECT_TRUE(eventually([&] {
     queue.receive({});
     return count(port, "rx_packets") + count(port, "rx_missed") == published;
@@ -197,8 +197,8 @@ TEST_F(UdpPort, CountsWhatTheKernelHadNoRoomFor) {
 }
 
 TEST_F(UdpPort, ForwardsWithoutTheHeap) {
-  const auto listener = must(port.listen(kFeed, 0));
-  const auto route = must(port.route(kFeed));
+  const auto listener = must(port.listen(kLocalFeed, 0));
+  const auto route = must(port.route(kLocalFeed));
   const std::uint64_t before = heap_allocations();
   std::size_t received = 0;
   for (unsigned i = 0; i < 5000; ++i) {
@@ -216,12 +216,12 @@ TEST_F(UdpPort, ListenersComeAndGoUnderARunningWorker) {
     while (!done) queue.receive({});
   }};
   for (unsigned round = 0; round < 200; ++round) {
-    const auto listener = must(port.listen(kFeed, 0));
-    publish(kFeed, "tick");
+    const auto listener = must(port.listen(kLocalFeed, 0));
+    publish(kLocalFeed, "tick");
   }
-  const auto last = must(port.listen(kFeed, 0));
+  const auto last = must(port.listen(kLocalFeed, 0));
   const std::uint64_t before = count(port, "rx_delivered");
-  publish(kFeed, "tick");
+  publish(kLocalFeed, "tick");
   EXPECT_TRUE(eventually([&] { return count(port, "rx_delivered") > before; }));
   done = true;
   worker.join();

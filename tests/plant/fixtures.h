@@ -98,7 +98,7 @@ class FakeDataplane : public Service {
     return become({}, {.add_channels = plant.channels, .put_subscriptions = plant.subscriptions});
   }
 
-  Report report() override {
+  Report inspect(const Inquiry& /*inquiry*/) override {
     const Held now = held();
     Report running;
     for (const auto& [name, each] : now.channels) {

@@ -10,14 +10,24 @@
 
 namespace penstock::support {
 
-/// What this thread has ever taken from the heap. Nothing in a build without jemalloc.
-inline std::optional<std::uint64_t> bytes_allocated() {
+/// Nothing in a build without jemalloc.
+inline std::optional<std::uint64_t> heap_counter([[maybe_unused]] const char* name) {
 #ifdef PENSTOCK_JEMALLOC
   std::uint64_t bytes = 0;
   std::size_t size = sizeof bytes;
-  if (mallctl("thread.allocated", &bytes, &size, nullptr, 0) == 0) return bytes;
+  if (mallctl(name, &bytes, &size, nullptr, 0) == 0) return bytes;
 #endif
   return std::nullopt;
+}
+
+/// What this thread has ever taken from the heap.
+inline std::optional<std::uint64_t> bytes_allocated() { return heap_counter("thread.allocated"); }
+
+/// What this thread has taken from the heap, less what it has given back.
+inline std::optional<std::int64_t> bytes_in_use() {
+  const auto taken = heap_counter("thread.allocated");
+  const auto given = heap_counter("thread.deallocated");
+  return taken && given ? std::optional{static_cast<std::int64_t>(*taken - *given)} : std::nullopt;
 }
 
 }  // namespace penstock::support

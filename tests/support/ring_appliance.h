@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "dataplane/updater.h"
+#include "dataplane/updater/updater.h"
 #include "nic/ring_peer.h"
 #include "tests/support/heap.h"
 #include "tests/support/must.h"

@@ -105,11 +105,12 @@ def test_what_was_added_is_shown(appliance):
         "name": "nasdaq", "schema": "itch50", "framing": "moldudp64", "via": "main",
         "listen": [feed.address, line_b], "gap_timeout": "250ms", "stale_after": "1m",
         "incarnation": 0, "subscriptions": 1, "fault": None, "host": "127.0.0.1", "address": None,
+        "workers": 1,
     }]
     assert appliance.json("sub", "ls") == [appliance.json("sub", "show", "desk")] == [{
         "name": "desk", "channel": "nasdaq", "filter": "shares > 5", "to": desk, "via": "main",
         "framing": "moldudp64", "follow": "order", "include_status": True, "on_gap": "continue",
-        "recovery": None, "fault": None,
+        "recovery": None, "fault": None, "auto": False, "matches": 0,
     }]
     assert appliance.ctl("sub", "ls").splitlines() == [
         "NAME  CHANNEL  TO               FILTER",
@@ -124,7 +125,8 @@ def test_stats_and_streams_follow_the_traffic(appliance, new_handler):
     assert desk.wait_for(3) == itch.adds(8, 10)
 
     stats = appliance.json("stats")
-    assert set(stats) == {"channels", "streams", "ports", "workers"}
+    assert set(stats) >= {"channels", "streams", "ports", "workers"}
+    assert stats["subscriptions"] == {"desk": {"matches": 3}}
     wanted = {"events": 10, "lost": 0, "session": "TESTFEED01", "first_sequence": 1}
     assert wanted.items() <= stats["channels"]["nasdaq"].items()
     wait_until(lambda: appliance.json("stream", "ls")[0]["next_sequence"] == 4, "the next number")

@@ -31,7 +31,7 @@ class EventLog {
   /// `capacity` is at least 8 MiB, so that reservations always leave room for a small event.
   explicit EventLog(std::size_t capacity);
 
-  /// The event has 1 to 65,535 bytes.
+  /// The event is not empty. It has at most 65,535 bytes, unless no room is reserved.
   Entry append(FormatId format, Bytes event);
 
   /// Room for an event to come, or nothing while reservations hold half of the log.

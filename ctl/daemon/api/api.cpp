@@ -5,10 +5,13 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "ctl/daemon/api/pages.h"
 #include "ctl/daemon/api/schema_views.h"
 #include "ctl/daemon/api/views.h"
+#include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/rules.h"
 #include "plant/codec.h"
+#include "plant/lines.h"
 
 namespace penstock::ctl {
 namespace {
@@ -31,9 +34,9 @@ Json reply_with(const std::vector<std::string>& warnings) {
   return warnings.empty() ? Json::object() : Json{{"warnings", warnings}};
 }
 
-/// A request's body, without the keys that are the daemon's to fill in.
-Result<Json> body_without(std::initializer_list<const char*> keys, const Request& request) {
-  TRY_ASSIGN(Json body, plant::parse_json(request.body));
+/// Refuses the keys that are the daemon's to fill in.
+Result<Json> object_without(std::initializer_list<const char*> keys, std::string_view text) {
+  TRY_ASSIGN(Json body, plant::parse_json(text));
   if (!body.is_object()) return fail("expected an object, found {}", body.type_name());
   for (const char* key : keys) {
     if (body.contains(key)) return fail("the key '{}' cannot be set here", key);
@@ -49,7 +52,11 @@ Result<plant::Channel> channel_in(const Json& body, const Deployment& deployment
   return channel;
 }
 
-Result<plant::Subscription> subscription_in(const Json& body, const Deployment& deployment) {
+Result<plant::Subscription> subscription_in(Json body, const Deployment& deployment) {
+  if (const auto to = body.find("to"); to != body.end() && *to == kWantsGroup) {
+    *to = "0.0.0.0:1";  // until it has its group
+    body["share"] = kWantsGroup;
+  }
   TRY_ASSIGN(auto subscription, plant::decode<plant::Subscription>(body));
   if (body.contains("framing")) return subscription;
   const Deployment::View view = deployment.view();
@@ -61,16 +68,6 @@ Result<plant::Subscription> subscription_in(const Json& body, const Deployment& 
 Reply get_status(const Backend& backend, const Request& /*request*/) {
   const Health health = backend.deployment.check_health();
   return show_status(health, backend.deployment.view(), backend.site);
-}
-
-Reply get_stats(const Backend& backend, const Request& /*request*/) {
-  return backend.deployment.report().map(show_stats);
-}
-
-Reply list_streams(const Backend& backend, const Request& /*request*/) {
-  return backend.deployment.report().map([](const plant::Report& report) {
-    return Json{{"streams", show_streams(report)}};
-  });
 }
 
 Reply list_schemas(const Backend& backend, const Request& /*request*/) {
@@ -113,7 +110,7 @@ Reply get_channel(const Backend& backend, const Request& request) {
 }
 
 Reply add_channel(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(const Json body, body_without({"incarnation", "idl"}, request));
+  TRY_ASSIGN(const Json body, object_without({"incarnation", "idl"}, request.body));
   TRY_ASSIGN(auto channel, channel_in(body, backend.deployment));
   return done(backend.controller.add_channel(std::move(channel)));
 }
@@ -124,41 +121,52 @@ Reply remove_channel(const Backend& backend, const Request& request) {
   return done(backend.controller.remove_channel(name_in(request), force == "true"));
 }
 
-Reply list_subscriptions(const Backend& backend, const Request& /*request*/) {
-  const RecoveryAddresses recovery = recovery_addresses(backend.deployment.glance());
-  const Deployment::View view = backend.deployment.view();
-  Json list = Json::array();
-  for (const auto& [name, each] : view.inventory.subscriptions()) {
-    if (!is_lease(name))
-      list.push_back(show_subscription(each, recovery, view.faults, backend.site));
-  }
-  return Json{{"subscriptions", std::move(list)}};
-}
-
-Reply get_subscription(const Backend& backend, const Request& request) {
-  const RecoveryAddresses recovery = recovery_addresses(backend.deployment.glance());
-  const Deployment::View view = backend.deployment.view();
-  return show_found(view.inventory.subscription(name_in(request)), [&](const auto& subscription) {
-    return show_subscription(subscription, recovery, view.faults, backend.site);
-  });
+/// Its destination, which the appliance may have chosen, and any warnings.
+Json news_of(const plant::Subscription& subscription, const Backend& backend) {
+  Json reply = reply_with(warnings_about(subscription, backend.deployment.view().inventory));
+  if (!subscription.share.empty()) reply["to"] = to_string(subscription.to);
+  return reply;
 }
 
 Reply add_subscription(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(const Json body, body_without({}, request));
-  TRY_ASSIGN(const auto subscription, subscription_in(body, backend.deployment));
-  return backend.controller.add_subscription(subscription).map([&] {
-    return reply_with(warnings_about(subscription, backend.deployment.view().inventory));
+  TRY_ASSIGN(Json body, object_without({"share"}, request.body));
+  TRY_ASSIGN(auto subscription, subscription_in(std::move(body), backend.deployment));
+  return backend.controller.add_subscription(std::move(subscription)).map([&](const auto& added) {
+    return news_of(added, backend);
   });
 }
 
+/// The body is JSON Lines.
+Reply import_subscriptions(const Backend& backend, const Request& request) {
+  Import import;
+  std::string_view rest = request.body;
+  for (std::size_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = plant::take_line(rest);
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    if (line.size() > kMaxRequestBody)
+      return fail("line {} is over the limit of {} bytes", number, kMaxRequestBody);
+    if (import.lines.size() == plant::kMaxSubscriptions)
+      return fail("line {}: the limit is {} subscriptions", number, plant::kMaxSubscriptions);
+    auto subscription = object_without({"share"}, line).and_then([&](Json body) {
+      return subscription_in(std::move(body), backend.deployment);
+    });
+    if (!subscription) return fail("line {}: {}", number, subscription.error().message);
+    import.subscriptions.push_back(std::move(*subscription));
+    import.lines.push_back(number);
+  }
+  const std::size_t count = import.lines.size();
+  return backend.controller.import(std::move(import)).map([&] { return Json{{"added", count}}; });
+}
+
 Reply set_filter(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(Json body, body_without({"name"}, request));
+  TRY_ASSIGN(Json body, object_without({"name"}, request.body));
   for (const auto& item : body.items()) {
     if (item.key() != "filter") return fail("only 'filter' can be changed, not '{}'", item.key());
   }
   const Json& filter = body["filter"];
   if (!filter.is_string()) return fail("filter: expected a string, found {}", filter.type_name());
-  return done(backend.controller.set_filter(name_in(request), filter.get<std::string>()));
+  return backend.controller.set_filter(name_in(request), filter.get<std::string>())
+      .map([&](const auto& changed) { return news_of(changed, backend); });
 }
 
 Reply remove_subscription(const Backend& backend, const Request& request) {
@@ -166,9 +174,10 @@ Reply remove_subscription(const Backend& backend, const Request& request) {
 }
 
 Reply hold_lease(const Backend& backend, const Request& request) {
-  TRY_ASSIGN(Json body, body_without({"name"}, request));
+  TRY_ASSIGN(Json body, object_without({"name", "share"}, request.body));
   body["name"] = name_in(request);
-  TRY_ASSIGN(auto subscription, subscription_in(body, backend.deployment));
+  TRY_ASSIGN(auto subscription, subscription_in(std::move(body), backend.deployment));
+  if (!subscription.share.empty()) return fail("to: a lease names its own destination");
   return done(backend.controller.hold_lease(std::move(subscription), Clock::now()));
 }
 
@@ -184,13 +193,13 @@ struct Route {
   std::string_view method;
   std::string_view path;  ///< a final `*` stands for a name
   Reply (*handle)(const Backend&, const Request&);
-  std::string_view parameter = {};  ///< the one key that its query may have
+  std::array<std::string_view, 2> parameters = {};  ///< the keys that its query may have
 };
 
 constexpr std::array kRoutes{
     Route{"GET", "/v1/status", get_status},
     Route{"GET", "/v1/stats", get_stats},
-    Route{"GET", "/v1/streams", list_streams},
+    Route{"GET", "/v1/streams", page_of_streams, {"after", "limit"}},
     Route{"GET", "/v1/schemas", list_schemas},
     Route{"POST", "/v1/schemas", add_schemas},
     Route{"GET", "/v1/schemas/*", get_schema},
@@ -198,8 +207,9 @@ constexpr std::array kRoutes{
     Route{"GET", "/v1/channels", list_channels},
     Route{"POST", "/v1/channels", add_channel},
     Route{"GET", "/v1/channels/*", get_channel},
-    Route{"DELETE", "/v1/channels/*", remove_channel, "force"},
-    Route{"GET", "/v1/subscriptions", list_subscriptions},
+    Route{"DELETE", "/v1/channels/*", remove_channel, {"force"}},
+    Route{"GET", "/v1/subscriptions", page_of_subscriptions, {"after", "limit"}},
+    Route{"POST", kImportPath, import_subscriptions},
     Route{"POST", "/v1/subscriptions", add_subscription},
     Route{"GET", "/v1/subscriptions/*", get_subscription},
     Route{"PATCH", "/v1/subscriptions/*", set_filter},
@@ -221,7 +231,8 @@ bool matches(std::string_view pattern, const std::vector<std::string>& path) {
 
 Reply follow(const Route& route, const Backend& backend, const Request& request) {
   for (const auto& [key, value] : request.query) {
-    if (key.empty() || key != route.parameter) return fail("unknown query parameter '{}'", key);
+    if (key.empty() || std::ranges::count(route.parameters, key) == 0)
+      return fail("unknown query parameter '{}'", key);
   }
   return route.handle(backend, request);
 }

@@ -49,14 +49,14 @@ MHD_Result add_to_query(void* request, MHD_ValueKind /*kind*/, const char* key, 
   return MHD_YES;
 }
 
-bool declares_too_much(MHD_Connection* connection) {
+bool declares_too_much(MHD_Connection* connection, std::size_t limit) {
   const char* length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
-  return length != nullptr && std::strtoull(length, nullptr, 10) > kMaxRequestBody;
+  return length != nullptr && std::strtoull(length, nullptr, 10) > limit;
 }
 
-Outcome<std::string> too_large() {
+Outcome<std::string> too_large(std::size_t limit) {
   return refuse(Refusal::Kind::kTooLarge,
-                fmt::format("the request is over the limit of {} bytes", kMaxRequestBody));
+                fmt::format("the request is over the limit of {} bytes", limit));
 }
 
 bool is_admitted(MHD_Connection* connection, const std::optional<Token>& token) {
@@ -99,20 +99,21 @@ Outcome<std::string> call(const HttpServer::Handler& handler, const Request& req
 MHD_Result advance(void* context, MHD_Connection* connection, const char* path, const char* method,
                    const char* /*version*/, const char* piece, std::size_t* size, void** state) {
   const auto& service = *static_cast<const HttpServer::Service*>(context);
+  const std::size_t limit = path == kImportPath ? kMaxImportBody : kMaxRequestBody;
   if (*state == nullptr) {
     // An answer this early leaves the body unread, and closes the connection.
     if (!is_admitted(connection, service.token)) return respond(connection, not_admitted());
     *state = std::make_unique<Upload>().release();
-    return declares_too_much(connection) ? respond(connection, too_large()) : MHD_YES;
+    return declares_too_much(connection, limit) ? respond(connection, too_large(limit)) : MHD_YES;
   }
   Upload& upload = *static_cast<Upload*>(*state);
   if (*size != 0) {
-    upload.too_large |= upload.body.size() + *size > kMaxRequestBody;
+    upload.too_large |= upload.body.size() + *size > limit;
     if (!upload.too_large) upload.body.append(piece, *size);
     *size = 0;
     return MHD_YES;
   }
-  if (upload.too_large) return respond(connection, too_large());
+  if (upload.too_large) return respond(connection, too_large(limit));
   Request request{.method = method, .path = segments_of(path), .body = std::move(upload.body)};
   MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_to_query, &request);
   return respond(connection, call(service.handler, request));

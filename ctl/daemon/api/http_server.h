@@ -19,6 +19,9 @@ struct MHD_Daemon;
 namespace penstock::ctl {
 
 inline constexpr std::size_t kMaxRequestBody = std::size_t{1} << 20;
+/// The one route that takes more.
+inline constexpr std::string_view kImportPath = "/v1/imports";
+inline constexpr std::size_t kMaxImportBody = std::size_t{512} << 20;
 inline constexpr std::size_t kMaxRequestHead = std::size_t{32} << 10;
 
 struct ConnectionLimits {

@@ -63,7 +63,7 @@ Json show_status(const Health& health, const Deployment::View& view, const Site&
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site) {
   std::size_t subscriptions = 0;
   for (const auto& [to, members] : view.inventory.streams_of(channel.name)) {
-    subscriptions += members.size() - std::ranges::count_if(members, is_lease);
+    subscriptions += members.size() - count_leases_in(members);
   }
   Json shown = plant::encode(channel);
   shown.erase("idl");
@@ -77,20 +77,15 @@ Json show_channel(const plant::Channel& channel, const Deployment::View& view, c
   return shown;
 }
 
-RecoveryAddresses recovery_addresses(const plant::Report& report) {
-  RecoveryAddresses all;
-  for (const plant::StreamReport& stream : report.streams) {
-    if (stream.recovery) all[{stream.channel, stream.to}] = *stream.recovery;
-  }
-  return all;
-}
-
-Json show_subscription(const plant::Subscription& subscription, const RecoveryAddresses& recovery,
-                       const Faults& faults, const Site& site) {
+Json show_subscription(const plant::Subscription& subscription,
+                       const plant::SubscriptionReport* running, const Faults& faults,
+                       const Site& site) {
   Json shown = plant::encode(subscription);
+  shown.erase("share");
+  shown["auto"] = !subscription.share.empty();
   shown["via"] = site.port_named(subscription.options.via);
-  const auto found = recovery.find({subscription.channel, subscription.to});
-  shown["recovery"] = found != recovery.end() ? Json(to_string(found->second)) : Json();
+  shown["recovery"] = running != nullptr ? or_null(running->recovery) : Json();
+  shown["matches"] = running != nullptr ? Json(running->matches) : Json();
   shown["fault"] = or_null(faults.of_stream(subscription.channel, subscription.to));
   return shown;
 }
@@ -119,8 +114,12 @@ Json show_stats(const plant::Report& report) {
                                             {"next_sequence", channel.next_sequence}},
                                            channel.counters);
   }
+  Json subscriptions = Json::object();
+  for (const plant::SubscriptionReport& each : report.subscriptions)
+    subscriptions[each.name] = {{"matches", each.matches}};
   return {{"channels", std::move(channels)},
           {"streams", show_streams(report)},
+          {"subscriptions", std::move(subscriptions)},
           {"ports", show_parts(report.ports)},
           {"workers", show_parts(report.workers)}};
 }

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <utility>
-
 #include "ctl/daemon/rules/site.h"
 #include "ctl/daemon/state/deployment.h"
 #include "plant/json.h"
@@ -17,12 +13,10 @@ Json show_status(const Health& health, const Deployment::View& view, const Site&
 
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site);
 
-/// By channel and destination.
-using RecoveryAddresses = std::map<std::pair<std::string, Endpoint>, Endpoint>;
-RecoveryAddresses recovery_addresses(const plant::Report& report);
-
-Json show_subscription(const plant::Subscription& subscription, const RecoveryAddresses& recovery,
-                       const Faults& faults, const Site& site);
+/// `running` is null if the data plane has said nothing of it.
+Json show_subscription(const plant::Subscription& subscription,
+                       const plant::SubscriptionReport* running, const Faults& faults,
+                       const Site& site);
 
 Json show_streams(const plant::Report& report);
 Json show_stats(const plant::Report& report);

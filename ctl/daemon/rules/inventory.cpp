@@ -43,9 +43,29 @@ void Inventory::apply(const plant::Change& change) {
   for (const plant::Channel& channel : change.add_channels) channels_[channel.name] = channel;
   for (const plant::Subscription& subscription : change.put_subscriptions) {
     remove_subscription(subscription.name);
-    subscriptions_[subscription.name] = subscription;
-    streams_[subscription.channel][subscription.to].insert(subscription.name);
+    add_subscription(subscription);
   }
+}
+
+Inventory Inventory::outline() const {
+  Inventory copy;
+  copy.schemas_ = schemas_;
+  copy.channels_ = channels_;
+  copy.locations_ = locations_;
+  for (const auto& [channel, streams] : streams_) {
+    for (const auto& [to, members] : streams)
+      copy.add_subscription(subscriptions_.at(*members.begin()));
+  }
+  copy.latest_group_ = latest_group_;
+  return copy;
+}
+
+std::optional<Endpoint> Inventory::group_with(const std::string& channel,
+                                              const std::string& share) const {
+  const auto found = groups_.lower_bound({channel, share, {}});
+  if (found == groups_.end()) return std::nullopt;
+  const auto& [its_channel, its_share, group] = *found;
+  return its_channel == channel && its_share == share ? std::optional{group} : std::nullopt;
 }
 
 plant::Change Inventory::inverse_of(const plant::Change& change) const {
@@ -96,6 +116,11 @@ Result<KnownSchemaPtr> Inventory::schema(std::string_view name) const {
   return Failure{find(schemas_, "schema", name).error()};
 }
 
+Result<const schemas::Schema*> Inventory::schema_of(std::string_view channel) const {
+  TRY_ASSIGN(const plant::Channel* found, this->channel(channel));
+  return schema(found->schema).map([](const KnownSchemaPtr& known) { return known->schema.get(); });
+}
+
 Result<const plant::Channel*> Inventory::channel(std::string_view name) const {
   return find(channels_, "channel", name);
 }
@@ -104,13 +129,22 @@ Result<const plant::Subscription*> Inventory::subscription(std::string_view name
   return find(subscriptions_, "subscription", name);
 }
 
+void Inventory::add_subscription(const plant::Subscription& subscription) {
+  const auto& [name, channel, filter, to, options, share] = subscription;
+  subscriptions_[name] = subscription;
+  streams_[channel][to].insert(name);
+  if (!share.empty() && groups_.emplace(channel, share, to).second) latest_group_ = to.address;
+}
+
 void Inventory::remove_subscription(const std::string& name) {
   const auto removed = subscriptions_.extract(name);
   if (removed.empty()) return;
   Streams& streams = streams_.at(removed.mapped().channel);
   const auto stream = streams.find(removed.mapped().to);
   stream->second.erase(name);
-  if (stream->second.empty()) streams.erase(stream);
+  if (!stream->second.empty()) return;
+  groups_.erase({removed.mapped().channel, removed.mapped().share, stream->first});
+  streams.erase(stream);
 }
 
 }  // namespace penstock::ctl

@@ -54,6 +54,10 @@ class Inventory {
   /// The change that would take `change` back, were it applied now.
   [[nodiscard]] plant::Change inverse_of(const plant::Change& change) const;
 
+  /// A copy in which each stream has just one of its subscriptions, which is all that rules on
+  /// streams look at.
+  [[nodiscard]] Inventory outline() const;
+
   [[nodiscard]] const ByName<KnownSchemaPtr>& schemas() const { return schemas_; }
   [[nodiscard]] const ByName<plant::Channel>& channels() const { return channels_; }
   [[nodiscard]] const ByName<plant::Subscription>& subscriptions() const { return subscriptions_; }
@@ -64,12 +68,20 @@ class Inventory {
   /// Where a channel listens, whether it chose the place or was given it.
   [[nodiscard]] std::span<const Endpoint> lines_of(const plant::Channel& channel) const;
 
+  /// The group that `--to auto` has given to subscriptions with this share, if any.
+  [[nodiscard]] std::optional<Endpoint> group_with(const std::string& channel,
+                                                   const std::string& share) const;
+  /// The latest that it gave out.
+  [[nodiscard]] Ipv4 latest_group() const { return latest_group_; }
+
   /// An error suggests the nearest name.
   [[nodiscard]] Result<KnownSchemaPtr> schema(std::string_view name) const;
+  [[nodiscard]] Result<const schemas::Schema*> schema_of(std::string_view channel) const;
   [[nodiscard]] Result<const plant::Channel*> channel(std::string_view name) const;
   [[nodiscard]] Result<const plant::Subscription*> subscription(std::string_view name) const;
 
  private:
+  void add_subscription(const plant::Subscription& subscription);
   void remove_subscription(const std::string& name);
 
   ByName<KnownSchemaPtr> schemas_;
@@ -77,6 +89,8 @@ class Inventory {
   ByName<Location> locations_;
   ByName<plant::Subscription> subscriptions_;
   ByName<Streams> streams_;
+  std::set<std::tuple<std::string, std::string, Endpoint>> groups_;  ///< channel, share and group
+  Ipv4 latest_group_;
 };
 
 }  // namespace penstock::ctl

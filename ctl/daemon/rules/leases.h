@@ -22,13 +22,15 @@ inline bool is_lease(std::string_view subscription) {
   return subscription.starts_with(kLeasePrefix);
 }
 
+/// Of a sorted set or map of subscriptions' names.
+template <typename Names>
+std::size_t count_leases_in(const Names& names) {
+  static_assert(kLeasePrefix.back() + 1 == ';');
+  return std::distance(names.lower_bound(lease_name("")), names.lower_bound("lease;"));
+}
+
 inline std::size_t count_leases(const Inventory& inventory) {
-  const auto& all = inventory.subscriptions();
-  std::size_t count = 0;
-  for (auto it = all.lower_bound(kLeasePrefix); it != all.end() && is_lease(it->first); ++it) {
-    ++count;
-  }
-  return count;
+  return count_leases_in(inventory.subscriptions());
 }
 
 }  // namespace penstock::ctl

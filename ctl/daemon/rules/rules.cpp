@@ -9,7 +9,8 @@
 #include "base/diagnostic.h"
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/loops.h"
-#include "matcher/rule.h"
+#include "matcher/explain.h"
+#include "matcher/language/parser.h"
 
 namespace penstock::ctl {
 namespace {
@@ -131,6 +132,12 @@ std::string advice_to_join(const Subscription& joining, const Inventory& invento
 
 Result<> check_agreement(const Subscription& joining, const Subscription& member,
                          const Site& site) {
+  if (joining.share != member.share) {
+    return fail(
+        "{} is a group that --to auto gave to '{}', which must not get other events; use --to auto "
+        "too, or another destination",
+        to_string(member.to), member.name);
+  }
   if (joining.options == member.options) return {};
   const auto asked = spell(joining.options, site);
   const auto held = spell(member.options, site);
@@ -156,8 +163,11 @@ Result<> check_stream_framing(Framing framing, const Channel& channel) {
       channel.name, to_string(channel.framing));
 }
 
+}  // namespace
+
 Result<> check_stream(const Subscription& subscription, const Inventory& inventory,
                       const Site& site) {
+  TRY(check_port(subscription.options.via, site));
   TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
   TRY(check_stream_framing(subscription.options.framing, *channel));
   const Inventory::Streams& streams = inventory.streams_of(channel->name);
@@ -172,8 +182,6 @@ Result<> check_stream(const Subscription& subscription, const Inventory& invento
   TRY(check_host_or_group(subscription.to, site));
   return check_no_loop(*channel, subscription.to, inventory, site);
 }
-
-}  // namespace
 
 Result<> check_name(std::string_view kind, std::string_view name) {
   if (name.empty() || name.size() > kMaxName) {
@@ -199,6 +207,10 @@ Result<> check_new_channel(const Channel& channel, const Inventory& inventory, c
   }
   TRY_ASSIGN(const KnownSchemaPtr schema, inventory.schema(channel.schema));
   TRY(check_port(channel.via, site));
+  if (channel.workers < 1 || channel.workers > site.workers) {
+    return fail("--workers must be from 1 to {}, the number that the configuration has, not {}",
+                site.workers, channel.workers);
+  }
   TRY(check_duration("--gap-timeout", channel.gap_timeout, kGapTimeouts));
   TRY(check_duration("--stale-after", channel.stale_after, kStaleAfters));
   TRY(channel.framing == Framing::kNative ? check_native_channel(channel)
@@ -206,15 +218,21 @@ Result<> check_new_channel(const Channel& channel, const Inventory& inventory, c
   return check_lines(channel, inventory, site);
 }
 
+Result<> check_name_is_free(const Subscription& subscription, const Inventory& inventory) {
+  if (!inventory.subscriptions().contains(subscription.name)) return {};
+  return fail("subscription '{}' already exists", subscription.name);
+}
+
+Result<> check_room_for(std::size_t subscriptions, const Inventory& inventory) {
+  if (inventory.subscriptions().size() + subscriptions <= plant::kMaxSubscriptions) return {};
+  return fail("the appliance has {} subscriptions, and the limit is {}",
+              inventory.subscriptions().size(), plant::kMaxSubscriptions);
+}
+
 Result<> check_new_subscription(const Subscription& subscription, const Inventory& inventory,
                                 const Site& site) {
-  if (inventory.subscriptions().contains(subscription.name)) {
-    return fail("subscription '{}' already exists", subscription.name);
-  }
-  if (inventory.subscriptions().size() >= plant::kMaxSubscriptions) {
-    return fail("the appliance is at the limit of {} subscriptions", plant::kMaxSubscriptions);
-  }
-  TRY(check_port(subscription.options.via, site));
+  TRY(check_name_is_free(subscription, inventory));
+  TRY(check_room_for(1, inventory));
   Result<> checked = check_filter(subscription, inventory);
   if (checked) checked = check_stream(subscription, inventory, site);
   if (!checked) checked.error().message += advice_to_join(subscription, inventory);
@@ -224,6 +242,14 @@ Result<> check_new_subscription(const Subscription& subscription, const Inventor
 std::vector<std::string> warnings_about(const Subscription& subscription,
                                         const Inventory& inventory) {
   std::vector<std::string> warnings;
+  const auto filter =
+      inventory.schema_of(subscription.channel).and_then([&](const schemas::Schema* schema) {
+        return matcher::parse(*schema, subscription.filter);
+      });
+  if (filter && !matcher::can_ever_match(*filter)) {
+    warnings.push_back(
+        fmt::format("the filter can never match; see penctl explain {}", subscription.name));
+  }
   for (const auto& [name, channel] : inventory.channels()) {
     if (name == subscription.channel || !inventory.streams_of(name).contains(subscription.to)) {
       continue;
@@ -236,9 +262,8 @@ std::vector<std::string> warnings_about(const Subscription& subscription,
 }
 
 Result<> check_filter(const Subscription& subscription, const Inventory& inventory) {
-  TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
-  TRY_ASSIGN(const KnownSchemaPtr known, inventory.schema(channel->schema));
-  TRY(matcher::compile(*known->schema, subscription.filter,
+  TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(subscription.channel));
+  TRY(matcher::compile(*schema, subscription.filter,
                        {.follow = subscription.options.follow,
                         .include_status = subscription.options.include_status}));
   return {};

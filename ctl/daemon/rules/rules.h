@@ -33,6 +33,12 @@ Result<> check_new_channel(const plant::Channel& channel, const Inventory& inven
 Result<> check_new_subscription(const plant::Subscription& subscription, const Inventory& inventory,
                                 const Site& site);
 
+// The parts of that.
+Result<> check_name_is_free(const plant::Subscription& subscription, const Inventory& inventory);
+Result<> check_room_for(std::size_t subscriptions, const Inventory& inventory);
+Result<> check_stream(const plant::Subscription& subscription, const Inventory& inventory,
+                      const Site& site);
+
 /// What is allowed about a subscription, but seldom meant.
 std::vector<std::string> warnings_about(const plant::Subscription& subscription,
                                         const Inventory& inventory);

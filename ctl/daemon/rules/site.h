@@ -14,6 +14,8 @@ struct Site {
   std::vector<std::string> ports;  ///< their names; never empty
   std::set<Ipv4> own_addresses;
   std::set<Ipv4> broadcast_addresses;
+  unsigned workers = 1;
+  config::Groups groups;
 
   /// Spells the first port as empty, so that equal options compare equal.
   void normalise(std::string& via) const {

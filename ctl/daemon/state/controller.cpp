@@ -1,6 +1,7 @@
 #include "ctl/daemon/state/controller.h"
 
 #include "ctl/daemon/log.h"
+#include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/rules.h"
 #include "ctl/daemon/rules/schema_rules.h"
 
@@ -15,6 +16,17 @@ auto not_found(const Error& error) { return refuse(Refusal::Kind::kNotFound, err
 std::string describe(const plant::Subscription& subscription) {
   return fmt::format("subscription '{}' from '{}' to {}, filter '{:.200}'", subscription.name,
                      subscription.channel, to_string(subscription.to), subscription.filter);
+}
+
+/// The data plane knows the subscription that it refuses by its name, and the user by its line.
+void name_line(std::string& refusal, std::span<const plant::Subscription> all,
+               std::span<const std::size_t> lines) {
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const std::string prefix = plant::prefix_for(all[i].name);
+    if (!refusal.starts_with(prefix)) continue;
+    refusal.replace(0, prefix.size(), fmt::format("line {}: ", lines[i]));
+    return;
+  }
 }
 
 }  // namespace
@@ -68,24 +80,44 @@ Outcome<> Controller::remove_channel(const std::string& name, bool force) {
   });
 }
 
-Outcome<> Controller::add_subscription(plant::Subscription subscription) {
+Outcome<plant::Subscription> Controller::add_subscription(plant::Subscription subscription) {
   TRY(check_name("subscription", subscription.name));
   site_.normalise(subscription.options.via);
-  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+  const Outcome<> added = in_turn([&](const Inventory& inventory) -> Outcome<> {
+    if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
     TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
     return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription));
   });
+  return added.map([&] { return subscription; });
 }
 
-Outcome<> Controller::set_filter(const std::string& name, std::string filter) {
+Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std::string filter) {
   TRY(check_name("subscription", name));
-  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+  plant::Subscription subscription;
+  const Outcome<> changed = in_turn([&](const Inventory& inventory) -> Outcome<> {
     const auto found = inventory.subscription(name);
     if (!found) return not_found(found.error());
-    plant::Subscription subscription = **found;
+    subscription = **found;
     subscription.filter = std::move(filter);
     TRY(check_filter(subscription, inventory));
+    if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
+    if (subscription.to != (*found)->to) TRY(check_stream(subscription, inventory, site_));
     return commit({.put_subscriptions = {subscription}}, "changed " + describe(subscription));
+  });
+  return changed.map([&] { return subscription; });
+}
+
+Outcome<> Controller::import(Import import) {
+  return in_turn([&](const Inventory& inventory) -> Outcome<> {
+    TRY(prepare_import(import, inventory, with_kernel_networks(site_)));
+    plant::Change change{.put_subscriptions = std::move(import.subscriptions)};
+    Outcome<> outcome = deployment_.commit(change);
+    if (outcome) {
+      log::info(fmt::format("imported {} subscriptions", import.lines.size()));
+    } else {
+      name_line(outcome.error().message, change.put_subscriptions, import.lines);
+    }
+    return outcome;
   });
 }
 
@@ -135,12 +167,13 @@ void Controller::tend(Instant now) {
   }
   // In one change, since a host that fails takes all its leases with it.
   const std::vector<std::string> lapsed = lapsed_leases(now);
-  if (lapsed.empty() || !deployment_.commit({.remove_subscriptions = lapsed})) return;
+  plant::Change change{.remove_subscriptions = lapsed};
+  if (lapsed.empty() || !deployment_.commit(change)) return;
   for (const std::string& name : lapsed) log::info(fmt::format("'{}' has run out", name));
 }
 
 Outcome<> Controller::commit(plant::Change change, std::string_view news) {
-  return deployment_.commit(std::move(change)).map([&] { log::info(news); });
+  return deployment_.commit(change).map([&] { log::info(news); });
 }
 
 Outcome<> Controller::remove(const std::string& subscription) {

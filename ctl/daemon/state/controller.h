@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ctl/daemon/refusal.h"
+#include "ctl/daemon/rules/import.h"
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/site.h"
 #include "ctl/daemon/state/deployment.h"
@@ -27,8 +28,10 @@ class Controller {
   Outcome<> add_channel(plant::Channel channel);
   Outcome<> remove_channel(const std::string& name, bool force);
 
-  Outcome<> add_subscription(plant::Subscription subscription);
-  Outcome<> set_filter(const std::string& name, std::string filter);
+  /// These two return the subscription as it then stands, with any group that it was given.
+  Outcome<plant::Subscription> add_subscription(plant::Subscription subscription);
+  Outcome<plant::Subscription> set_filter(const std::string& name, std::string filter);
+  Outcome<> import(Import import);
   Outcome<> remove_subscription(const std::string& name);
 
   /// The lease's id is the subscription's name. Taking it again as it stands only renews it.

@@ -36,7 +36,8 @@ void fold_log_on_close(sqlite3* connection, bool fold) {
 
 }  // namespace
 
-void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
+void Database::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
+void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Database> Database::open(const std::filesystem::path& file) {
   if (!FileDescriptor{::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)}) {
@@ -55,11 +56,15 @@ Result<Database> Database::open(const std::filesystem::path& file) {
 }
 
 Result<> Database::run(const char* sql, Values values, const RowReader& read) {
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) {
-    return failure();
+  sqlite3_stmt* statement = latest_.get();
+  if (statement == nullptr || latest_sql_ != sql) {
+    latest_.reset();
+    if (sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) != SQLITE_OK)
+      return failure();
+    latest_.reset(statement);
+    latest_sql_ = sql;
   }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner{statement, sqlite3_finalize};
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> rewind{statement, sqlite3_reset};
   int place = 0;
   for (const auto& value : values) {
     const auto bind_next = [&](auto held) { return bind(statement, ++place, held); };

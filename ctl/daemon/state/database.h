@@ -5,12 +5,14 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <variant>
 
 #include "base/result.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace penstock::ctl {
 
@@ -41,12 +43,16 @@ class Database {
  private:
   struct Close {
     void operator()(sqlite3* connection) const;
+    void operator()(sqlite3_stmt* statement) const;
   };
 
   [[nodiscard]] Failure failure() const;
 
   std::filesystem::path file_;
   std::unique_ptr<sqlite3, Close> connection_;
+  // An import runs one statement a million times.
+  std::string latest_sql_;
+  std::unique_ptr<sqlite3_stmt, Close> latest_;
 };
 
 }  // namespace penstock::ctl

@@ -11,6 +11,7 @@ namespace {
 using State = Health::State;
 
 constexpr Duration kHealthCheckTime = std::chrono::seconds{2};
+constexpr Duration kReportTime = std::chrono::seconds{5};
 
 auto unavailable(std::string_view reason) {
   return refuse(Refusal::Kind::kUnavailable, fmt::format("{}; nothing was changed", reason));
@@ -42,24 +43,23 @@ Health Deployment::check_health() const {
   return health;
 }
 
-Outcome<plant::Report> Deployment::report() const {
+Outcome<plant::Report> Deployment::report(const plant::Inquiry& inquiry) const {
   if (const Health health = view().health; health.state != State::kRunning) {
     return refuse(Refusal::Kind::kUnavailable, health.reason);
   }
-  const Duration timeout = answer_time(view().inventory);
-  Result<plant::Report> report = dataplane_.report(timeout);
+  Result<plant::Report> report = dataplane_.inspect(inquiry, kReportTime);
   if (!report) return refuse(Refusal::Kind::kUnavailable, report.error().message);
   return std::move(*report);
 }
 
-plant::Report Deployment::glance() const {
+plant::Report Deployment::glance(const plant::Inquiry& inquiry) const {
   if (view().health.state != State::kRunning) return {};
-  return dataplane_.report(kHealthCheckTime).value_or(plant::Report{});
+  return dataplane_.inspect(inquiry, kHealthCheckTime).value_or(plant::Report{});
 }
 
 // The disk comes first: if it is full, no subscriber notices, and after a crash at any point the
 // registry holds all that a subscriber may have seen.
-Outcome<> Deployment::commit(plant::Change change) {
+Outcome<> Deployment::commit(plant::Change& change) {
   if (Outcome<> possible = check_possible(change); !possible) return possible;
   for (plant::Channel& channel : change.add_channels) {
     const Result<std::uint64_t> next = registry_.next_incarnation(channel.name);
@@ -139,8 +139,10 @@ Outcome<> Deployment::check_possible(const plant::Change& change) const {
 Outcome<> Deployment::put_in_force(const plant::Change& change) {
   // The next data plane starts from the inventory.
   if (view().health.state == State::kDown) return {};
+  const Duration timeout = answer_time(inventory_, change.put_subscriptions);
   const Result<plant::Verdict> verdict =
-      dataplane_.apply(faults_.running_part(change, inventory_), answer_time(inventory_));
+      faults_.empty() ? dataplane_.apply(change, timeout)
+                      : dataplane_.apply(faults_.running_part(change, inventory_), timeout);
   if (!verdict) {
     lose_step(verdict.error());
     return unavailable(verdict.error().message);
@@ -167,9 +169,9 @@ Result<> Deployment::reincarnate_all_but(const plant::Report& running) {
   return {};
 }
 
-// Every client asks where its channel is, and a report grows with the streams, so this is kept.
+// Every client asks where its channel is, so this is kept.
 Result<> Deployment::locate_channels() {
-  TRY_ASSIGN(const plant::Report running, dataplane_.report(answer_time(inventory_)));
+  TRY_ASSIGN(const plant::Report running, dataplane_.inspect({.max_streams = 0}, kReportTime));
   const std::scoped_lock lock{mutex_};
   inventory_.locate(running);
   return {};

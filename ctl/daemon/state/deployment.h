@@ -49,16 +49,16 @@ class Deployment {
   void set_health(Health health);
   /// The health as known, unless the data plane fails to answer now.
   [[nodiscard]] Health check_health() const;
-  [[nodiscard]] Outcome<plant::Report> report() const;
+  [[nodiscard]] Outcome<plant::Report> report(const plant::Inquiry& inquiry) const;
   /// For a view that can do without: empty unless the data plane answers soon.
-  [[nodiscard]] plant::Report glance() const;
+  [[nodiscard]] plant::Report glance(const plant::Inquiry& inquiry) const;
 
   /// The writer needs no lock to read what only it changes.
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
 
   /// Returns once the change is stored and in force. A refused one changes nothing.
   /// Gives each added channel its incarnation.
-  Outcome<> commit(plant::Change change);
+  Outcome<> commit(plant::Change& change);
 
   /// These two need no data plane. The schemas are those of one IDL text.
   Outcome<> put_schemas(const KnownSchemas& schemas);

@@ -1,5 +1,7 @@
 #include "ctl/daemon/state/restore.h"
 
+#include <algorithm>
+#include <cstring>
 #include <span>
 
 namespace penstock::ctl {
@@ -7,6 +9,13 @@ namespace {
 
 constexpr Duration kLeastAnswerTime = std::chrono::seconds{5};
 constexpr Duration kAnswerTimeForEachSubscription = std::chrono::microseconds{100};
+constexpr Duration kAnswerTimeForAnyRegex = std::chrono::minutes{5};
+constexpr Duration kAnswerTimeForEachRegex = std::chrono::milliseconds{50};
+
+bool may_have_regex(const plant::Subscription& subscription) {
+  const char* filter = subscription.filter.c_str();
+  return strcasestr(filter, "matches") != nullptr || strcasestr(filter, "like") != nullptr;
+}
 
 using StreamKey = decltype(Faults::streams)::key_type;
 
@@ -46,7 +55,8 @@ Result<> start_streams(const plant::Client& dataplane, const Inventory& inventor
       change.put_subscriptions.push_back(inventory.subscriptions().at(name));
     }
   }
-  TRY_ASSIGN(const plant::Verdict verdict, dataplane.apply(change, answer_time(inventory)));
+  TRY_ASSIGN(const plant::Verdict verdict,
+             dataplane.apply(change, answer_time(inventory, change.put_subscriptions)));
   if (!verdict.refusal) return {};
   if (streams.size() == 1) {
     refused.streams[streams.front()] = verdict.refusal->message;
@@ -58,14 +68,18 @@ Result<> start_streams(const plant::Client& dataplane, const Inventory& inventor
 
 }  // namespace
 
-Duration answer_time(const Inventory& inventory) {
-  return kLeastAnswerTime + kAnswerTimeForEachSubscription * inventory.subscriptions().size();
+Duration answer_time(const Inventory& inventory, std::span<const plant::Subscription> coming) {
+  const auto patterns = std::ranges::count_if(coming, may_have_regex);
+  return kLeastAnswerTime +
+         kAnswerTimeForEachSubscription * (inventory.subscriptions().size() + coming.size()) +
+         (patterns != 0 ? kAnswerTimeForAnyRegex + kAnswerTimeForEachRegex * patterns : Duration{});
 }
 
 Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventory,
                        const plant::Report& running) {
-  const Duration timeout = answer_time(inventory);
-  TRY_ASSIGN(const auto whole, dataplane.reconcile(plant_without({}, inventory), timeout));
+  const plant::Plant plant = plant_without({}, inventory);
+  const Duration timeout = answer_time(inventory, plant.subscriptions);
+  TRY_ASSIGN(const auto whole, dataplane.reconcile(plant, timeout));
   if (!whole.refusal) return Faults{};
 
   Faults missing = missing_from(running, inventory);

@@ -9,7 +9,7 @@
 namespace penstock::ctl {
 
 /// How long a data plane may take over a request. The work can grow with the plant.
-Duration answer_time(const Inventory& inventory);
+Duration answer_time(const Inventory& inventory, std::span<const plant::Subscription> coming = {});
 
 /// `running` is the data plane's latest report. What it already runs goes on undisturbed.
 Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventory,

@@ -2,24 +2,30 @@
 
 namespace penstock::penctl {
 
-LocalChannel::LocalChannel(const schemas::Schema& schema, Settings settings,
-                           Subscription subscription)
+LocalChannel::LocalChannel(const schemas::Schema& schema, matcher::Selection& selection,
+                           Settings settings, Ending ending)
     : Consumer{settings},
-      selection_{schema,
-                 {{.rule = std::make_shared<const matcher::Rule>(std::move(subscription.rule))}},
-                 {{.follows = subscription.follows}}},
-      selector_{schema, {}},
+      selection_{selection},
+      reader_{selection},
+      selector_{selection},
       declared_{*schema.declared},
-      output_{subscription.output},
-      max_events_{subscription.max_events} {}
+      output_{ending.output},
+      max_events_{ending.max_events},
+      counts_(ending.targets) {}
 
 void LocalChannel::take(wire::Sequence first, std::span<const Bytes> events) {
+  if (selection_.wants_commit()) selection_.commit_now();
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const bool well_formed = selector_.add(events[i], declared_);
-    if (selector_.is_full() || !well_formed) selector_.run(selection_, *this);
+    const bool well_formed = reader_.add(events[i], declared_);
+    if (reader_.is_full() || !well_formed) finish_burst();
     if (!well_formed) tell_malformed(first + i, events[i]);
   }
-  selector_.run(selection_, *this);
+  finish_burst();
+}
+
+void LocalChannel::finish_burst() {
+  latest_selected_ = kNoEvent;
+  selector_.run(reader_.take(), *this);
 }
 
 Result<> LocalChannel::flush() {
@@ -28,15 +34,20 @@ Result<> LocalChannel::flush() {
 }
 
 void LocalChannel::session_began(const wire::SessionName& /*name*/, wire::Sequence /*first*/) {
+  reader_.forget();
   selector_.forget();
 }
 
 void LocalChannel::deliver(std::span<const schemas::Event> burst,
                            std::span<const matcher::Match> matches) {
-  for (const matcher::Match match : matches) {
-    if (is_done()) return;
-    ++selected_;
-    if (output_ != nullptr) written_ = output_->write(burst[match.event]);
+  for (const auto [event, target] : matches) {
+    if (event != latest_selected_) {
+      if (is_done()) return;
+      latest_selected_ = event;
+      ++selected_;
+      if (output_ != nullptr) written_ = output_->write(burst[event]);
+    }
+    ++counts_[target];
   }
 }
 

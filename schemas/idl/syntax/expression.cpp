@@ -10,8 +10,6 @@
 namespace penstock::idl {
 namespace {
 
-using Kind = Constant::Kind;
-
 constexpr Int128 kLeast = std::numeric_limits<std::int64_t>::min();
 constexpr Int128 kMost = std::numeric_limits<std::uint64_t>::max();
 
@@ -75,15 +73,16 @@ Result<double> calculate(std::string_view symbol, double a, double b) {
 }
 
 double real_of(const Constant& value) {
-  return value.kind == Kind::kReal ? value.real : static_cast<double>(value.integer);
+  return value.kind == Constant::Kind::kReal ? value.real : static_cast<double>(value.integer);
 }
 
 Result<Constant> combine(std::string_view symbol, const Constant& a, const Constant& b) {
-  if (a.kind == Kind::kString || b.kind == Kind::kString) return fail("'{}' takes numbers", symbol);
-  if (a.kind == Kind::kReal || b.kind == Kind::kReal) {
+  if (a.kind == Constant::Kind::kString || b.kind == Constant::Kind::kString)
+    return fail("'{}' takes numbers", symbol);
+  if (a.kind == Constant::Kind::kReal || b.kind == Constant::Kind::kReal) {
     TRY_ASSIGN(const double real, calculate(symbol, real_of(a), real_of(b)));
     if (!std::isfinite(real)) return fail("the result is not finite");
-    return Constant{.kind = Kind::kReal, .real = real};
+    return Constant{.kind = Constant::Kind::kReal, .real = real};
   }
   TRY_ASSIGN(const Int128 integer, calculate(symbol, a.integer, b.integer));
   if (integer < kLeast || integer > kMost) return fail("the result does not fit 64 bits");
@@ -133,8 +132,10 @@ struct Evaluator {
   Result<Constant> primary() {
     if (cursor.peek().kind == Token::Kind::kNumber) return read_number(cursor);
     if (cursor.peek().kind == Token::Kind::kString) return read_quotation(cursor);
-    if (cursor.take_if("TRUE") || cursor.take_if("true")) return Constant{Kind::kBoolean, 1};
-    if (cursor.take_if("FALSE") || cursor.take_if("false")) return Constant{Kind::kBoolean, 0};
+    if (cursor.take_if("TRUE") || cursor.take_if("true"))
+      return Constant{Constant::Kind::kBoolean, 1};
+    if (cursor.take_if("FALSE") || cursor.take_if("false"))
+      return Constant{Constant::Kind::kBoolean, 0};
     TRY_ASSIGN(const Name name, cursor.scoped_name("a value"));
     if (scopes == nullptr) return Constant{};
     return scopes->constant(name, wanted);
@@ -151,8 +152,8 @@ struct Evaluator {
 Result<Constant> as_integer(const Constant& value, const Type& type) {
   const Int128 most = greatest_of(type);
   const Int128 least = type.kind == Type::Kind::kSigned ? -most - 1 : 0;
-  if (value.kind == Kind::kReal || value.kind == Kind::kString || value.integer < least ||
-      value.integer > most) {
+  if (value.kind == Constant::Kind::kReal || value.kind == Constant::Kind::kString ||
+      value.integer < least || value.integer > most) {
     return fail("expected an integer from {} to {}", least, most);
   }
   return Constant{.integer = value.integer};
@@ -163,18 +164,18 @@ Result<Constant> converted(const Constant& value, const Type& type) {
     case Type::Kind::kSigned:
     case Type::Kind::kUnsigned: return as_integer(value, type);
     case Type::Kind::kFloat:
-      if (value.kind != Kind::kReal && value.kind != Kind::kInteger) break;
+      if (value.kind != Constant::Kind::kReal && value.kind != Constant::Kind::kInteger) break;
       if (type.size == 4 && std::abs(real_of(value)) > std::numeric_limits<float>::max()) break;
-      return Constant{.kind = Kind::kReal, .real = real_of(value)};
+      return Constant{.kind = Constant::Kind::kReal, .real = real_of(value)};
     case Type::Kind::kBoolean:
-      if (value.kind == Kind::kBoolean) return value;
-      if (value.kind != Kind::kInteger || value.integer < 0 || value.integer > 1) break;
-      return Constant{.kind = Kind::kBoolean, .integer = value.integer};
+      if (value.kind == Constant::Kind::kBoolean) return value;
+      if (value.kind != Constant::Kind::kInteger || value.integer < 0 || value.integer > 1) break;
+      return Constant{.kind = Constant::Kind::kBoolean, .integer = value.integer};
     case Type::Kind::kCharacter:
-      if (value.kind == Kind::kCharacter) return value;
+      if (value.kind == Constant::Kind::kCharacter) return value;
       return fail("expected a character in single quotes");
     case Type::Kind::kString:
-      if (value.kind != Kind::kString) return fail("expected a string in double quotes");
+      if (value.kind != Constant::Kind::kString) return fail("expected a string in double quotes");
       if (type.count == 0 || value.text.size() <= type.count) return value;
       return fail("expected at most {} characters", type.count);
     case Type::Kind::kEnum:
@@ -200,7 +201,7 @@ Result<std::int64_t> read_integer(Cursor& cursor, const Scopes& scopes, Bounds b
   const Cursor start = cursor;
   Evaluator evaluator{.cursor = cursor, .scopes = &scopes, .is_in_angles = bounds.is_in_angles};
   TRY_ASSIGN(const Constant value, evaluator.expression());
-  if ((value.kind != Kind::kInteger && value.kind != Kind::kEnumerator) ||
+  if ((value.kind != Constant::Kind::kInteger && value.kind != Constant::Kind::kEnumerator) ||
       value.integer < bounds.least || value.integer > bounds.most) {
     return cursor.since(start).mistake(
         fmt::format("{} a number from {} to {}", bounds.what, bounds.least, bounds.most));

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kBlanks = " \t\n\v\f";
 constexpr std::size_t kMaxParameters = 32;
 
-bool in_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
+bool in_identifier(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
 
 /// An apostrophe in a skipped line opens nothing beyond that line.
 std::size_t quotation_length(std::string_view text) {
@@ -59,12 +59,12 @@ std::string_view first_piece(std::string_view text) {
     return text.substr(0, std::min(text.find("*/", 2), text.size()) + 2);
   }
   if (text[0] == '"' || text[0] == '\'') return text.substr(0, quotation_length(text));
-  const auto length = std::ranges::find_if_not(text, in_word) - text.begin();
+  const auto length = std::ranges::find_if_not(text, in_identifier) - text.begin();
   return text.substr(0, std::max<std::size_t>(length, 1));
 }
 
 bool is_word(std::string_view piece) {
-  return !piece.empty() && in_word(piece[0]) && (piece[0] < '0' || piece[0] > '9');
+  return !piece.empty() && in_identifier(piece[0]) && (piece[0] < '0' || piece[0] > '9');
 }
 
 bool is_comment(std::string_view piece) {

@@ -18,7 +18,7 @@ using namespace std::string_view_literals;
 using Output = Converter::Output;
 using testing::HasSubstr;
 
-constexpr Abi kPackedBig{.byte_order = std::endian::big, .pointer_size = 4, .max_alignment = 1};
+constexpr Abi kPackedSender{.byte_order = std::endian::big, .pointer_size = 4, .max_alignment = 1};
 
 Result<Converter> converter_for(const FormatPtr& from, const FormatPtr& to, Output output) {
   return Converter::make({*from, "the sender"}, {*to, "the subscriber"}, output);
@@ -102,7 +102,7 @@ TEST(Converter, GivesACompilersStructForA32BitBigEndianEvent) {
                                       {"unused", string()},
                                       {"fills", sequence(unsigned_int(2), 0, 1)},
                                       {"weight", real(4)}}),
-                              kPackedBig);
+                              kPackedSender);
   const auto to = format_of(record({{"weight", real(8)},
                                     {"venue", string()},
                                     {"price", signed_int(8)},
@@ -175,7 +175,7 @@ TEST(Converter, LeavesNothingOfAnEarlierEvent) {
   const Shape shape =
       record({{"name", string()},
               {"sizes", sequence(record({{"size", unsigned_int(2), 0, true}}), 0, 1)}});
-  const auto from = format_of(shape, kPackedBig);
+  const auto from = format_of(shape, kPackedSender);
   Converter used = must(converter_for(from, format_of(shape), Output::kEvent));
   Converter fresh = must(converter_for(from, format_of(shape), Output::kEvent));
   converted(used, bytes_of("\0\0\0\x09\0\0\0\0\0a long name\0"sv));
@@ -184,7 +184,7 @@ TEST(Converter, LeavesNothingOfAnEarlierEvent) {
 }
 
 TEST(Converter, RefusesOnlyTheEventThatGrowsPastTheLimit) {
-  const auto from = format_of(record({{"x", sequence(record({}))}}), kPackedBig);
+  const auto from = format_of(record({{"x", sequence(record({}))}}), kPackedSender);
   const auto to = format_of(record({{"x", sequence(record({{"pad", text(1U << 20), 0, true}}))}}));
   const auto event_of = [](std::uint8_t length) {
     return std::string{0, 0, 0, 8, 0, 0, 0, static_cast<char>(length)} + std::string(length, ' ');
@@ -205,7 +205,7 @@ TEST(Converter, SaysWhyItCannotBeMade) {
   EXPECT_EQ(error_of(record({{"x", real(8)}}), record({{"x", real(4)}})),
             "field 'x': the sender's double does not fit the subscriber's float");
   const Shape named = record({{"x", string()}});
-  EXPECT_THAT(error_of(named, named, kPackedBig), HasSubstr("pointers have 4 bytes"));
+  EXPECT_THAT(error_of(named, named, kPackedSender), HasSubstr("pointers have 4 bytes"));
 
   // Each of the receiver's branches must test all of the sender's labels.
   Part source{.name = "x", .shape = boolean(), .on = "a"};

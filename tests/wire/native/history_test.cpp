@@ -11,7 +11,7 @@ namespace penstock::wire::native {
 namespace {
 
 constexpr std::size_t kMiB = std::size_t{1} << 20;
-constexpr FormatId kFormat{7};
+constexpr FormatId kAnyFormat{7};
 
 TEST(EventLog, WhatItSaysItHoldsIsIntactWhateverIsReservedMeanwhile) {
   struct Written {
@@ -39,11 +39,11 @@ TEST(EventLog, WhatItSaysItHoldsIsIntactWhateverIsReservedMeanwhile) {
       const auto [room, its_letter] = rooms.back();
       rooms.pop_back();
       ASSERT_TRUE(is_all(room, its_letter)) << "turn " << turn;
-      written.push_back({log.commit(room, kFormat).place, room.size(), its_letter});
+      written.push_back({log.commit(room, kAnyFormat).place, room.size(), its_letter});
       ASSERT_TRUE(log.holds(written.back().place));
     } else {
       const std::string event(1 + dice() % 60'000, letter);
-      written.push_back({log.append(kFormat, bytes_of(event)).place, event.size(), letter});
+      written.push_back({log.append(kAnyFormat, bytes_of(event)).place, event.size(), letter});
     }
     if (turn % 100 != 0) continue;
     std::erase_if(written, [&](const Written& each) { return !log.holds(each.place); });
@@ -83,7 +83,7 @@ class Story final : public History::Replies {
 class HistoryTest : public testing::Test {
  protected:
   void add(History::Trail& trail, std::string_view event) {
-    history.add(trail, history.log().append(kFormat, bytes_of(event)).place);
+    history.add(trail, history.log().append(kAnyFormat, bytes_of(event)).place);
   }
 
   std::string replay(History::Trail& trail, Position from, Position until,

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/rules/site.h"
+
+namespace penstock::ctl {
+
+/// Many new subscriptions, to be added all or none.
+struct Import {
+  std::vector<plant::Subscription> subscriptions;
+  std::vector<std::size_t> lines;  ///< where the request has each
+};
+
+/// Checks each as if those before it had been added, and gives groups to those that want one. The
+/// error names the first line at fault. Filters are compiled in parallel.
+Result<> prepare_import(Import& import, const Inventory& inventory, const Site& site);
+
+}  // namespace penstock::ctl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "dataplane/plan.h"
+#include "dataplane/stream/stream.h"
+#include "wire/iextp.h"
+
+/// The ordered list that the sequencing worker makes of a channel. Every shard takes the same list,
+/// and its streams are a function of that alone.
+namespace penstock::dataplane {
+
+namespace step {
+
+struct Events {
+  matcher::Burst burst;
+  rte_mbuf* const* buffers = nullptr;  ///< for each event, where it lies, or null
+  /// Set if the one event was put together in this shard's own history.
+  const Parcel* large = nullptr;
+};
+
+struct Gap {
+  std::uint64_t count = 0;
+};
+
+struct BeginSession {
+  std::uint64_t origin = 0;  ///< a hash of what began it
+};
+
+struct EndSession {};
+
+struct TakeUp {
+  const ChannelPlan* plan = nullptr;
+  std::optional<std::uint64_t> origin;  ///< for the streams that it opens, if a session runs
+};
+
+/// Time to send the heartbeats that are due.
+struct Pulse {};
+
+}  // namespace step
+
+using Step = std::variant<step::Pulse, step::Events, step::Gap, step::BeginSession,
+                          step::EndSession, step::TakeUp>;
+
+/// What streams repeat of their feed. It comes with every step.
+struct FeedState {
+  wire::iextp::Header iex_header;  ///< of the latest packet
+  bool is_live = true;
+};
+
+}  // namespace penstock::dataplane

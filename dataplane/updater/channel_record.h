@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "dataplane/channel/channel.h"
+#include "dataplane/channel/format_tray.h"
+#include "dataplane/site.h"
+#include "dataplane/updater/stream_table.h"
+#include "matcher/selection.h"
+
+namespace penstock::dataplane {
+
+/// All that the updater knows and owns of one channel.
+class ChannelRecord {
+ public:
+  /// Starts listening. The channel runs once it has a plan, and that is published. The first of the
+  /// workers sequences it, and each has a shard.
+  static Result<std::unique_ptr<ChannelRecord>> open(const plant::Channel& spec,
+                                                     std::vector<unsigned> workers, Site& site);
+
+  [[nodiscard]] const plant::Channel& spec() const { return spec_; }
+  [[nodiscard]] const std::vector<unsigned>& workers() const { return workers_; }
+  [[nodiscard]] matcher::Selection& selection() const { return *selection_; }
+  StreamTable& streams() { return streams_; }
+  [[nodiscard]] const StreamTable& streams() const { return streams_; }
+  /// Null unless the channel has several shards.
+  [[nodiscard]] const Relay* relay() const { return channel_->fanout().relay(); }
+
+  Result<std::unique_ptr<Stream>> open_stream(const plant::Subscription& first,
+                                              matcher::TargetId target);
+
+  /// Null unless the channel is native.
+  [[nodiscard]] FormatTray* tray() const { return tray_; }
+  /// Takes a publisher's format from the next plan on, or says why it cannot.
+  Result<> admit(FormatTray::Application application);
+
+  /// Commits the selection. The plan must be taken up, and `retire_plan` called, before the next.
+  void make_plan(StreamTable::Outcome streams = {});
+  /// Frees all that the latest plan has replaced.
+  void retire_plan();
+
+  /// `plans` has one for each worker.
+  void assign_to(std::span<WorkerPlan> plans) const;
+  /// The other workers' part alone, so that they can finish what a removed channel has left them.
+  void assign_taps_to(std::span<WorkerPlan> plans) const;
+
+  [[nodiscard]] plant::ChannelReport report() const;
+  [[nodiscard]] plant::StreamReport report(const StreamTable::Record& stream) const;
+
+ private:
+  ChannelRecord(plant::Channel spec, std::vector<unsigned> workers, Site& site)
+      : spec_{std::move(spec)}, workers_{std::move(workers)}, site_{site} {}
+
+  Result<> start();
+  void route_streams(StreamTable::Outcome streams, ChannelPlan& plan);
+
+  plant::Channel spec_;
+  std::vector<unsigned> workers_;
+  Site& site_;
+  schemas::SchemaPtr schema_;
+  std::vector<schemas::BindingPtr> senders_;  ///< the formats taken, other than the schema's own
+  std::size_t port_ = 0;
+  Ipv4 host_;
+  std::vector<std::unique_ptr<nic::Listener>> lines_;
+  /// For requests, by each shard and port that have had a native stream.
+  std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<nic::Listener>> recovery_;
+  std::unique_ptr<matcher::Selection> selection_;
+  std::unique_ptr<Channel> channel_;
+  FormatTray* tray_ = nullptr;
+  StreamTable streams_;
+  std::size_t reframed_streams_ = 0;  ///< those not in the channel's own framing
+  std::unique_ptr<ChannelPlan> plan_;
+  std::unique_ptr<ChannelPlan> earlier_plan_;
+};
+
+}  // namespace penstock::dataplane

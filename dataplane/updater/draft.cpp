@@ -1,0 +1,152 @@
+#include "dataplane/updater/draft.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "dataplane/stream/session_name.h"
+
+namespace penstock::dataplane {
+namespace {
+
+Failure refusal_of(const plant::Subscription& subscription, const Error& error) {
+  return fail("{}{}", plant::prefix_for(subscription.name), error.message);
+}
+
+}  // namespace
+
+void Draft::remove_subscription(Ledger::Name name) {
+  const auto found = ledger_.subscriptions.find(name);
+  if (found == ledger_.subscriptions.end() || !leaving_.insert(name).second) return;
+  const Ledger::Subscription& held = found->second;
+  held.channel->streams().leave(held.ticket.target, held.hash);
+  edits_[held.channel].leaving.push_back(held.ticket);
+}
+
+Result<> Draft::prepare(const plant::Change& change) {
+  for (const std::string& name : change.remove_subscriptions)
+    remove_subscription(Ledger::name_of(name));
+  for (const std::string& name : change.remove_channels) {
+    if (ChannelRecord* channel = find_channel(name)) removed_.insert(channel);
+  }
+  // Those that name their address go first, so that none finds it given away.
+  for (const bool takes_any : {false, true}) {
+    for (const plant::Channel& channel : change.add_channels) {
+      if (channel.listen.empty() == takes_any) TRY(add_channel(channel));
+    }
+  }
+  TRY(sort_by_channel(change.put_subscriptions));
+  for (auto& [channel, edit] : edits_) TRY(add_subscriptions(*channel, edit));
+  return {};
+}
+
+ChannelRecord* Draft::find_channel(std::string_view name) const {
+  if (const auto fresh = added_.find(name); fresh != added_.end()) return fresh->second.get();
+  const auto old = ledger_.channels.find(name);
+  return old == ledger_.channels.end() || removed_.contains(old->second.get()) ? nullptr
+                                                                               : old->second.get();
+}
+
+Result<> Draft::add_channel(const plant::Channel& channel) {
+  if (find_channel(channel.name) != nullptr)
+    return fail("channel '{}' already exists", channel.name);
+  TRY_ASSIGN(auto record, ChannelRecord::open(channel, least_busy_workers(channel.workers), site_));
+  edits_[record.get()];
+  added_[channel.name] = std::move(record);
+  return {};
+}
+
+/// Fewer if the configuration now has fewer, which changes no stream's content.
+std::vector<unsigned> Draft::least_busy_workers(std::size_t count) const {
+  std::vector<std::size_t> shards(site_.workers.size());
+  for (const Ledger::Channels* channels : {&std::as_const(ledger_.channels), &added_}) {
+    for (const auto& [name, channel] : *channels) {
+      for (const unsigned worker : channel->workers())
+        shards[worker] += removed_.contains(channel.get()) ? 0 : 1;
+    }
+  }
+  std::vector<unsigned> workers(shards.size());
+  std::iota(workers.begin(), workers.end(), 0);
+  std::ranges::stable_sort(workers, {}, [&](unsigned worker) { return shards[worker]; });
+  workers.resize(std::clamp<std::size_t>(count, 1, workers.size()));
+  return workers;
+}
+
+Result<> Draft::sort_by_channel(std::span<const plant::Subscription> subscriptions) {
+  absl::flat_hash_set<std::string_view> names;
+  for (const plant::Subscription& each : subscriptions) {
+    ChannelRecord* channel = find_channel(each.channel);
+    if (channel == nullptr)
+      return refusal_of(each, {fmt::format("there is no channel '{}'", each.channel)});
+    if (!names.insert(each.name).second) return refusal_of(each, {"the change has it twice"});
+    remove_subscription(Ledger::name_of(each.name));
+    edits_[channel].coming.push_back(&each);
+  }
+  return {};
+}
+
+Result<> Draft::add_subscriptions(ChannelRecord& channel, Edit& edit) {
+  const auto open = std::bind_front(&ChannelRecord::open_stream, &channel);
+  std::vector<matcher::Selection::Request> requests;
+  requests.reserve(edit.coming.size());
+  for (const plant::Subscription* each : edit.coming) {
+    const Result<matcher::TargetId> target = channel.streams().join(*each, hash_of(*each), open);
+    if (!target) return refusal_of(*each, target.error());
+    requests.push_back(
+        {each->filter, {each->options.follow, each->options.include_status}, *target});
+  }
+  auto tickets = channel.selection().add(requests);
+  if (!tickets) return refusal_of(*edit.coming[tickets.error().position], tickets.error().error);
+  edit.tickets = std::move(*tickets);
+  return {};
+}
+
+Draft::News Draft::commit() {
+  News news;
+  std::map<ChannelRecord*, StreamTable::Outcome> streams;
+  {
+    const std::scoped_lock reports{ledger_.mutex};
+    enter_subscriptions();
+    for (ChannelRecord* channel : removed_) {
+      news.removed.push_back(std::move(ledger_.channels.extract(channel->spec().name).mapped()));
+      edits_.erase(channel);
+    }
+    ledger_.channels.merge(added_);
+    for (const auto& [channel, edit] : edits_) streams[channel] = channel->streams().commit();
+  }
+  for (const auto& [channel, edit] : edits_) {
+    for (const matcher::Selection::Ticket ticket : edit.leaving)
+      channel->selection().remove(ticket);
+    channel->make_plan(std::move(streams.at(channel)));
+    news.replanned.push_back(channel);
+  }
+  return news;
+}
+
+void Draft::enter_subscriptions() {
+  auto& all = ledger_.subscriptions;
+  for (const Ledger::Name& name : leaving_) all.erase(name);
+  if (!removed_.empty())
+    absl::erase_if(all, [&](const auto& each) { return removed_.contains(each.second.channel); });
+  for (const auto& [channel, edit] : edits_) {
+    for (std::size_t i = 0; i < edit.coming.size(); ++i) {
+      const plant::Subscription& spec = *edit.coming[i];
+      all[Ledger::name_of(spec.name)] = {channel, edit.tickets[i], hash_of(spec),
+                                         channel->selection().matches(edit.tickets[i])};
+    }
+  }
+}
+
+Draft::News Draft::abandon() {
+  for (const auto& [name, channel] : added_) edits_.erase(channel.get());
+  News news;
+  for (const auto& [channel, edit] : edits_) {
+    for (const matcher::Selection::Ticket ticket : edit.tickets)
+      channel->selection().remove(ticket);
+    channel->streams().abandon();
+    channel->make_plan();
+    news.replanned.push_back(channel);
+  }
+  return news;
+}
+
+}  // namespace penstock::dataplane

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "dataplane/updater/ledger.h"
+
+namespace penstock::dataplane {
+
+/// One change on its way into the ledger. All that can refuse it comes first, and can be undone.
+class Draft {
+ public:
+  /// What the workers must be told.
+  struct News {
+    std::vector<ChannelRecord*> replanned;
+    std::vector<std::unique_ptr<ChannelRecord>> removed;
+  };
+
+  Draft(Ledger& ledger, Site& site) : ledger_{ledger}, site_{site} {}
+
+  // In this order. The change must outlive the draft.
+  void remove_subscription(Ledger::Name name);
+  Result<> prepare(const plant::Change& change);
+
+  // And then one of these. Even a refused change leaves a plan, which changes no stream.
+  News commit();
+  News abandon();
+
+ private:
+  struct Edit {
+    std::vector<matcher::Selection::Ticket> leaving;
+    // One of each for a subscription that comes.
+    std::vector<const plant::Subscription*> coming;
+    std::vector<matcher::Selection::Ticket> tickets;
+  };
+
+  [[nodiscard]] ChannelRecord* find_channel(std::string_view name) const;
+  Result<> add_channel(const plant::Channel& channel);
+  [[nodiscard]] std::vector<unsigned> least_busy_workers(std::size_t count) const;
+  Result<> sort_by_channel(std::span<const plant::Subscription> subscriptions);
+  static Result<> add_subscriptions(ChannelRecord& channel, Edit& edit);
+  void enter_subscriptions();
+
+  Ledger& ledger_;
+  Site& site_;
+  absl::flat_hash_set<Ledger::Name> leaving_;
+  std::set<ChannelRecord*> removed_;
+  Ledger::Channels added_;
+  std::map<ChannelRecord*, Edit> edits_;
+};
+
+}  // namespace penstock::dataplane

@@ -1,0 +1,81 @@
+#include "dataplane/updater/stream_table.h"
+
+#include <algorithm>
+
+namespace penstock::dataplane {
+
+void StreamTable::leave(TargetId target, std::uint64_t hash) {
+  Tally& tally = drafted(*by_target_[target]);
+  --tally.subscriptions;
+  tally.hash -= hash;
+}
+
+Result<StreamTable::TargetId> StreamTable::join(const plant::Subscription& subscription,
+                                                std::uint64_t hash, Open open) {
+  TRY_ASSIGN(const Record* record, stream_for(subscription, open));
+  if (record->options != subscription.options) {
+    return fail("it disagrees with the options of the stream to {}", to_string(subscription.to));
+  }
+  Tally& tally = drafted(*record);
+  ++tally.subscriptions;
+  tally.hash += hash;
+  return record->target;
+}
+
+Result<const StreamTable::Record*> StreamTable::stream_for(const plant::Subscription& subscription,
+                                                           Open open) {
+  if (const auto fresh = opening_.find(subscription.to); fresh != opening_.end())
+    return &fresh->second;
+  if (const auto old = running_.find(subscription.to); old != running_.end()) {
+    const Record& record = old->second;
+    if (record.options == subscription.options || drafted(record).subscriptions != 0)
+      return &record;
+  }
+  if (free_.empty()) {
+    if (ever_used_ == plant::kMaxStreamsOfChannel)
+      return fail("a channel has at most {} streams", plant::kMaxStreamsOfChannel);
+    free_.insert(ever_used_++);
+  }
+  const TargetId target = *free_.begin();
+  TRY_ASSIGN(std::unique_ptr<Stream> stream, open(subscription, target));
+  free_.erase(target);
+  return &(opening_[subscription.to] = {subscription.to, subscription.options, target,
+                                        std::move(stream)});
+}
+
+StreamTable::Tally& StreamTable::drafted(const Record& record) {
+  return tallies_.try_emplace(record.target, record.tally).first->second;
+}
+
+StreamTable::Outcome StreamTable::commit() {
+  Outcome outcome;
+  for (const auto& [target, tally] : tallies_) {
+    Record* const record = target < by_target_.size() ? by_target_[target] : nullptr;
+    if (record == nullptr) continue;
+    record->tally = tally;
+    if (tally.subscriptions != 0) {
+      outcome.kept.push_back(record);
+      continue;
+    }
+    outcome.closed.push_back(std::move(running_.extract(record->to).mapped()));
+    by_target_[target] = nullptr;
+    free_.insert(target);
+  }
+  for (auto& [to, fresh] : std::exchange(opening_, {})) {
+    Record& record = running_[to] = std::move(fresh);
+    record.tally = tallies_.at(record.target);
+    by_target_.resize(std::max<std::size_t>(by_target_.size(), record.target + 1));
+    outcome.opened.push_back(by_target_[record.target] = &record);
+  }
+  while (!by_target_.empty() && by_target_.back() == nullptr) by_target_.pop_back();
+  tallies_.clear();
+  return outcome;
+}
+
+void StreamTable::abandon() {
+  for (const auto& [to, record] : opening_) free_.insert(record.target);
+  opening_.clear();
+  tallies_.clear();
+}
+
+}  // namespace penstock::dataplane

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "dataplane/updater/draft.h"
+#include "plant/service.h"
+
+namespace penstock::dataplane {
+
+/// Turns changes into plans, away from the workers, and publishes them without pausing any.
+/// One thread at a time may change things, and any may `inspect`. Workers must have stopped before
+/// it is destroyed.
+class Updater final : public plant::Service {
+ public:
+  /// `nudge` is called while it waits for the workers, and must get each to poll.
+  Updater(Site& site, std::function<void()> nudge) : site_{site}, nudge_{std::move(nudge)} {}
+
+  Result<> apply(const plant::Change& change) override { return apply(change, {}); }
+  Result<> reconcile(const plant::Plant& plant) override;
+  plant::Report inspect(const plant::Inquiry& inquiry) override;
+
+  /// Judges the formats that publishers have brought to the workers, and publishes the regular
+  /// expressions that have been merged. Call it often.
+  void do_chores();
+
+  /// Has the workers pass on all that waits, and end every session.
+  void remove_all();
+
+ private:
+  Result<> apply(const plant::Change& change, std::span<const Ledger::Name> also_removed);
+  [[nodiscard]] bool is_running(const plant::Subscription& subscription) const;
+  void judge_format(ChannelRecord& channel);
+  void replan(ChannelRecord& channel);
+  void publish(const Draft::News& news);
+  void publish_plans(std::span<const std::unique_ptr<ChannelRecord>> finishing);
+  void await_shards(const ChannelRecord& channel) const;
+
+  Site& site_;
+  std::function<void()> nudge_;
+  Ledger ledger_;
+  std::vector<WorkerPlan> plans_;
+};
+
+}  // namespace penstock::dataplane
