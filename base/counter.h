@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace penstock {
@@ -26,5 +27,13 @@ struct Reading {
 };
 
 using Readings = std::vector<Reading>;
+
+/// 0 for one that is not there.
+inline std::uint64_t value_of(const Readings& readings, std::string_view name) {
+  for (const Reading& each : readings) {
+    if (each.name == name) return each.value;
+  }
+  return 0;
+}
 
 }  // namespace penstock

@@ -16,6 +16,17 @@ Result<Ipv4> parse_ipv4(std::string_view text) {
   return Ipv4{ntohl(address.s_addr)};
 }
 
+Result<Subnet> parse_subnet(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  Subnet subnet;
+  TRY_ASSIGN(subnet.address, parse_ipv4(text.substr(0, slash)));
+  if (slash == std::string_view::npos) return subnet;
+  const std::string_view bits = text.substr(slash + 1);
+  const auto [end, error] = std::from_chars(bits.begin(), bits.end(), subnet.prefix_length);
+  if (error == std::errc{} && end == bits.end() && subnet.prefix_length <= 32) return subnet;
+  return fail("the prefix of '{}' is not a number from 0 to 32", text);
+}
+
 Result<Endpoint> parse_endpoint(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) {

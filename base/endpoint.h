@@ -33,7 +33,21 @@ struct Endpoint {
   friend constexpr auto operator<=>(Endpoint, Endpoint) = default;
 };
 
+/// The addresses that start as one does.
+struct Subnet {
+  Ipv4 address;
+  unsigned prefix_length = 32;
+
+  [[nodiscard]] constexpr bool contains(Ipv4 host) const {
+    return std::uint64_t{host.value ^ address.value} >> (32 - prefix_length) == 0;
+  }
+  friend constexpr bool operator==(Subnet, Subnet) = default;
+};
+
 Result<Ipv4> parse_ipv4(std::string_view text);
+
+/// Reads `ADDR/BITS`, or one host's address.
+Result<Subnet> parse_subnet(std::string_view text);
 
 /// Reads `ADDR:PORT`. The address is dotted or `localhost`, and the port is 1 to 65535.
 Result<Endpoint> parse_endpoint(std::string_view text);

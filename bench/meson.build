@@ -11,6 +11,7 @@ benchmarks = executable(
   'penstock-bench',
   files(
     'chaining.cpp',
+    'delivery.cpp',
     'index/changes.cpp',
     'index/match_quotes.cpp',
     'index/no_symbol.cpp',

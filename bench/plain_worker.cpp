@@ -3,6 +3,7 @@
 #include <set>
 
 #include "dataplane/stream/feed_stream.h"
+#include "schemas/catalog.h"
 #include "tests/support/ring_appliance.h"
 #include "wire/moldudp64.h"
 
@@ -36,14 +37,19 @@ bool passes(const Alert& alert, const PlainQuote& quote) {
 PlainWorker::PlainWorker(const Quotes& quotes)
     : network_{support::open_network(support::ring_config())},
       listener_{network_->port(0).listen(support::kFeed, 0).value()},
+      pacer_{std::array{&network_->port(0).queue(0)}},
+      schema_{must(schemas::open_schema("itch50", ""))},
       outbox_{kStreams, config::Dataplane{}.max_delay},
       room_(mold::kMaxEvents) {
   nic::Port& port = network_->port(0);
   for (std::uint32_t stream = 0; stream < kStreams; ++stream) {
     streams_.push_back(std::make_unique<dataplane::MoldStream>(
-        dataplane::Stream::Outlet{port.queue(0), network_->pools(0), port.capabilities(),
-                                  port.route(support::desk(stream)).value(),
-                                  config::Dataplane{}.chain_above},
+        dataplane::Stream::Outlet{.pacer = pacer_,
+                                  .pools = network_->pools(0),
+                                  .capabilities = port.capabilities(),
+                                  .route = port.route(support::desk(stream)).value(),
+                                  .chain_above = config::Dataplane{}.chain_above,
+                                  .history = &history_},
         plant::OnGap::kSkip, plant::Framing::kMoldUdp64));
     streams_.back()->begin_session(stream);
   }
@@ -68,6 +74,7 @@ void PlainWorker::poll(Instant now) {
   } else {
     outbox_.send_due(now);
   }
+  pacer_.run(now);
   queue.flush();
 }
 
@@ -79,9 +86,10 @@ void PlainWorker::match(Bytes event, rte_mbuf* buffer) {
                    .shares = load_big<std::uint32_t>(&event[20]),
                    .price = load_big<std::uint32_t>(&event[32])};
   std::memcpy(quote.venue.data(), &event[36], quote.venue.size());
+  dataplane::Parcel parcel{.event = event, .format = schema_->format.get(), .buffer = buffer};
   for (const Alert& alert : listed->second) {
     if (passes(alert, quote) && std::exchange(last_event_[alert.stream], events_) != events_) {
-      outbox_.append(*streams_[alert.stream], wire::with_length(event), buffer);
+      outbox_.add(*streams_[alert.stream], parcel);
     }
   }
 }

@@ -13,8 +13,9 @@ namespace penstock::bench {
 
 /// The plain baseline: a hash map on the symbol, then a loop that tests each filter as written.
 ///
-/// It has Penstock's own port and streams, so the two differ only between receiving and fanning
-/// out. It knows the message's layout when it is compiled, and does no sequencing, lookups or RCU.
+/// It has Penstock's own port, streams and history, so the two differ only between receiving and
+/// fanning out. It knows the message's layout when it is compiled, and does no sequencing, lookups
+/// or RCU.
 class PlainWorker {
  public:
   explicit PlainWorker(const Quotes& quotes);
@@ -27,6 +28,9 @@ class PlainWorker {
 
   std::unique_ptr<nic::Network> network_;
   std::unique_ptr<nic::Listener> listener_;
+  dataplane::Pacer pacer_;
+  wire::native::History history_{config::Dataplane{}.history};
+  schemas::SchemaPtr schema_;
   std::vector<std::unique_ptr<dataplane::Stream>> streams_;
   dataplane::Outbox outbox_;
   std::unordered_map<std::uint64_t, std::vector<Alert>> alerts_;

@@ -27,11 +27,11 @@ void record_packet(const rte_mbuf* sent, Player::Output& output) {
 
 Player::Cost Player::play(std::span<const std::string> packets, Output* record) {
   Cost cost;
-  for (std::size_t at = 0; at < packets.size(); at += kPacketsInBurst) {
+  while (!packets.empty()) {
     std::vector<rte_mbuf*> burst;
-    for (const std::string& packet :
-         packets.subspan(at, std::min(kPacketsInBurst, packets.size() - at))) {
-      burst.push_back(load(packet));
+    for (; !packets.empty() && burst.size() < kPacketsInBurst; packets = packets.subspan(1)) {
+      burst.push_back(load(frame_of(packets.front())));
+      if (!follower_.empty()) burst.push_back(load(follower_));
     }
     if (peer_.put(burst) != burst.size()) throw std::runtime_error{"the worker fell behind"};
     run_worker(cost, record);
@@ -40,14 +40,17 @@ Player::Cost Player::play(std::span<const std::string> packets, Output* record) 
   return cost;
 }
 
-rte_mbuf* Player::load(std::string packet) {
+nic::Frame Player::frame_of(std::string packet) {
   auto* header = reinterpret_cast<std::byte*>(packet.data());
   store_big(header + 10, next_);
   next_ += load_big<std::uint16_t>(header + 18);
-  nic::Mbuf frame =
-      peer_.load(nic::make_udp_frame(support::kExchange, support::kFeed, bytes_of(packet)));
-  if (!frame) throw std::runtime_error{"the receive pool is dry"};
-  return frame.release();
+  return nic::make_udp_frame(support::kExchange, support::kFeed, bytes_of(packet));
+}
+
+rte_mbuf* Player::load(const nic::Frame& frame) {
+  nic::Mbuf loaded = peer_.load(frame);
+  if (!loaded) throw std::runtime_error{"the receive pool is dry"};
+  return loaded.release();
 }
 
 void Player::run_worker(Cost& cost, Output* record) {

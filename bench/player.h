@@ -30,13 +30,16 @@ class Player {
 
   /// Plays MoldUDP64 packets, renumbered to follow those before. Recording spoils the cost.
   Cost play(std::span<const std::string> packets, Output* record = nullptr);
+  void follow_each_packet_with(nic::Frame frame) { follower_ = std::move(frame); }
 
  private:
-  rte_mbuf* load(std::string packet);
+  nic::Frame frame_of(std::string packet);
+  rte_mbuf* load(const nic::Frame& frame);
   void run_worker(Cost& cost, Output* record);
 
   nic::RingPeer& peer_;
   std::function<void(Instant)> poll_;
+  nic::Frame follower_;
   std::uint64_t next_ = 1;
   Instant now_;  ///< runs only while the worker does
 };

@@ -1,5 +1,6 @@
 #include "client/publisher.h"
 
+#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <random>
@@ -177,8 +178,9 @@ class Publisher::State {
       const Instant now = Clock::now();
       for (std::size_t i = 0; i < count; ++i) sender_.accept(replies.datagram(i), now);
       send(sender_.poll(now));
-      if (now - kLookUpAfter >= std::max(sender_.silent_since(), looked_up_at_))
+      if (now - kLookUpAfter >= std::max(sender_.silent_since(), looked_up_at_)) {
         look_up(lock, stop);
+      }
       if (sender_.state() == Sender::State::kRefused) refusal_ = Error{sender_.refusal()};
       progress_.notify_all();
       if (refusal_) return;
@@ -231,7 +233,7 @@ Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view 
   TRY(ndr::fit({*format, "the publisher"}, {*info->format, "the channel"}));
   TRY_ASSIGN(const Route route, route_to(info->host));
   TRY_ASSIGN(DatagramSocket socket, DatagramSocket::open({route.source}));
-  TRY_ASSIGN(Doorbell doorbell, Doorbell::watching({socket.descriptor()}));
+  TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(std::array{socket.descriptor()}));
   auto state = std::make_unique<State>(State::Parts{.api = *appliance.api(),
                                                     .channel = std::string{channel},
                                                     .format = std::move(format),

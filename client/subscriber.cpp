@@ -1,7 +1,9 @@
 #include "client/subscriber.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <random>
 #include <tuple>
 
 #include "client/lease.h"
@@ -17,6 +19,8 @@ using wire::native::Receiver;
 
 /// Enough to empty a stock socket buffer, and few enough that a flood cannot hold `next` up.
 constexpr int kMaxBurstsInTurn = 4;
+/// Several round trips on a local network, so that most of a group hear the repair before they ask.
+constexpr Duration kLongestRequestDelay = std::chrono::milliseconds{1};
 
 Failure forked_subscriber() { return fail("a subscriber cannot be used after fork; open another"); }
 
@@ -40,17 +44,25 @@ Result<> check_fit(const Appliance& appliance, const ndr::Format& channel,
 
 class Subscriber::State {
  public:
-  static Result<std::unique_ptr<State>> make(Endpoint at, Ipv4 interface, Target target,
+  static Result<std::unique_ptr<State>> make(std::span<const Line> lines, Target target,
                                              Receiver::Settings settings) {
-    TRY_ASSIGN(DatagramSocket live, DatagramSocket::open(at, interface));
-    const Ipv4 own = at.address.is_multicast() ? interface : at.address;
-    TRY_ASSIGN(DatagramSocket repairs, DatagramSocket::open({own}));
-    TRY_ASSIGN(Doorbell doorbell, Doorbell::watching({live.descriptor(), repairs.descriptor()}));
+    std::vector<DatagramSocket> live;
+    std::vector<int> watched;
+    for (const auto& [to, interface] : lines) {
+      TRY_ASSIGN(DatagramSocket socket, DatagramSocket::open(to, interface));
+      watched.push_back(live.emplace_back(std::move(socket)).descriptor());
+    }
+    // Twins may be on two networks, and then the kernel picks the source for each.
+    const auto& [to, interface] = lines.front();
+    const Ipv4 own = to.address.is_multicast() ? interface : to.address;
+    TRY_ASSIGN(DatagramSocket repairs, DatagramSocket::open({lines.size() == 1 ? own : Ipv4{}}));
+    watched.push_back(repairs.descriptor());
+    TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(watched));
     return std::make_unique<State>(std::move(live), std::move(repairs), std::move(doorbell),
                                    std::move(target), settings);
   }
 
-  State(DatagramSocket live, DatagramSocket repairs, Doorbell doorbell, Target target,
+  State(std::vector<DatagramSocket> live, DatagramSocket repairs, Doorbell doorbell, Target target,
         Receiver::Settings settings)
       : live_{std::move(live)},
         repairs_{std::move(repairs)},
@@ -80,7 +92,7 @@ class Subscriber::State {
   }
 
   [[nodiscard]] int descriptor() const { return doorbell_.descriptor(); }
-  [[nodiscard]] Endpoint endpoint() const { return live_.endpoint(); }
+  [[nodiscard]] Endpoint endpoint() const { return live_.front().endpoint(); }
   [[nodiscard]] Outcome<> standing() const {
     if (is_inherited()) return forked_subscriber();
     return lease_ ? lease_->standing() : Outcome<>{};
@@ -100,7 +112,7 @@ class Subscriber::State {
 
   void receive() {
     drain(repairs_);
-    drain(live_);
+    for (const DatagramSocket& line : live_) drain(line);
     if (const std::optional<Receiver::Outgoing> request = receiver_.poll(Clock::now())) {
       repairs_.send({&request->datagram, 1}, request->to);
     }
@@ -127,7 +139,7 @@ class Subscriber::State {
   }
 
   const Birthplace birthplace_;
-  DatagramSocket live_;
+  std::vector<DatagramSocket> live_;
   DatagramSocket repairs_;  ///< apart, so that live packets cannot crowd them out
   Doorbell doorbell_;
   Burst burst_{wire::native::kMaxDatagram};
@@ -150,7 +162,8 @@ Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settin
     TRY_ASSIGN(const Route route, route_to(channel->host));
     settings.address = route.source;
   }
-  TRY_ASSIGN(auto state, State::make({settings.address}, {}, std::move(target), {}));
+  TRY_ASSIGN(auto state,
+             State::make(std::array{Line{{settings.address}, {}}}, std::move(target), {}));
   const plant::Subscription subscription{
       .channel = settings.channel,
       .filter = settings.filter,
@@ -158,7 +171,8 @@ Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settin
       .options = {.framing = plant::Framing::kNative,
                   .via = settings.via.empty() ? channel->via : settings.via,
                   .follow = settings.follow,
-                  .include_status = settings.include_status}};
+                  .include_status = settings.include_status,
+                  .flow = {.conflate = settings.conflate}}};
   if (const Outcome<> taken = state->take_lease(*appliance.api(), subscription); !taken) {
     return setback_of(taken);
   }
@@ -167,9 +181,16 @@ Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settin
 
 Outcome<Subscriber> Subscriber::join(Stream stream) {
   const bool is_derived = stream.format && !stream.format->root().bases.empty();
-  TRY_ASSIGN(auto state, State::make(stream.to, stream.interface,
-                                     {std::move(stream.format), stream.output, is_derived},
-                                     {.starts_at_first_event = false}));
+  if (stream.lines.empty() || stream.lines.size() > plant::kMaxLines) {
+    return fail("a stream comes to one address, or to one from each of two twins");
+  }
+  Receiver::Settings settings{.starts_at_first_event = false};
+  if (stream.lines.front().to.address.is_multicast()) {
+    settings.request_delay = Duration{std::random_device{}()} % kLongestRequestDelay;
+  }
+  TRY_ASSIGN(
+      auto state,
+      State::make(stream.lines, {std::move(stream.format), stream.output, is_derived}, settings));
   return Subscriber{std::move(state)};
 }
 

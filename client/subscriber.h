@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 #include "client/appliance.h"
@@ -21,6 +22,7 @@ class Subscriber {
     std::string filter;
     std::string follow;
     bool include_status = false;
+    Duration conflate{0};
     /// The layout to deliver in, or null for each sender's own. With a type that derives from the
     /// channel's, events of other types are passed over.
     ndr::FormatPtr format;
@@ -29,10 +31,14 @@ class Subscriber {
     std::string via;  ///< the appliance's port to send by; by default, the channel's
   };
 
-  /// A native stream that an operator's subscription sends.
-  struct Stream {
+  struct Line {
     Endpoint to;                 ///< a multicast group, or an address of this host
     Ipv4 interface = kLoopback;  ///< where to join a group
+  };
+
+  /// A native stream that an operator's subscription sends.
+  struct Stream {
+    std::vector<Line> lines;  ///< one, or one for each of two twins
     /// As above, where any type that has a base counts as derived.
     ndr::FormatPtr format;
     ndr::Converter::Output output = ndr::Converter::Output::kEvent;

@@ -6,8 +6,8 @@
 namespace penstock::config {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTopLevelKeys{"version", "dataplane", "port", "api",
-                                                        "groups"};
+constexpr std::array<std::string_view, 6> kTopLevelKeys{"version", "dataplane", "port",
+                                                        "api",     "groups",    "repairs"};
 
 Result<> check_version(const Value& version) {
   if (version.kind == Value::Kind::kInteger && version.number > kVersion) {
@@ -38,6 +38,9 @@ Result<Config> read_file(const Value& file) {
   }
   if (const Value* groups = file.find("groups")) {
     TRY_ASSIGN(config.groups, read_groups(*groups));
+  }
+  if (const Value* repairs = file.find("repairs")) {
+    TRY_ASSIGN(config.repairs, read_repairs(*repairs));
   }
   return config;
 }

@@ -53,7 +53,7 @@ struct Port {
 
   /// Whether `host` is on the port's own network, and so is reached without the gateway.
   [[nodiscard]] bool is_on_link(Ipv4 host) const {
-    return std::uint64_t{host.value ^ address.value} >> (32 - prefix_length) == 0;
+    return Subnet{address, prefix_length}.contains(host);
   }
 
   friend bool operator==(const Port&, const Port&) = default;
@@ -77,8 +77,10 @@ struct Dataplane {
   std::size_t chain_above = 2048;
   /// For each channel, the room for packets that wait behind a gap.
   std::size_t reorder_bytes = std::size_t{64} << 20;
-  /// For each channel with native streams, the bytes of events kept for sending again.
+  /// For each channel on each of its workers, the bytes kept for sending later or again; or 0.
   std::size_t history = std::size_t{128} << 20;
+  /// For each channel with a twin, the bytes of its feed that the twin can ask for.
+  std::size_t twin_log = std::size_t{1} << 30;
   /// For each channel, the most pairs of an open order and a stream that follows it, and the most
   /// open orders that filters can ask about.
   std::size_t max_followed_orders = std::size_t{1} << 22;
@@ -89,6 +91,16 @@ struct Dataplane {
   bool hugepages = false;
 
   friend bool operator==(const Dataplane&, const Dataplane&) = default;
+};
+
+/// Which of the subscribers' requests are answered.
+struct Repairs {
+  /// Without it, each port's own network, loopback, and the host that the stream goes to.
+  std::optional<std::vector<Subnet>> allow;
+  /// Packets a second from each worker. One host gets a quarter of that for one stream.
+  unsigned rate = 80'000;
+
+  friend bool operator==(const Repairs&, const Repairs&) = default;
 };
 
 /// Where penstockd serves its API to other hosts.
@@ -116,6 +128,7 @@ struct Config {
   Dataplane dataplane;
   /// Never empty. The first is the one that channels and subscriptions use unless told otherwise.
   std::vector<Port> ports{Port{}};
+  Repairs repairs;
   std::optional<Api> api;
   Groups groups;
 

@@ -23,6 +23,11 @@ Result<> read_cores(const Value& value, Dataplane& into) {
   return {};
 }
 
+Result<> read_history(const Value& value, Dataplane& into) {
+  if (value.read_size(into.history, 0, 0)) return {};
+  return value.read_size(into.history, 64 << 20, std::size_t{64} << 30);
+}
+
 // clang-format off
 constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"workers",             [](auto& v, auto& to) { return v.read(to.workers, 1, kMaxWorkers); }},
@@ -32,8 +37,9 @@ constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"chain_above",         [](auto& v, auto& to) { return v.read_size(to.chain_above, 0, 1 << 16); }},
   {"reorder_buffer",      [](auto& v, auto& to) {
                             return v.read_size(to.reorder_bytes, 1 << 20, 1 << 30); }},
-  {"history",             [](auto& v, auto& to) {
-                            return v.read_size(to.history, 64 << 20, std::size_t{64} << 30); }},
+  {"history",             read_history},
+  {"twin_log",            [](auto& v, auto& to) {
+                            return v.read_size(to.twin_log, 1 << 20, std::size_t{256} << 30); }},
   {"max_followed_orders", [](auto& v, auto& to) {
                             return v.read(to.max_followed_orders, 1024, 1 << 28); }},
   {"max_keys",            [](auto& v, auto& to) { return v.read(to.max_keys, 1, 1 << 26); }},

@@ -18,5 +18,6 @@ Result<> read_dataplane(const Value& table, Config& config);
 Result<Api> read_api(const Value& table);
 
 Result<Groups> read_groups(const Value& table);
+Result<Repairs> read_repairs(const Value& table);
 
 }  // namespace penstock::config

@@ -15,6 +15,8 @@ namespace {
 constexpr Duration kNudgeInterval = std::chrono::microseconds{20};
 /// A worker makes no system call, so it cannot wake whoever judges the formats that it is sent.
 constexpr Duration kChoreInterval = std::chrono::milliseconds{5};
+/// While a change is booked, since its channel will stop and wait for it.
+constexpr Duration kBookedChoreInterval = std::chrono::microseconds{100};
 constexpr Duration kLongestDrain = std::chrono::milliseconds{500};
 
 bool sleeps_when_idle(const config::Config& config) {
@@ -76,10 +78,11 @@ class Appliance final : public plant::Service {
 
  private:
   void do_chores(const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      std::this_thread::sleep_for(kChoreInterval);
+    for (Duration pause = kChoreInterval; !stop.stop_requested();) {
+      std::this_thread::sleep_for(pause);
       const std::scoped_lock turn{updating_};
       updater_.do_chores();
+      pause = updater_.has_bookings() ? kBookedChoreInterval : kChoreInterval;
     }
   }
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/endpoint.h"
 #include "base/format_id.h"
 #include "base/patch.h"
 #include "matcher/burst.h"
+#include "plant/plant.h"
 
 /// What the updater publishes and workers read. A plan owns none of the channels and streams that
 /// it points to.
@@ -29,7 +31,15 @@ struct ChannelPlan {
   struct Difference {
     Patch patch;
     std::vector<matcher::TargetId> opened;
+    std::vector<matcher::TargetId> changed;  ///< in their subscriptions
     std::vector<Stream*> closed;
+  };
+
+  /// A change that waits for its place in the feed.
+  struct Booking {
+    std::uint64_t id = 0;
+    plant::Place place;
+    bool is_late = false;  ///< its session is over
   };
 
   [[nodiscard]] const schemas::Binding* binding_of(FormatId format) const {
@@ -38,8 +48,12 @@ struct ChannelPlan {
   }
 
   std::size_t targets = 0;      ///< every stream's is lower
-  bool is_verbatim = false;     ///< the channel is a feed, and every stream has its framing
   std::vector<Sender> senders;  ///< the formats that it takes, sorted by id
+
+  std::optional<Booking> booking;  ///< the first
+  // Digests of booked changes, by which twins know that they have the same.
+  std::optional<std::uint64_t> kept_change;  ///< the one that this plan makes
+  std::vector<std::uint64_t> coming_changes;
 
   // Workers take up every plan in turn, and read these only then.
   Patch reader_patch;

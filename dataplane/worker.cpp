@@ -6,21 +6,32 @@
 
 namespace penstock::dataplane {
 
+/// More than one poll of kernel sockets brings, unless the requests were sent in bulk.
+constexpr std::size_t kMaxRequestsInPoll = 1024;
+
 Worker::Worker(unsigned id, std::vector<nic::Queue*> queues, const nic::Pools& pools,
-               Duration max_delay, const Rcu& rcu)
-    : id_{id}, queues_{std::move(queues)}, rcu_{rcu}, outbox_{pools.capacity() / 4, max_delay} {}
+               Duration max_delay, RepairPolicy repairs, const Rcu& rcu)
+    : id_{id},
+      queues_{std::move(queues)},
+      rcu_{rcu},
+      outbox_{pools.capacity() / 4, max_delay},
+      pacer_{queues_},
+      repairs_{std::move(repairs)} {
+  requests_.reserve(kMaxRequestsInPoll);
+}
 
 bool Worker::poll(Instant now) {
   // Acquire: pairs with `publish`.
   if (const WorkerPlan* latest = published_.load(std::memory_order_acquire); latest != plan_) {
-    take_up(*latest);
+    take_up(*latest, now);
   }
 
   bool is_held_up = false;
   for (const auto [channel, plan] : plan_->channels) is_held_up |= channel->fanout().is_congested();
   bool has_input = false;
-  for (std::size_t port = 0; port < queues_.size() && !is_held_up; ++port)
+  for (std::size_t port = 0; port < queues_.size() && !is_held_up; ++port) {
     has_input |= receive(port, now);
+  }
   for (Tap* tap : plan_->taps) has_input |= tap->poll(now);
   for (const auto [channel, plan] : plan_->channels) channel->run_timers(now);
   if (has_input) {
@@ -28,16 +39,35 @@ bool Worker::poll(Instant now) {
   } else {
     outbox_.send_all();
   }
-
-  bool is_flushed = true;
-  for (nic::Queue* queue : queues_) is_flushed &= queue->flush();
+  bool is_busy = pacer_.run(now);
+  is_busy |= !flush();
+  if (!requests_.empty()) {
+    answer_requests(now);
+    is_busy = true;
+  }
   rcu_.quiescent(id_);
-  return has_input || is_held_up || !is_flushed;
+  return has_input || is_held_up || is_busy;
 }
 
+bool Worker::flush() {
+  bool is_flushed = true;
+  for (nic::Queue* queue : queues_) is_flushed &= queue->flush();
+  return is_flushed;
+}
+
+void Worker::answer_requests(Instant now) {
+  for (const auto [datagram, port, shard] : requests_) {
+    shard->answer({*datagram, *queues_[port], port, now});
+  }
+  requests_.clear();
+  flush();
+}
+
+/// Requests do not count as input, or a flood of them would keep live packets waiting to be filled.
 bool Worker::receive(std::size_t port, Instant now) {
   const std::span<const nic::Datagram> burst = queues_[port]->receive(now);
   if (burst.empty()) return false;
+  std::size_t requests = 0;
   for (const nic::Datagram& datagram : burst) {
     const std::uint64_t address = WorkerPlan::Inlet::address_of(port, datagram.destination);
     const auto inlet =
@@ -47,17 +77,20 @@ bool Worker::receive(std::size_t port, Instant now) {
     } else if (inlet->channel != nullptr) [[likely]] {
       inlet->channel->accept(datagram, inlet->line, now);
     } else {
-      inlet->shard->answer(datagram, *queues_[port]);
+      if (requests_.size() < kMaxRequestsInPoll) {
+        requests_.push_back({&datagram, port, inlet->shard});
+      }
+      ++requests;
     }
   }
   for (const auto [channel, plan] : plan_->channels) channel->finish_burst();
   outbox_.settle();
   bursts_.add();
   packets_.add(burst.size());
-  return true;
+  return requests != burst.size();
 }
 
-void Worker::take_up(const WorkerPlan& plan) {
+void Worker::take_up(const WorkerPlan& plan, Instant now) {
   bool loses_streams = plan.taps != plan_->taps;
   for (const auto [channel, old_plan] : plan_->channels) {
     const auto kept = std::ranges::find(plan.channels, channel, &WorkerPlan::Assignment::channel);
@@ -66,12 +99,12 @@ void Worker::take_up(const WorkerPlan& plan) {
     loses_streams = true;
   }
   if (loses_streams) outbox_.send_all();  // so that it holds none that is about to go
-  for (const auto [channel, new_plan] : plan.channels) channel->fanout().take_up(*new_plan);
+  for (const auto [channel, new_plan] : plan.channels) channel->take_up(*new_plan, now);
   plan_ = &plan;
 }
 
 Instant Worker::deadline() const {
-  Instant earliest = kNever;
+  Instant earliest = pacer_.deadline();
   for (const auto [channel, plan] : plan_->channels) {
     earliest = std::min(earliest, channel->deadline());
   }

@@ -8,12 +8,14 @@
 #include "base/counter.h"
 #include "dataplane/plan.h"
 #include "dataplane/rcu.h"
+#include "dataplane/repair/repair_policy.h"
 #include "dataplane/stream/outbox.h"
 #include "nic/port.h"
 
 namespace penstock::dataplane {
 
 /// Runs its channels to completion, a burst at a time: receive, sequence, match, fan out, transmit.
+/// Only then does it answer requests for repairs.
 ///
 /// It is handed its time, queues and pools, and has no thread of its own. It takes no lock, does
 /// not allocate from the heap, and waits for nobody.
@@ -21,7 +23,7 @@ class alignas(kCacheLine) Worker {
  public:
   /// `queues` has one for each port.
   Worker(unsigned id, std::vector<nic::Queue*> queues, const nic::Pools& pools, Duration max_delay,
-         const Rcu& rcu);
+         RepairPolicy repairs, const Rcu& rcu);
 
   /// Returns false if it found nothing to do, and has nothing waiting to be sent.
   bool poll(Instant now);
@@ -36,16 +38,29 @@ class alignas(kCacheLine) Worker {
   /// The plan before must last until `Rcu::await_whole_polls` has returned.
   void publish(const WorkerPlan& plan);
   Outbox& outbox() { return outbox_; }
+  Pacer& pacer() { return pacer_; }
+  RepairPolicy& repairs() { return repairs_; }
   [[nodiscard]] Readings readings() const;
 
  private:
-  void take_up(const WorkerPlan& plan);
+  struct Request {
+    const nic::Datagram* datagram = nullptr;
+    std::size_t port = 0;
+    Shard* shard = nullptr;
+  };
+
+  void take_up(const WorkerPlan& plan, Instant now);
   bool receive(std::size_t port, Instant now);
+  void answer_requests(Instant now);
+  bool flush();
 
   unsigned id_;
   std::vector<nic::Queue*> queues_;
   const Rcu& rcu_;
   Outbox outbox_;
+  Pacer pacer_;
+  RepairPolicy repairs_;
+  std::vector<Request> requests_;  ///< of this poll
   const WorkerPlan no_plan_;
   const WorkerPlan* plan_ = &no_plan_;
   std::atomic<const WorkerPlan*> published_{&no_plan_};

@@ -32,6 +32,9 @@ Result<Explanation> explain(const schemas::Schema& schema, std::string_view filt
 /// False only if it surely cannot.
 bool can_ever_match(const Filter& filter);
 
+/// The names of the message types that it can match, and that open, change or close an order.
+std::vector<std::string> order_types_of(const Filter& filter);
+
 /// The warnings alone, for a filter that has compiled.
 std::vector<std::string> warnings_about(const Filter& filter, RuleOptions options);
 

@@ -57,6 +57,7 @@ class Selection {
   Selection(const schemas::Schema& schema, Settings settings);
   ~Selection();
 
+  [[nodiscard]] const schemas::Schema& schema() const { return schema_; }
   [[nodiscard]] std::size_t shards() const { return shards_.size(); }
   [[nodiscard]] std::size_t shard_of(TargetId target) const { return target % shards(); }
 

@@ -52,8 +52,9 @@ std::set<FieldId> fields_needed(const Filter& filter, const Term& term) {
   std::set<FieldId> fields;
   for (const Condition& each : term.conditions) {
     const RecallId recall = each.column.recall;
-    if (recall == kNoRecall || filter.recalls[recall].kind == Recall::Kind::kHistory)
+    if (recall == kNoRecall || filter.recalls[recall].kind == Recall::Kind::kHistory) {
       fields.insert(each.column.path.field);
+    }
   }
   for (const Residual residual : term.residuals) add_fields_read(filter, residual.node, fields);
   if (filter.schema->lookup) fields.erase(filter.schema->lookup->field);
@@ -69,8 +70,9 @@ void warn_of_missing_fields(const Filter& filter, std::span<const Term> terms,
     std::set<std::string> missing;
     for (const Term& term : terms) {
       const Condition* named = term.find({{schema.discriminator}});
-      if (named == nullptr || !named->keys.is_list() || !names_type(schema, named->keys, layout))
+      if (named == nullptr || !named->keys.is_list() || !names_type(schema, named->keys, layout)) {
         continue;
+      }
       for (const FieldId field : fields_needed(filter, term)) {
         if (layout.presence(field) == Presence::kAbsent) missing.insert(schema.full_name(field));
       }
@@ -90,10 +92,12 @@ void warn_of_dangling_orders(const Filter& filter, std::vector<std::string>& war
   std::string adds;
   std::string deletes;
   for (const Layout& layout : typical_layouts(schema)) {
-    if (layout.role == Role::kOpens && can_match(filter, layout))
+    if (layout.role == Role::kOpens && can_match(filter, layout)) {
       adds += (adds.empty() ? "" : ", ") + name_of(schema, layout);
-    if (layout.role == Role::kCloses && !can_match(filter, layout))
+    }
+    if (layout.role == Role::kCloses && !can_match(filter, layout)) {
       deletes += (deletes.empty() ? "" : ", ") + name_of(schema, layout);
+    }
   }
   if (adds.empty() || deletes.empty()) return;
   warnings.push_back(
@@ -113,6 +117,15 @@ bool can_ever_match(const Filter& filter) {
   return std::ranges::any_of(normalise(filter, {}), is_possible) &&
          std::ranges::any_of(typical_layouts(schema),
                              [&](const Layout& each) { return can_match(filter, each); });
+}
+
+std::vector<std::string> order_types_of(const Filter& filter) {
+  std::vector<std::string> names;
+  for (const Layout& layout : typical_layouts(*filter.schema)) {
+    if (layout.role == Role::kPlain || layout.role == Role::kStatus) continue;
+    if (can_match(filter, layout)) names.push_back(name_of(*filter.schema, layout));
+  }
+  return names;
 }
 
 std::vector<std::string> warnings_about(const Filter& filter, RuleOptions options) {
@@ -136,8 +149,9 @@ std::vector<std::string> warnings_about(const Filter& filter, RuleOptions option
         "it must be tried on every event, since the index has nothing to find it by; add a test of "
         "a field against a constant");
   }
-  if (filter.schema->life_cycle && options.follow.empty())
+  if (filter.schema->life_cycle && options.follow.empty()) {
     warn_of_dangling_orders(filter, warnings);
+  }
   return warnings;
 }
 

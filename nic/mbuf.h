@@ -82,4 +82,10 @@ class Batch {
   std::array<rte_mbuf*, Capacity> slots_{};
 };
 
+/// For a packet of one segment, once that is written.
+inline Mbuf with_size(Mbuf packet, std::size_t size) {
+  packet->pkt_len = packet->data_len = static_cast<std::uint16_t>(size);
+  return packet;
+}
+
 }  // namespace penstock::nic

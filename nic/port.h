@@ -29,6 +29,7 @@ struct Capabilities {
   std::size_t max_payload = 0;  ///< UDP payload bytes in one packet
   unsigned max_segments = 1;    ///< mbufs in one packet; 1 means no chains
   Ipv4 address;                 ///< the port's own, which it may have taken from its interface
+  unsigned prefix_length = 32;  ///< of its network
 };
 
 /// Keeps an address open on a port, and its multicast group joined.
@@ -59,11 +60,15 @@ class Queue {
   /// unused. A packet that cannot be sent is counted under the reason.
   virtual void send(Mbuf payload, const Route& route) = 0;
 
-  /// The same, back the way that a datagram of the current burst came. The payload is one segment.
+  /// The same, from the address that a datagram of the current burst came to, and back to its
+  /// source. The payload is one segment.
   virtual void reply(Mbuf payload, const Datagram& request) = 0;
 
   /// Hands queued packets to the device. Returns false if some must wait for a later call.
   virtual bool flush() = 0;
+
+  /// Whether the device has refused packets that still wait here. There is room for more yet.
+  [[nodiscard]] virtual bool is_backed_up() const = 0;
 
   /// Readable when `receive` has something to do, or -1 if the port can only be polled.
   [[nodiscard]] virtual int wait_descriptor() const = 0;
@@ -89,6 +94,9 @@ class Port {
   virtual Result<std::unique_ptr<Listener>> listen(Endpoint address, unsigned worker) = 0;
 
   virtual Result<std::unique_ptr<Route>> route(Endpoint destination) = 0;
+  /// One from a listener's unicast address, to which replies will come. It must not outlive that.
+  virtual Result<std::unique_ptr<Route>> route_from(const Listener& source,
+                                                    Endpoint destination) = 0;
 
   /// Totals over all queues: what came in and went out, and each reason for a drop.
   [[nodiscard]] virtual Readings readings() const = 0;

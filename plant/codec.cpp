@@ -13,7 +13,16 @@
 namespace penstock::plant {
 namespace {
 
-enum Presence { kRequired, kOptional, kLeftOutIfEmpty };
+enum Presence { kRequired, kOptional };
+
+/// Makes a key optional, and leaves it out where it has this value.
+template <typename T>
+struct Usually {
+  const T& value;
+};
+
+template <typename T>
+Usually(const T&) -> Usually<T>;
 
 /// A `Record` that is being read, or a const one that is being written.
 template <typename T, typename Record>
@@ -37,9 +46,16 @@ void keys_of(Is<Channel> auto& channel, auto& key) {
   key("framing", channel.framing, kOptional);
   key("listen", channel.listen, kOptional);
   key("via", channel.via, kOptional);
+  key("via_b", channel.via_b, kOptional);
+  key("recover_from", channel.recover_from, kOptional);
+  key("from_start", channel.from_start, kOptional);
   key("gap_timeout", channel.gap_timeout, kOptional);
   key("stale_after", channel.stale_after, kOptional);
   key("workers", channel.workers, kOptional);
+  key("recovery_port", channel.recovery_port, kOptional);
+  key("twin", channel.twin, kOptional);
+  key("twin_listen", channel.twin_listen, kOptional);
+  key("twin_via", channel.twin_via, kOptional);
   key("incarnation", channel.incarnation, kOptional);
 }
 
@@ -53,12 +69,31 @@ void keys_of(Is<Subscription> auto& subscription, auto& key) {
   key("follow", subscription.options.follow, kOptional);
   key("include_status", subscription.options.include_status, kOptional);
   key("on_gap", subscription.options.on_gap, kOptional);
-  key("share", subscription.share, kLeftOutIfEmpty);
+  const Flow usual;
+  key("rate", subscription.options.flow.rate, Usually{usual.rate});
+  key("priority", subscription.options.flow.priority, Usually{usual.priority});
+  key("queue", subscription.options.flow.queue, Usually{usual.queue});
+  key("on_full", subscription.options.flow.on_full, Usually{usual.on_full});
+  key("conflate", subscription.options.flow.conflate, Usually{usual.conflate});
+  key("share", subscription.share, Usually{std::string{}});
+}
+
+void keys_of(Is<Place> auto& place, auto& key) {
+  key("channel", place.channel);
+  key("session", place.session);
+  key("number", place.number);
+  key("has_begun", place.has_begun);
+}
+
+void keys_of(Is<Booking> auto& booking, auto& key) {
+  key("change", booking.change);
+  key("undo", booking.undo);
 }
 
 void keys_of(Is<Plant> auto& plant, auto& key) {
   key("channels", plant.channels);
   key("subscriptions", plant.subscriptions);
+  key("booked", plant.booked, kOptional);
 }
 
 void keys_of(Is<Change> auto& change, auto& key) {
@@ -66,6 +101,9 @@ void keys_of(Is<Change> auto& change, auto& key) {
   key("remove_channels", change.remove_channels);
   key("add_channels", change.add_channels);
   key("put_subscriptions", change.put_subscriptions);
+  key("at", change.at, kOptional);
+  key("only_cancels_from", change.only_cancels_from, kOptional);
+  key("booked", change.booked, kOptional);
 }
 
 void keys_of(Is<Reading> auto& reading, auto& key) {
@@ -82,6 +120,8 @@ void keys_of(Is<ChannelReport> auto& channel, auto& key) {
   key("session", channel.session);
   key("first_sequence", channel.first_sequence);
   key("next_sequence", channel.next_sequence);
+  key("twin", channel.twin);
+  key("twin_fault", channel.twin_fault);
   key("counters", channel.counters);
 }
 
@@ -92,6 +132,7 @@ void keys_of(Is<StreamReport> auto& stream, auto& key) {
   key("session", stream.session);
   key("next_sequence", stream.next_sequence);
   key("subscriptions", stream.subscriptions);
+  key("slow", stream.slow);
   key("counters", stream.counters);
 }
 
@@ -118,6 +159,7 @@ void keys_of(Is<Inquiry> auto& inquiry, auto& key) {
   key("after_channel", inquiry.after_channel);
   key("after_to", inquiry.after_to);
   key("max_streams", inquiry.max_streams);
+  key("only_slow_streams", inquiry.only_slow_streams);
   key("subscriptions", inquiry.subscriptions);
 }
 
@@ -139,6 +181,7 @@ Result<T> parse(const std::string& text) {
   if constexpr (std::same_as<T, Ipv4>) return parse_ipv4(text);
   if constexpr (std::same_as<T, Framing>) return parse_framing(text);
   if constexpr (std::same_as<T, OnGap>) return parse_on_gap(text);
+  if constexpr (std::same_as<T, OnFull>) return parse_on_full(text);
   if constexpr (std::same_as<T, std::string>) return text;
 }
 
@@ -186,6 +229,11 @@ class RecordReader {
     }
   }
 
+  template <typename T>
+  void operator()(std::string_view key, T& member, Usually<T> /*usual*/) {
+    (*this)(key, member, kOptional);
+  }
+
   /// An unknown key comes first, since a misspelling also explains a missing one.
   [[nodiscard]] Result<> finish() const {
     for (const auto& item : object_.items()) {
@@ -199,6 +247,20 @@ class RecordReader {
   const Json& object_;
   std::vector<std::string_view> known_;
   Result<> outcome_;
+};
+
+struct RecordWriter {
+  template <typename T>
+  void operator()(const char* key, const T& member, Presence /*presence*/ = kRequired) {
+    object[key] = encode(member);
+  }
+
+  template <typename T>
+  void operator()(const char* key, const T& member, Usually<T> usual) {
+    if (member != usual.value) (*this)(key, member);
+  }
+
+  Json object;
 };
 
 template <typename Record>
@@ -226,13 +288,9 @@ Json encode(const T& value) {
     for (const auto& item : value) list.push_back(encode(item));
     return list;
   } else {
-    Json object;
-    auto write = [&](const char* key, const auto& member, Presence presence = kRequired) {
-      Json own = encode(member);
-      if (presence != kLeftOutIfEmpty || own != "") object[key] = std::move(own);
-    };
-    keys_of(value, write);
-    return object;
+    RecordWriter writer;
+    keys_of(value, writer);
+    return std::move(writer.object);
   }
 }
 
@@ -271,6 +329,7 @@ PENSTOCK_CODEC(Channel);
 PENSTOCK_CODEC(Subscription);
 PENSTOCK_CODEC(Plant);
 PENSTOCK_CODEC(Change);
+PENSTOCK_CODEC(Booking);
 PENSTOCK_CODEC(Report);
 PENSTOCK_CODEC(Inquiry);
 

@@ -25,13 +25,18 @@ Result<Record> from_lines(std::string_view text, std::vector<Subscription> Recor
 }  // namespace
 
 std::string to_lines(const Change& change) {
-  return with_lines(
-      serialize(Change{change.remove_subscriptions, change.remove_channels, change.add_channels}),
-      change.put_subscriptions);
+  return with_lines(serialize(Change{change.remove_subscriptions,
+                                     change.remove_channels,
+                                     change.add_channels,
+                                     {},
+                                     change.at,
+                                     change.only_cancels_from,
+                                     change.booked}),
+                    change.put_subscriptions);
 }
 
 std::string to_lines(const Plant& plant) {
-  return with_lines(serialize(Plant{plant.channels}), plant.subscriptions);
+  return with_lines(serialize(Plant{plant.channels, {}, plant.booked}), plant.subscriptions);
 }
 
 Result<Change> change_from_lines(std::string_view text) {

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,14 +20,18 @@ inline constexpr std::size_t kMaxLines = 2;
 inline constexpr std::size_t kMaxStreamsOfChannel = 65'536;
 inline constexpr std::size_t kMaxFormatsOfChannel = 256;
 inline constexpr std::size_t kMaxSubscriptions = 2'000'000;
+inline constexpr unsigned kHighestPriority = 7;
 
 enum class Framing { kMoldUdp64, kIexTp, kNative };
 enum class OnGap { kSkip, kContinue };
+enum class OnFull { kDrop, kConflate, kClose };
 
 std::string_view to_string(Framing framing);
 std::string_view to_string(OnGap on_gap);
+std::string_view to_string(OnFull on_full);
 Result<Framing> parse_framing(std::string_view text);
 Result<OnGap> parse_on_gap(std::string_view text);
+Result<OnFull> parse_on_full(std::string_view text);
 
 /// An IDL text with no includes, and those of its structs that are schemas.
 struct IdlFile {
@@ -40,16 +46,43 @@ struct Channel {
   std::string schema;
   std::string idl;  ///< a text with no includes that declares the schema; empty for a built-in one
   Framing framing = Framing::kMoldUdp64;
-  std::vector<Endpoint> listen;  ///< a native channel has one, or none to be given a free port
-  std::string via;               ///< the name of a configured port; empty for the first
+  std::vector<Endpoint> listen;      ///< a native channel has one, or none to be given a free port
+  std::string via;                   ///< the name of a configured port; empty for the first
+  std::optional<std::string> via_b;  ///< the B line's, if that differs
+  std::optional<Endpoint> recover_from;
+  bool from_start = false;
   Duration gap_timeout = std::chrono::milliseconds{50};
   Duration stale_after = std::chrono::seconds{5};
   unsigned workers = 1;  ///< that share its streams
+  /// Where its first worker takes subscribers' requests, and each other on the next. 0 is any.
+  std::uint16_t recovery_port = 0;
+  std::optional<Endpoint> twin;  ///< the other appliance's `twin_listen`
+  std::optional<Endpoint> twin_listen;
+  std::string twin_via;
   /// How often a channel of this name has started without its state before. It is part of its
   /// streams' session names, so that a restart never reuses one.
   std::uint64_t incarnation = 0;
 
   friend bool operator==(const Channel&, const Channel&) = default;
+};
+
+/// When a stream's events leave, and what becomes of those that cannot.
+struct Flow {
+  std::uint64_t rate = 0;  ///< events a second; 0 for no limit
+  unsigned priority = 0;
+  std::uint64_t queue = 100'000;  ///< events
+  OnFull on_full = OnFull::kDrop;
+  Duration conflate{0};
+
+  [[nodiscard]] bool may_conflate() const {
+    return conflate != Duration::zero() || on_full == OnFull::kConflate;
+  }
+  /// Whether the clock has a say in which event gets which number.
+  [[nodiscard]] bool depends_on_timing() const {
+    return may_conflate() || on_full == OnFull::kClose;
+  }
+
+  friend bool operator==(const Flow&, const Flow&) = default;
 };
 
 /// All the subscriptions of a stream agree on these.
@@ -59,6 +92,7 @@ struct StreamOptions {
   std::string follow;  ///< the name of the schema's life cycle; empty for none
   bool include_status = false;
   OnGap on_gap = OnGap::kSkip;
+  Flow flow;
 
   friend bool operator==(const StreamOptions&, const StreamOptions&) = default;
 };
@@ -81,10 +115,18 @@ inline std::string prefix_for(std::string_view subscription) {
   return fmt::format("subscription '{}': ", subscription);
 }
 
-struct Plant {
-  std::vector<Channel> channels;
-  std::vector<Subscription> subscriptions;
+/// Just before an event of a channel's feed.
+struct Place {
+  std::string channel;
+  std::string session;  ///< empty for the next that begins
+  std::uint64_t number = 0;
+  bool has_begun = false;  ///< so that if the feed is in another session, this one is over
+
+  friend bool operator==(const Place&, const Place&) = default;
 };
+
+/// Reads `[SESSION:]N`.
+Result<Place> parse_place(std::string_view text);
 
 /// Made whole or not at all, in the order of its fields.
 struct Change {
@@ -92,6 +134,36 @@ struct Change {
   std::vector<std::string> remove_channels;
   std::vector<Channel> add_channels;
   std::vector<Subscription> put_subscriptions;  ///< each is added, or replaces its namesake
+  /// If set, it is booked for there, and has only subscriptions of that channel.
+  std::optional<Place> at;
+  /// If set, it is refused unless it leaves its subscriptions as they run. So all that it does is
+  /// cancel what is booked for them, from this event of the running session on.
+  std::optional<std::uint64_t> only_cancels_from;
+  std::vector<Change> booked;  ///< in their order, for the channels that it adds
+
+  /// The names of those that it puts or removes.
+  [[nodiscard]] std::set<std::string_view> subscriptions() const;
+  [[nodiscard]] std::size_t subscription_count() const {
+    return put_subscriptions.size() + remove_subscriptions.size();
+  }
+  /// Returns true if it had any of them.
+  bool leave_out(const std::set<std::string_view>& names);
+
+  friend bool operator==(const Change&, const Change&) = default;
+};
+
+struct Plant {
+  std::vector<Channel> channels;
+  std::vector<Subscription> subscriptions;
+  std::vector<Change> booked;  ///< in their order, for channels that are not running yet
+};
+
+/// A booked change, and the one that leads back to how things were before it.
+struct Booking {
+  Change change;
+  Change undo;
+
+  friend bool operator==(const Booking&, const Booking&) = default;
 };
 
 }  // namespace penstock::plant

@@ -19,16 +19,21 @@ struct ChannelReport {
   std::string session;              ///< the feed's, in printable ASCII; empty while waiting
   std::uint64_t first_sequence = 0;
   std::uint64_t next_sequence = 0;
+  std::string twin;        ///< waiting, joining, paired, alone or out; empty without one
+  std::string twin_fault;  ///< why it is out
   Readings counters;
+
+  [[nodiscard]] bool is_in_session() const { return state == "live" || state == "stale"; }
 };
 
 struct StreamReport {
   std::string channel;
   Endpoint to;
-  std::optional<Endpoint> recovery;  ///< where a native stream takes requests
+  std::optional<Endpoint> recovery;  ///< where it takes requests
   std::string session;               ///< empty until the feed has begun
   std::uint64_t next_sequence = 1;
   std::uint64_t subscriptions = 0;
+  std::string slow;  ///< the latest sign that it or a subscriber cannot keep up, if any
   Readings counters;
 };
 
@@ -59,6 +64,7 @@ struct Inquiry {
   std::string after_channel;
   std::optional<Endpoint> after_to;
   std::uint64_t max_streams = UINT64_MAX;
+  bool only_slow_streams = false;
   std::vector<std::string> subscriptions;  ///< those that are not running are left out
 };
 

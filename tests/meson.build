@@ -14,6 +14,7 @@ subdir('plant')
 subdir('client')
 subdir('nic')
 subdir('dataplane')
+subdir('delivery')
 subdir('ctl')
 subdir('fuzz')
 

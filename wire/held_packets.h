@@ -25,6 +25,11 @@ class HeldPackets {
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
 
+  [[nodiscard]] bool is_mostly_full() const {
+    const std::size_t used = wrap_at_ == 0 ? next_ - oldest_ : ring_.size() - (oldest_ - next_);
+    return used > ring_.size() / 4 * 3;
+  }
+
   /// Returns false if there is no room. There always is when it is empty.
   [[nodiscard]] bool hold(const Packet& packet, Bytes datagram, Instant now);
 

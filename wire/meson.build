@@ -3,6 +3,7 @@ wire = declare_dependency(
     'wire',
     files(
       'held_packets.cpp',
+      'holes.cpp',
       'iextp.cpp',
       'moldudp64.cpp',
       'packet.cpp',
@@ -17,3 +18,4 @@ wire = declare_dependency(
 
 subdir('capture')
 subdir('native')
+subdir('twin')

@@ -18,4 +18,16 @@ std::optional<Packet> parse(Bytes datagram, Room room) {
   return packet;
 }
 
+std::optional<Request> parse_request(Bytes datagram) {
+  // Filled in where it is returned: a copy would wait for these narrow stores, in every request.
+  std::optional<Request> request;
+  if (datagram.size() != kHeaderSize) return request;
+  const Sequence first{load_big<std::uint64_t>(&datagram[10])};
+  const auto count = load_big<std::uint16_t>(&datagram[18]);
+  if (first < kFirstSequence || first > kMaxSequence || count == 0) return request;
+  Request& fields = request.emplace(Request{.first = first, .count = count});
+  std::memcpy(fields.session.data(), datagram.data(), fields.session.size());
+  return request;
+}
+
 }  // namespace penstock::wire::moldudp64

@@ -20,6 +20,15 @@ inline constexpr std::uint16_t kEndOfSession = 0xFFFF;
 /// datagram is well formed, since rubbish must not pass for a new session.
 std::optional<Packet> parse(Bytes datagram, Room room);
 
+/// Asks for events again. On the wire it is a header alone.
+struct Request {
+  SessionName session{};
+  Sequence first{};
+  std::uint16_t count = 0;
+};
+
+std::optional<Request> parse_request(Bytes datagram);
+
 /// `count` is the number of events, 0 in a heartbeat, or `kEndOfSession`.
 inline void write_header(std::byte* to, const SessionName& session, Sequence first,
                          std::uint16_t count) {

@@ -52,6 +52,12 @@ inline Bytes with_length(Bytes event) {
   return {event.data() - kLengthSize, event.data() + event.size()};
 }
 
+/// Some events that have been written side by side, each after its length.
+struct Blocks {
+  std::uint16_t count = 0;
+  std::size_t size = 0;
+};
+
 /// Where a packet's events are listed.
 using Room = std::span<Bytes, kMaxEvents>;
 

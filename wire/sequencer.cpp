@@ -23,23 +23,44 @@ constexpr Duration kLongestLag = 250ms;
 
 }  // namespace
 
-Sequencer::Sequencer(Settings settings, Sink& sink)
+Sequencer::Sequencer(const Settings& settings, Sink& sink)
     : framing_{settings.framing},
       gap_timeout_{settings.gap_timeout},
+      from_start_{settings.from_start},
+      line_counters_(settings.lines),
       lines_(settings.lines),
       latest_(settings.lines),
       room_{kMaxEvents},
       on_trial_{settings.framing, settings.reorder_bytes},
-      reorderer_{settings.framing, settings.gap_timeout, settings.reorder_bytes, sink, counters_} {}
+      reorderer_{settings, sink, counters_} {}
+
+inline std::optional<Packet> Sequencer::read(Bytes datagram) {
+  counters_.packets.add();
+  std::optional<Packet> packet = parse(framing_, datagram, Room{room_});
+  if (packet) [[likely]] {
+    counters_.received.add(packet->events.size());
+  } else {
+    counters_.malformed_packets.add();
+  }
+  return packet;
+}
+
+// A reply begins and ends no session, and proves no number that the lines have not.
+std::uint64_t Sequencer::accept_repair(Bytes datagram, Instant now) {
+  const std::optional<Packet> packet = read(datagram);
+  if (!packet || packet->events.empty()) return 0;
+  if (session().ordinal() != 0 && packet->session == session().name() &&
+      packet->first < reorderer_.holes().known_end()) {
+    return reorderer_.accept_repair(*packet, datagram, now);
+  }
+  counters_.other_session.add(packet->events.size());
+  return 0;
+}
 
 bool Sequencer::accept(Bytes datagram, std::size_t line, Instant now) {
-  counters_.packets.add();
-  const std::optional<Packet> packet = parse(framing_, datagram, Room{room_});
-  if (!packet) {
-    counters_.malformed_packets.add();
-    return false;
-  }
-  counters_.received.add(packet->events.size());
+  const std::optional<Packet> packet = read(datagram);
+  if (!packet) return false;
+  line_counters_[line].packets.add();
   if (packet->events.empty()) counters_.heartbeats.add();
   if (now >= deadline()) poll(now);
   if (is_echo(*packet, latest_[line], now)) {
@@ -85,8 +106,13 @@ void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant 
       return place(packet, datagram, line, now);
   }
   if (!line.is_in(session())) line.join(session(), Run::from(packet, now));
+  LineCounters& counters = line_counters_[&line - lines_.data()];
+  if (packet.first > line.shown.end) [[unlikely]] {
+    counters.gaps.add();
+    counters.missed.add(packet.first - line.shown.end);
+  }
   line.shown.extend(packet);
-  reorderer_.accept(packet, datagram, Origin::kDatagram, now);
+  counters.wins.add(reorderer_.accept(packet, datagram, Origin::kDatagram, now));
 }
 
 Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant now) const {
@@ -144,6 +170,7 @@ Sequencer::Verdict Sequencer::judge_going_back(const Packet& packet, Line& line,
 Sequence Sequencer::start_of(const Packet& packet, const Line& line) const {
   const Session& last = session();
   const bool is_same_name = packet.session == last.name();
+  if (from_start_ && (last.ordinal() == 0 || !is_same_name)) return kFirstSequence;
   if (last.ordinal() == 0 || (is_same_name && !last.is_open() && packet.first == last.next())) {
     return packet.first;
   }

@@ -20,19 +20,22 @@ class Sequencer {
   using Sink = Reorderer::Sink;
   using Origin = Reorderer::Origin;
   using Counters = Reorderer::Counters;
+  using Settings = Reorderer::Settings;
 
-  struct Settings {
-    plant::Framing framing = plant::Framing::kMoldUdp64;  ///< or IEX-TP
-    std::size_t lines = 1;
-    Duration gap_timeout = std::chrono::milliseconds{50};
-    /// Room for packets behind a gap. When it runs out, the gap is given up early.
-    std::size_t reorder_bytes = std::size_t{64} << 20;
+  struct LineCounters {
+    Counter packets;
+    Counter wins;    ///< events that it was the first to bring
+    Counter gaps;    ///< times that it left numbers out
+    Counter missed;  ///< those numbers
   };
 
-  Sequencer(Settings settings, Sink& sink);
+  Sequencer(const Settings& settings, Sink& sink);
 
   /// Returns false if the datagram is malformed.
   bool accept(Bytes datagram, std::size_t line, Instant now);
+
+  /// Takes the reply to a request. Returns how many of its events had not come before.
+  std::uint64_t accept_repair(Bytes datagram, Instant now);
 
   /// Does what is due by `now`. With `kNever`, gives up all waiting, as at the end of a file.
   void poll(Instant now);
@@ -42,7 +45,10 @@ class Sequencer {
     return trial_ ? std::min(gap, trial_->run.began + gap_timeout_) : gap;
   }
 
+  Reorderer& reorderer() { return reorderer_; }
+  [[nodiscard]] const Reorderer& reorderer() const { return reorderer_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] std::span<const LineCounters> line_counters() const { return line_counters_; }
 
  private:
   enum class Verdict {
@@ -67,6 +73,7 @@ class Sequencer {
     Instant time;
   };
 
+  std::optional<Packet> read(Bytes datagram);
   [[nodiscard]] bool is_echo(const Packet& packet, const Arrival& latest, Instant now) const;
   void place(const Packet& packet, Bytes datagram, Line& line, Instant now);
   Verdict judge(const Packet& packet, Line& line, Instant now) const;
@@ -83,7 +90,9 @@ class Sequencer {
 
   plant::Framing framing_;
   Duration gap_timeout_;
+  bool from_start_;
   Counters counters_;
+  std::vector<LineCounters> line_counters_;
   std::vector<Line> lines_;
   std::vector<Arrival> latest_;
   ZeroedArray<Bytes> room_;

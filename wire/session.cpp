@@ -7,7 +7,9 @@
 namespace penstock::wire {
 namespace {
 
+/// 0 for an empty event, which holds the place of one that was lost and so proves nothing.
 std::uint32_t fingerprint(Bytes event) {
+  if (event.empty()) return 0;
   return static_cast<std::uint32_t>(XXH3_64bits(event.data(), event.size())) | 1U;
 }
 
@@ -39,8 +41,9 @@ Session::Likeness Session::likeness(const Packet& packet) const {
   const Sequence end = std::min({packet.end(), next_, first_ + kRemembered});
   for (Sequence each = std::max(packet.first, first_); each < end; each = each + 1) {
     const std::uint32_t known = fingerprints_[each - first_];
-    if (known == 0) continue;
-    if (known != fingerprint(packet.events[each - packet.first])) return Likeness::kDifferent;
+    const std::uint32_t seen = fingerprint(packet.events[each - packet.first]);
+    if (known == 0 || seen == 0) continue;
+    if (known != seen) return Likeness::kDifferent;
     likeness = Likeness::kSame;
   }
   return likeness;

@@ -23,6 +23,7 @@ class Session {
     next_ = next_ + events.size();
   }
   void skip_to(Sequence next) { next_ = next; }
+  void move_start(Sequence first) { first_ = next_ = first; }
   void end() { is_open_ = false; }
 
   /// Counts the sessions begun, so it is 0 before the first.

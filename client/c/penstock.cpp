@@ -99,11 +99,33 @@ penstock_status open_into(Handle** handle, Open open) {
   });
 }
 
+/// Both are lists with commas. The last local address serves the rest.
+Result<std::vector<Subscriber::Line>> lines_in(std::string_view destinations,
+                                               std::string_view local_addresses) {
+  const auto take_item = [](std::string_view& list) {
+    const std::string_view item = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(list.find_first_not_of(' ', item.size() + 1), list.size()));
+    return item;
+  };
+  std::vector<Subscriber::Line> lines;
+  Subscriber::Line line;
+  do {
+    TRY_ASSIGN(line.to, parse_endpoint(take_item(destinations)));
+    if (!local_addresses.empty()) {
+      TRY_ASSIGN(line.interface, parse_ipv4(take_item(local_addresses)));
+    }
+    lines.push_back(line);
+  } while (!destinations.empty());
+  return lines;
+}
+
 penstock_delivery_kind to_c(Delivery::Kind kind) {
   switch (kind) {
     case Delivery::Kind::kEvent: return PENSTOCK_EVENT;
     case Delivery::Kind::kGap: return PENSTOCK_GAP;
     case Delivery::Kind::kNewSession: return PENSTOCK_NEW_SESSION;
+    case Delivery::Kind::kStale: return PENSTOCK_STALE;
+    case Delivery::Kind::kLive: return PENSTOCK_LIVE;
     case Delivery::Kind::kEndOfSession: break;
   }
   return PENSTOCK_END_OF_SESSION;
@@ -179,11 +201,8 @@ penstock_status penstock_join(const char* to, const char* local_address, const p
                               penstock_subscriber** subscriber) {
   return open_into(subscriber, [&]() -> Outcome<Subscriber> {
     Subscriber::Stream stream{.output = kStructs};
-    TRY_ASSIGN(stream.to, parse_endpoint(text_or_none(to)));
+    TRY_ASSIGN(stream.lines, lines_in(text_or_none(to), text_or_none(local_address)));
     TRY_ASSIGN(stream.format, format_at(type));
-    if (!text_or_none(local_address).empty()) {
-      TRY_ASSIGN(stream.interface, parse_ipv4(local_address));
-    }
     return Subscriber::join(std::move(stream));
   });
 }

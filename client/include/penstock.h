@@ -77,7 +77,9 @@ penstock_status penstock_subscribe(const penstock_appliance* appliance,
                                    const penstock_type* type, penstock_subscriber** subscriber);
 
 /* Receives the native stream that an operator's subscription sends `to` ADDR:PORT, from the first
- * event that it sees. A multicast group is joined at `local_address` (default: 127.0.0.1). */
+ * event that it sees. A multicast group is joined at `local_address` (default: 127.0.0.1). For
+ * twins that send to two addresses, give both with a comma between them, and likewise two local
+ * ones. */
 penstock_status penstock_join(const char* to, const char* local_address, const penstock_type* type,
                               penstock_subscriber** subscriber);
 
@@ -86,7 +88,9 @@ typedef enum penstock_delivery_kind {
   PENSTOCK_EVENT = 0,
   PENSTOCK_GAP = 1,         /* events are missing for good */
   PENSTOCK_NEW_SESSION = 2, /* numbers start again, and events may have been missed */
-  PENSTOCK_END_OF_SESSION = 3
+  PENSTOCK_END_OF_SESSION = 3,
+  PENSTOCK_STALE = 4, /* the feed has stopped, or nothing has come from the appliance for 5 s */
+  PENSTOCK_LIVE = 5   /* it is stale no longer */
 } penstock_delivery_kind;
 
 /* It and all that it points to belong to the subscriber, and last until its next `penstock_next`.

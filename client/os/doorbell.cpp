@@ -17,7 +17,7 @@ timespec to_timespec(Duration duration) {
 
 }  // namespace
 
-Result<Doorbell> Doorbell::watching(std::initializer_list<int> sockets) {
+Result<Doorbell> Doorbell::watching(std::span<const int> sockets) {
   Doorbell made;
   made.all_ = FileDescriptor{epoll_create1(EPOLL_CLOEXEC)};
   made.bell_ = FileDescriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -43,8 +43,9 @@ void Doorbell::hush() const {
 void Doorbell::set_alarm(Instant time) {
   if (std::exchange(alarm_time_, time) == time) return;
   itimerspec setting{};  // zero is off
-  if (time != kNever)
+  if (time != kNever) {
     setting.it_value = to_timespec(std::max(time.time_since_epoch(), Duration{1}));
+  }
   timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <initializer_list>
+#include <span>
 
 #include "base/clock.h"
 #include "base/file_descriptor.h"
@@ -12,7 +12,7 @@ namespace penstock::client {
 /// been rung, and once its alarm is due.
 class Doorbell {
  public:
-  static Result<Doorbell> watching(std::initializer_list<int> sockets);
+  static Result<Doorbell> watching(std::span<const int> sockets);
 
   /// Any thread may ring.
   void ring() const;

@@ -108,9 +108,8 @@ class Publisher : public Closable<client::Publisher> {
 using Notice = std::tuple<std::string_view, std::uint64_t, std::string>;
 
 Notice notice_of(const Delivery& delivery) {
-  const std::string_view kind = delivery.kind == Delivery::Kind::kGap          ? "gap"
-                                : delivery.kind == Delivery::Kind::kNewSession ? "new_session"
-                                                                               : "end_of_session";
+  constexpr std::array kKinds{"event", "gap", "new_session", "end_of_session", "stale", "live"};
+  const std::string_view kind = kKinds.at(static_cast<std::size_t>(delivery.kind));
   return {kind, delivery.count, std::string{delivery.notice}};
 }
 

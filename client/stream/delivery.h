@@ -10,7 +10,7 @@ namespace penstock::client {
 
 /// The next thing that a stream holds. What it points to lasts until the next one is taken.
 struct Delivery {
-  enum class Kind : std::uint8_t { kEvent, kGap, kNewSession, kEndOfSession };
+  enum class Kind : std::uint8_t { kEvent, kGap, kNewSession, kEndOfSession, kStale, kLive };
 
   Kind kind = Kind::kEvent;
   std::uint64_t number = 0;             ///< in the stream, of the event or the first missing one

@@ -12,8 +12,9 @@ constexpr std::size_t kEventAlignment = 8;
 
 std::string notice_of(const Gap& gap) {
   if (gap.cause == Gap::Cause::kUnrecoverable) {
-    if (gap.count == 1)
+    if (gap.count == 1) {
       return fmt::format("event {} was lost, and cannot be had again", gap.number);
+    }
     return fmt::format("events {} to {} were lost, and cannot be had again", gap.number,
                        gap.number + gap.count - 1);
   }
@@ -79,5 +80,13 @@ void Inbox::gap(const Gap& gap) {
 }
 
 void Inbox::end_session() { add({.kind = Kind::kEndOfSession}, bytes_of("the session has ended")); }
+
+void Inbox::freshness(wire::native::Receiver::Freshness now) {
+  using enum wire::native::Receiver::Freshness;
+  if (now == kLive) return add({.kind = Kind::kLive}, bytes_of("the stream is live again"));
+  add({.kind = Kind::kStale},
+      bytes_of(now == kSilent ? "the stream is stale: nothing comes from the appliance"
+                              : "the stream is stale: the channel's feed has stopped"));
+}
 
 }  // namespace penstock::client

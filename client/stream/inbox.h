@@ -32,6 +32,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   void event(std::uint64_t number, FormatId format, Bytes event) override;
   void gap(const wire::native::Receiver::Gap& gap) override;
   void end_session() override;
+  void freshness(wire::native::Receiver::Freshness now) override;
 
  private:
   struct Entry {

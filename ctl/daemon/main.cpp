@@ -63,9 +63,10 @@ Result<> run(const Options& options) {
   TRY_ASSIGN(const FileDescriptor lock, plant::take_lock(folder.control_lock(), "penstockd"));
   TRY_ASSIGN(Registry registry, Registry::open(folder.registry()));
   TRY_ASSIGN(Inventory inventory, load_inventory(registry, site));
+  TRY_ASSIGN(Timetable timetable, registry.load_timetable());
 
   Deployment deployment{std::move(registry), std::move(inventory),
-                        plant::Client{folder.dataplane_socket(), stop.get()}};
+                        plant::Client{folder.dataplane_socket(), stop.get()}, std::move(timetable)};
   Controller controller{deployment, site};
   const auto api = std::bind_front(answer, Backend{controller, deployment, site});
   TRY_ASSIGN(const auto tcp_server, serve_on_tcp(config.api, api));

@@ -10,6 +10,8 @@ namespace {
 
 const Collection kChannels{.word = "channel", .key = "channels"};
 
+Result<std::string> as_text(std::string_view text) { return std::string{text}; }
+
 class AddChannel : public Command {
   Usage usage() override {
     return {
@@ -22,8 +24,20 @@ class AddChannel : public Command {
                    "native channel needs none"},
                   {"--framing", "native|moldudp64|iextp", parsed(&framing_, plant::parse_framing),
                    "How its packets are framed (default: the schema's, or native)"},
-                  {"--via", "PORTNAME", &channel_.via,
-                   "The port to listen on (default: the first)"},
+                  {"--via", "PORTNAME", ctl::each_parsed(&ports_, as_text),
+                   "The port to listen on (default: the first); twice if the lines have one each"},
+                  {"--recover-from", "ADDR:PORT", parsed(&channel_.recover_from, parse_endpoint),
+                   "The exchange's MoldUDP64 re-request server"},
+                  {"--from-start", "", &channel_.from_start,
+                   "Fetch a session from its first event, however late it is first seen"},
+                  {"--recovery-port", "PORT", &recovery_port_,
+                   "Where to take subscribers' requests (default: a free one, which then stays)"},
+                  {"--twin", "ADDR:PORT", parsed(&channel_.twin, parse_endpoint),
+                   "The --twin-listen of another appliance that sends the same streams"},
+                  {"--twin-listen", "ADDR:PORT", parsed(&channel_.twin_listen, parse_endpoint),
+                   "Where to hear from that appliance"},
+                  {"--twin-via", "PORTNAME", &channel_.twin_via,
+                   "The port to reach it by (default: the first)"},
                   {"--workers", "N", &workers_,
                    "How many workers share the matching and the streams (default: 1)"},
                   {"--gap-timeout", "DURATION", parsed(&channel_.gap_timeout, parse_duration),
@@ -39,9 +53,15 @@ class AddChannel : public Command {
   }
 
   Result<> run(const Context& context) override {
+    if (ports_.size() > plant::kMaxLines) {
+      return fail("--via is given once, or once for each of two lines");
+    }
+    if (!ports_.empty()) channel_.via = ports_.front();
+    if (ports_.size() == plant::kMaxLines) channel_.via_b = ports_.back();
     plant::Json body = plant::encode(channel_);
     for (const char* daemons_own : {"incarnation", "idl", "framing"}) body.erase(daemons_own);
     if (workers_) body["workers"] = *workers_;
+    if (recovery_port_) body["recovery_port"] = *recovery_port_;
     if (framing_) body["framing"] = to_string(*framing_);
     TRY_ASSIGN(const auto api, context.api());
     TRY(api.post(kChannels.path(), body));
@@ -50,7 +70,9 @@ class AddChannel : public Command {
 
   plant::Channel channel_;
   std::optional<plant::Framing> framing_;
+  std::vector<std::string> ports_;
   std::optional<std::uint64_t> workers_;
+  std::optional<std::uint64_t> recovery_port_;
 };
 
 class RemoveChannel : public Command {
@@ -81,8 +103,9 @@ void add_channel_commands(Commands& commands) {
                 {"name", "schema", "framing", "listen", "address", "via", "subscriptions"}));
   commands.push_back(
       make_show(kChannels, "Show a channel's settings",
-                {"name", "schema", "framing", "listen", "address", "via", "host", "workers",
-                 "gap_timeout", "stale_after", "subscriptions", "fault"}));
+                {"name", "schema", "framing", "listen", "address", "via", "via_b", "host",
+                 "workers", "recover_from", "from_start", "gap_timeout", "stale_after",
+                 "recovery_port", "twin", "twin_listen", "twin_via", "subscriptions", "fault"}));
 }
 
 }  // namespace penstock::penctl

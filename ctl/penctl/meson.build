@@ -5,6 +5,7 @@ penctl_sources = files(
   'channel.cpp',
   'command.cpp',
   'explain.cpp',
+  'flow_flags.cpp',
   'main.cpp',
   'output.cpp',
   'publish.cpp',

@@ -8,12 +8,14 @@
 namespace penstock::penctl {
 namespace {
 
-/// Counters that are zero are left out, so that the eye falls on what has happened.
+/// These are left out, so that the eye falls on what has happened.
+bool is_blank(const Json& value) { return value.is_null() || value == 0 || value == ""; }
+
 void add_section(std::vector<Row>& rows, std::string title, const Json& part) {
   if (!rows.empty()) rows.emplace_back();
   rows.push_back({std::move(title)});
   for (const auto& [key, value] : part.items()) {
-    if (value != 0 && value != "") rows.push_back({"  " + key, cell_of(value)});
+    if (!is_blank(value)) rows.push_back({"  " + key, cell_of(value)});
   }
 }
 
@@ -21,17 +23,28 @@ void print_streams(const Json& streams) {
   if (streams.empty()) return;
   std::vector<std::string> columns{"channel", "to", "session"};
   for (const auto& item : streams.front().items()) {
-    if (std::ranges::count(columns, item.key()) == 0) columns.push_back(item.key());
+    const auto has_it = [&](const Json& stream) { return !is_blank(stream.at(item.key())); };
+    if (item.key() == "slow" || std::ranges::count(columns, item.key()) != 0) continue;
+    if (std::any_of(streams.begin(), streams.end(), has_it)) columns.push_back(item.key());
   }
   fmt::print("\n");
   print_listing(streams, columns);
+
+  std::vector<Row> slow{{}, {"SLOW STREAM", "TO", "LATEST SIGN"}};
+  for (const Json& each : streams) {
+    if (!is_blank(each.at("slow"))) {
+      slow.push_back({each.at("channel"), each.at("to"), each.at("slow")});
+    }
+  }
+  if (slow.size() > 2) print_table(slow);
 }
 
 void print_subscriptions(const Json& stats) {
   if (stats.at("subscriptions").empty()) return;
   std::vector<Row> rows{{}, {"SUBSCRIPTION", "MATCHES"}};
-  for (const auto& [name, each] : stats.at("subscriptions").items())
+  for (const auto& [name, each] : stats.at("subscriptions").items()) {
     rows.push_back({name, cell_of(each.at("matches"))});
+  }
   print_table(rows);
   if (stats.at("more_subscriptions")) fmt::print("... and more, which --all shows\n");
 }
@@ -50,8 +63,9 @@ Result<> add_later_pages(Json& stats, const client::ApiClient& api, bool all_sub
   if (!all_subscriptions || !next.at("subscriptions").is_string()) return {};
   Json& counts = stats.at("subscriptions");
   return for_each_page(api, kSubscriptions, {next.at("subscriptions")}, [&](const Json& page) {
-    for (const Json& each : page)
+    for (const Json& each : page) {
       counts[each.at("name").get<std::string>()] = {{"matches", each.at("matches")}};
+    }
   });
 }
 

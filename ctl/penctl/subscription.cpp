@@ -2,6 +2,7 @@
 
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
+#include "ctl/penctl/flow_flags.h"
 #include "ctl/penctl/output.h"
 #include "plant/codec.h"
 #include "plant/plant.h"
@@ -24,7 +25,7 @@ void print_news(const Json& reply, const Context& context) {
 class AddSubscription : public Command {
   Usage usage() override {
     plant::StreamOptions& options = subscription_.options;
-    return {
+    Usage usage{
         .words = "sub add",
         .summary = "Send the events of a channel that match a filter to a destination",
         .flags =
@@ -48,6 +49,9 @@ class AddSubscription : public Command {
                      "--filter 'stock == \"AAPL\"'",
                      "penctl sub add blocks --channel nasdaq --to 239.1.1.8:30001 "
                      "--filter 'shares >= 10000' --follow order --include status"}};
+    add_flow_flags(usage.flags, options.flow);
+    usage.flags.push_back(at_.flag());
+    return usage;
   }
 
   Result<> run(const Context& context) override {
@@ -56,7 +60,7 @@ class AddSubscription : public Command {
     body["to"] = to_;
     body.erase("framing");
     if (framing_) body["framing"] = to_string(*framing_);
-    return api.post(kSubscriptions.path(), body).map([&](const Json& reply) {
+    return api.post(at_.added_to(kSubscriptions.path()), body).map([&](const Json& reply) {
       print_news(reply, context);
     });
   }
@@ -64,6 +68,7 @@ class AddSubscription : public Command {
   plant::Subscription subscription_;
   std::string to_;
   std::optional<plant::Framing> framing_;
+  AtSeq at_;
 };
 
 class SetFilter : public Command {
@@ -71,18 +76,37 @@ class SetFilter : public Command {
     return {.words = "sub set",
             .summary = "Change a subscription's filter, without a break in its stream",
             .flags = {name_argument(name_, "The subscription"),
-                      {"--filter", "EXPR", &filter_, "The new filter; '' passes all", true}},
+                      {"--filter", "EXPR", &filter_, "The new filter; '' passes all", true},
+                      at_.flag()},
             .examples = {R"(penctl sub set desk1 --filter 'stock in ("AAPL", "MSFT")')"}};
   }
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto api, context.api());
-    return api.patch(kSubscriptions.path_of(name_), {{"filter", filter_}})
+    return api.patch(at_.added_to(kSubscriptions.path_of(name_)), {{"filter", filter_}})
         .map([&](const Json& reply) { print_news(reply, context); });
   }
 
   std::string name_;
   std::string filter_;
+  AtSeq at_;
+};
+
+class RemoveSubscription : public Command {
+  Usage usage() override {
+    return {.words = "sub rm",
+            .summary = "Remove a subscription",
+            .flags = {name_argument(name_, "Which one"), at_.flag()},
+            .examples = {"penctl sub rm desk1"}};
+  }
+
+  Result<> run(const Context& context) override {
+    TRY_ASSIGN(const auto api, context.api());
+    return api.remove(at_.added_to(kSubscriptions.path_of(name_)));
+  }
+
+  std::string name_;
+  AtSeq at_;
 };
 
 }  // namespace
@@ -90,13 +114,13 @@ class SetFilter : public Command {
 void add_subscription_commands(Commands& commands) {
   commands.push_back(std::make_unique<AddSubscription>());
   commands.push_back(std::make_unique<SetFilter>());
-  commands.push_back(make_remove(kSubscriptions, "Remove a subscription"));
+  commands.push_back(std::make_unique<RemoveSubscription>());
   commands.push_back(
       make_list(kSubscriptions, "List the subscriptions", {"name", "channel", "to", "filter"}));
-  commands.push_back(
-      make_show(kSubscriptions, "Show a subscription's filter and options",
-                {"name", "channel", "to", "auto", "filter", "follow", "include_status", "on_gap",
-                 "framing", "via", "recovery", "matches", "fault"}));
+  commands.push_back(make_show(
+      kSubscriptions, "Show a subscription's filter and options",
+      {"name", "channel", "to", "auto", "filter", "follow", "include_status", "on_gap", "framing",
+       "via", "rate", "priority", "queue", "on_full", "conflate", "recovery", "matches", "fault"}));
   commands.push_back(
       make_list(kStreams, "List the streams, each with its session and next number",
                 {"channel", "to", "session", "next_sequence", "subscriptions", "recovery"}));

@@ -9,6 +9,7 @@
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/csv/subscription_rows.h"
 #include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/flow_flags.h"
 #include "ctl/penctl/output.h"
 
 namespace penstock::penctl {
@@ -21,8 +22,9 @@ constexpr Duration kTimeForEachRow = std::chrono::milliseconds{50};
 
 Result<Json> subscription_in(std::span<const std::string> cells) {
   for (const SubscriptionCell needed : {kName, kChannel, kTo}) {
-    if (cells[needed].empty())
+    if (cells[needed].empty()) {
       return fail("the '{}' is empty", subscription_columns(true).at(needed).name);
+    }
   }
   Json body{{"name", cells[kName]},
             {"channel", cells[kChannel]},
@@ -34,6 +36,15 @@ Result<Json> subscription_in(std::span<const std::string> cells) {
   if (!cells[kOnGap].empty()) body["on_gap"] = word_in(cells[kOnGap]);
   if (!cells[kFraming].empty()) body["framing"] = word_in(cells[kFraming]);
   if (!cells[kVia].empty()) body["via"] = cells[kVia];
+  if (!cells[kOnFull].empty()) body["on_full"] = word_in(cells[kOnFull]);
+  if (!cells[kConflate].empty()) body["conflate"] = word_in(cells[kConflate]);
+  for (const SubscriptionCell cell : {kRate, kPriority, kQueue}) {
+    if (cells[cell].empty()) continue;
+    const std::string key{subscription_columns(true).at(cell).name};
+    const Result<std::uint64_t> count = parse_count(cells[cell]);
+    if (!count) return fail("{}: {}", key, count.error().message);
+    body[key] = *count;
+  }
   return body;
 }
 
@@ -44,7 +55,8 @@ class Import : public Command {
             .flags = {{"FILE", "", &file_,
                        "Its columns are name, channel, filter, to, and any other flag of sub add; "
                        "- is standard input",
-                       true}},
+                       true},
+                      at_.flag()},
             .examples = {"penctl sub import desks.csv"}};
   }
 
@@ -64,7 +76,7 @@ class Import : public Command {
     Context patient = context;
     patient.timeout = std::min<Duration>(context.timeout + kTimeForEachRow * rows, kMaxDuration);
     TRY_ASSIGN(const auto api, patient.api());
-    const Result<Json> reply = api.post_lines("/v1/imports", std::move(lines));
+    const Result<Json> reply = api.post_lines(at_.added_to("/v1/imports"), std::move(lines));
     if (!reply) {
       const std::string& why = reply.error().message;
       return why.starts_with("line ") ? fail("{}: {}", file_, why) : fail("{}", why);
@@ -74,6 +86,7 @@ class Import : public Command {
   }
 
   std::string file_;
+  AtSeq at_;
 };
 
 /// Brackets keep a spreadsheet from running it, and leave its meaning as it is.
@@ -83,15 +96,20 @@ std::string inert(const std::string& filter) {
 }
 
 std::string row_for(const Json& each) {
-  const std::array<std::string, kVia + 1> cells{each.at("name"),
-                                                each.at("channel"),
-                                                inert(each.at("filter")),
-                                                each.at("auto") ? "auto" : each.at("to"),
-                                                each.at("follow"),
-                                                each.at("include_status") ? "status" : "",
-                                                each.at("on_gap"),
-                                                each.at("framing"),
-                                                each.at("via")};
+  const std::array<std::string, kCells> cells{each.at("name"),
+                                              each.at("channel"),
+                                              inert(each.at("filter")),
+                                              each.at("auto") ? "auto" : each.at("to"),
+                                              each.at("follow"),
+                                              each.at("include_status") ? "status" : "",
+                                              each.at("on_gap"),
+                                              each.at("framing"),
+                                              each.at("via"),
+                                              cell_of(each.at("rate")),
+                                              cell_of(each.at("priority")),
+                                              cell_of(each.at("queue")),
+                                              each.at("on_full"),
+                                              each.at("conflate")};
   return row_of(cells);
 }
 

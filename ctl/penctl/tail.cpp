@@ -10,6 +10,7 @@
 #include "ctl/penctl/feed/query.h"
 #include "ctl/penctl/feed/schema_source.h"
 #include "ctl/penctl/feed/stop.h"
+#include "ctl/penctl/flow_flags.h"
 #include "matcher/event_reader.h"
 
 namespace penstock::penctl {
@@ -76,6 +77,8 @@ class Listener {
     TRY(output_.flush());  // so that a terminal shows the notice where it belongs
     if (delivery.kind == Delivery::Kind::kGap) {
       notify(fmt::format("warning: gap at number {}: {}", delivery.number, delivery.notice));
+    } else if (delivery.kind == Delivery::Kind::kStale) {
+      notify(fmt::format("warning: {}", delivery.notice));
     } else {
       notify(delivery.notice);
     }
@@ -106,6 +109,7 @@ class Tail : public Command {
     flags.insert(
         flags.end(),
         {{"--as-sent", "", &as_sent_, "Print all the fields that each event's publisher gave it"},
+         conflate_flag(flow_),
          {"--address", "ADDR", parsed(&address_, parse_ipv4),
           "Where to receive (default: this host's address on the route to the appliance)"},
          {"--via", "PORT", &via_, "The appliance's port to send by (default: the channel's)"}});
@@ -131,6 +135,7 @@ class Tail : public Command {
                                          .filter = query_.filter,
                                          .follow = query_.follow,
                                          .include_status = query_.include_status,
+                                         .conflate = flow_.conflate,
                                          .format = as_sent_ ? nullptr : schema->format,
                                          .address = address_.value_or(Ipv4{}),
                                          .via = via_}));
@@ -141,6 +146,7 @@ class Tail : public Command {
 
   std::string channel_;
   Query query_;
+  plant::Flow flow_;
   bool as_sent_ = false;
   std::optional<Ipv4> address_;
   std::string via_;

@@ -29,6 +29,8 @@ class Channel {
   Fanout& fanout() { return fanout_; }
   [[nodiscard]] const Fanout& fanout() const { return fanout_; }
 
+  virtual void take_up(const ChannelPlan& plan, Instant /*now*/) { fanout_.take_up(plan); }
+
   /// The datagram must stay until `finish_burst`, and then until the outbox is settled.
   virtual void accept(const nic::Datagram& datagram, std::size_t line, Instant now) = 0;
   virtual void finish_burst() = 0;

@@ -25,8 +25,9 @@ std::size_t spill_size(const config::Dataplane& settings) {
 Fanout::Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
                std::span<const Shard::Bench> benches)
     : reader_{selection} {
-  if (benches.size() > 1)
+  if (benches.size() > 1) {
     relay_ = std::make_unique<Relay>(benches.front().pools, spill_size(settings));
+  }
   for (const Shard::Bench& bench : benches) {
     shards_.push_back(std::make_unique<Shard>(selection, shards_.size(), outlets_.begin(), bench,
                                               settings.history));
@@ -34,8 +35,8 @@ Fanout::Fanout(const matcher::Selection& selection, const config::Dataplane& set
   }
 }
 
-void Fanout::take_up(const ChannelPlan& plan) {
-  if (std::exchange(plan_, &plan) == &plan) return;
+bool Fanout::take_up(const ChannelPlan& plan) {
+  if (std::exchange(plan_, &plan) == &plan) return false;
   plan.reader_patch.apply();
   const auto any = [&](auto list) {
     return std::ranges::any_of(plan.shards,
@@ -43,9 +44,15 @@ void Fanout::take_up(const ChannelPlan& plan) {
   };
   // A stream that opens before the feed moves on must not take the name of one just ended.
   if (any(&ChannelPlan::Difference::closed)) place_hash_ = hash_of({place_hash_});
-  if (any(&ChannelPlan::Difference::opened))
-    is_after_gap_ = false;  // they have not been told of it
-  dispatch(step::TakeUp{&plan, are_streams_named_ ? std::optional{stream_origin()} : std::nullopt});
+  has_new_streams_ = has_new_streams_ || any(&ChannelPlan::Difference::opened);
+  // A booked change must come to the same names on an appliance that has had other leases.
+  step::Origin origin = stream_origin();
+  if (plan.kept_change) {
+    origin.hash =
+        hash_of({session_hash_, counters_.next.value(), *plan.kept_change, ++kept_changes_});
+  }
+  dispatch(step::TakeUp{&plan, are_streams_named_ ? std::optional{origin} : std::nullopt});
+  return true;
 }
 
 void Fanout::begin_session(std::uint64_t origin, std::uint64_t first) {
@@ -55,6 +62,27 @@ void Fanout::begin_session(std::uint64_t origin, std::uint64_t first) {
   is_after_gap_ = false;
   counters_.first.set(first);
   counters_.next.set(first);
+}
+
+void Fanout::name_streams_alike(std::uint64_t origin, std::uint64_t first, std::uint64_t next) {
+  finish_burst();
+  session_hash_ = origin;
+  counters_.first.set(first);
+  counters_.next.set(next);
+  kept_changes_ = 0;
+  is_after_gap_ = false;
+  are_names_alike_ = true;
+  dispatch(step::BeginSession{{origin, true}, !std::exchange(are_streams_named_, true)});
+}
+
+void Fanout::set_muted(bool is_muted) {
+  finish_burst();
+  dispatch(step::Mute{is_muted});
+}
+
+void Fanout::close() {
+  finish_burst();
+  dispatch(step::EndSession{.is_last = true});
 }
 
 void Fanout::end_session() {
@@ -127,19 +155,21 @@ void Fanout::dispatch(const Step& step) {
 
 void Fanout::name_streams(Bytes first_event) {
   place_hash_ = fingerprint(first_event);
+  kept_changes_ = 0;
   are_streams_named_ = true;
   dispatch(step::BeginSession{stream_origin()});
 }
 
-std::uint64_t Fanout::stream_origin() const {
-  return hash_of({session_hash_, counters_.next.value(), place_hash_});
+step::Origin Fanout::stream_origin() const {
+  return {hash_of({session_hash_, counters_.next.value(), place_hash_}), are_names_alike_};
 }
 
 /// Events missing in a row are one gap, whether they were lost or malformed.
 void Fanout::signal_gap(std::uint64_t count) {
-  if (std::exchange(is_after_gap_, true)) return;
+  const bool goes_on = std::exchange(is_after_gap_, true);
+  if (!std::exchange(has_new_streams_, false) && goes_on) return;
   finish_burst();
-  dispatch(step::Gap{count});
+  dispatch(step::Gap{count, goes_on});
 }
 
 void Fanout::sweep(Instant now) {
@@ -159,6 +189,8 @@ void Fanout::report(plant::ChannelReport& report) const {
   };
   report.counters.insert(report.counters.end(),
                          {{"bad_requests", total(&Shard::bad_requests)},
+                          {"foreign_requests", total(&Shard::foreign_requests)},
+                          {"capped_requests", total(&Shard::capped_requests)},
                           {"unresolved", reader_.unresolved()},
                           {"followed_orders", total(&Shard::followed_orders)},
                           {"deliveries", total(&Shard::deliveries)},

@@ -26,8 +26,8 @@ class Fanout {
   Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
          std::span<const Shard::Bench> benches);
 
-  /// The burst must be finished.
-  void take_up(const ChannelPlan& plan);
+  /// The burst must be finished. Returns false if it has the plan already.
+  bool take_up(const ChannelPlan& plan);
   [[nodiscard]] const ChannelPlan& plan() const { return *plan_; }
 
   /// `origin` is a hash of what began it. Streams begin theirs with its first event or gap.
@@ -35,7 +35,12 @@ class Fanout {
   [[nodiscard]] bool awaits_first_event() const { return is_in_session_ && !are_streams_named_; }
   /// Has them begin without one.
   void begin_streams() { name_streams({}); }
+  /// Has them begin, or begin anew, from a hash that a twin has too. The feed is at `next`.
+  void name_streams_alike(std::uint64_t origin, std::uint64_t first, std::uint64_t next);
+  void set_muted(bool is_muted);
   void end_session();
+  /// Ends the streams' sessions at once, as the channel is about to go.
+  void close();
   [[nodiscard]] bool is_in_session() const { return is_in_session_; }
 
   /// The events lie in `buffer`, or else that is null, and stay until `finish_burst` and then until
@@ -75,13 +80,14 @@ class Fanout {
   void finish_burst(const Parcel* large);
   void dispatch(const Step& step);
   void name_streams(Bytes first_event);
-  [[nodiscard]] std::uint64_t stream_origin() const;
+  [[nodiscard]] step::Origin stream_origin() const;
   void signal_gap(std::uint64_t count);
 
   const ChannelPlan* plan_ = nullptr;
   matcher::BurstReader reader_;
   std::array<rte_mbuf*, matcher::kBurst> buffers_{};  ///< where each event of the burst lies
   bool is_after_gap_ = false;
+  bool has_new_streams_ = false;  ///< that have not been told of that gap
   FeedState feed_;
   Instant next_sweep_;
 
@@ -92,9 +98,11 @@ class Fanout {
 
   // What streams' sessions are named from, with the next number.
   std::uint64_t session_hash_ = 0;
-  std::uint64_t place_hash_ = 0;  ///< of the latest event, and the closing of streams since
+  std::uint64_t place_hash_ = 0;    ///< of the latest event, and the closing of streams since
+  std::uint64_t kept_changes_ = 0;  ///< since the streams were named
   bool is_in_session_ = false;
   bool are_streams_named_ = false;
+  bool are_names_alike_ = false;
 
   struct Counters {
     Counter first;

@@ -14,7 +14,7 @@ NativeChannel::NativeChannel(const plant::Channel& spec, const Workplace& workpl
       pools_{workplace.benches.front().pools},
       queue_{workplace.queue},
       incarnation_{spec.incarnation},
-      intake_{spec.name, workplace.max_payload, fanout().shard(0).history().log(), *this} {}
+      intake_{spec.name, workplace.max_payload, fanout().shard(0).history()->log(), *this} {}
 
 void NativeChannel::accept(const nic::Datagram& datagram, std::size_t /*line*/, Instant now) {
   const std::optional<Packet> packet = parse(datagram.payload);
@@ -41,7 +41,7 @@ void NativeChannel::run_timers(Instant now) {
 
 void NativeChannel::close() {
   intake_.sweep(kNever);
-  fanout().end_session();
+  fanout().close();
 }
 
 Intake::Verdict NativeChannel::verdict_on(FormatId format) {

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "dataplane/channel/step.h"
+#include "dataplane/repair/request_server.h"
 #include "dataplane/stream/outbox.h"
 #include "matcher/selector.h"
 #include "wire/native/history.h"
@@ -25,6 +27,7 @@ class Shard final : private matcher::Selector::Sink {
   struct Bench {
     Outbox& outbox;
     nic::Pools& pools;
+    RepairPolicy& repairs;
   };
 
   /// `outlets` are those of the whole channel.
@@ -39,17 +42,20 @@ class Shard final : private matcher::Selector::Sink {
   void sweep(Instant now);
   [[nodiscard]] bool is_sweeping() const { return sweep_at_ < plan_->targets; }
 
-  /// Takes a native subscriber's request, which came in on `queue`.
-  void answer(const nic::Datagram& datagram, nic::Queue& queue);
+  void answer(const RequestServer::Call& call) { requests_.answer(call, *plan_); }
 
   // For its streams to refer to.
-  wire::native::History& history() { return history_; }
+  /// Null if none is kept.
+  [[nodiscard]] wire::native::History* history() const { return history_.get(); }
+  LatestValues& latest_values() { return latest_values_; }
   [[nodiscard]] const FeedState& feed() const { return feed_; }
 
   // For any thread.
   [[nodiscard]] std::uint64_t followed_orders() const { return selector_.followed_orders(); }
   [[nodiscard]] std::uint64_t deliveries() const { return deliveries_.value(); }
-  [[nodiscard]] std::uint64_t bad_requests() const { return bad_requests_.value(); }
+  [[nodiscard]] std::uint64_t bad_requests() const { return requests_.bad_requests(); }
+  [[nodiscard]] std::uint64_t foreign_requests() const { return requests_.foreign_requests(); }
+  [[nodiscard]] std::uint64_t capped_requests() const { return requests_.capped_requests(); }
 
  private:
   static constexpr std::size_t kNotSweeping = SIZE_MAX;
@@ -58,6 +64,7 @@ class Shard final : private matcher::Selector::Sink {
   void take(step::Gap gap);
   void take(step::BeginSession session);
   void take(step::EndSession end);
+  void take(step::Mute mute);
   void take(const step::TakeUp& change);
   void take(step::Pulse pulse);
 
@@ -65,6 +72,7 @@ class Shard final : private matcher::Selector::Sink {
                std::span<const matcher::Match> matches) override;
   void withhold(matcher::TargetId target) override;
 
+  void begin_stream(const Outlet& outlet, step::Origin origin);
   template <typename Visit>
   void for_each_stream(Visit visit) const;
 
@@ -72,11 +80,13 @@ class Shard final : private matcher::Selector::Sink {
   const std::size_t stride_;  ///< from one of its targets to the next
   const Outlet* outlets_;
   Outbox& outbox_;
-  nic::Pools& pools_;
   const ChannelPlan* plan_;
   matcher::Selector selector_;
-  wire::native::History history_;
+  std::unique_ptr<wire::native::History> history_;
+  LatestValues latest_values_;
+  RequestServer requests_;
   FeedState feed_;
+  bool is_muted_ = false;
   std::size_t sweep_at_ = kNotSweeping;
 
   // Of the burst being matched.
@@ -84,7 +94,6 @@ class Shard final : private matcher::Selector::Sink {
   Parcel parcel_;  ///< its latest event to be delivered
 
   Counter deliveries_;
-  Counter bad_requests_;
 };
 
 }  // namespace penstock::dataplane

@@ -23,17 +23,31 @@ struct Events {
 
 struct Gap {
   std::uint64_t count = 0;
+  bool goes_on = false;  ///< from the last, so it is only for the streams that have opened since
+};
+
+/// A hash of what begins some streams' sessions.
+struct Origin {
+  std::uint64_t hash = 0;
+  bool is_alike = false;  ///< a twin has it too, so a stream's own past has no part in the name
 };
 
 struct BeginSession {
-  std::uint64_t origin = 0;  ///< a hash of what began it
+  Origin origin;
+  bool is_feeds_own = true;  ///< or else just the streams begin anew, and orders stay followed
 };
 
-struct EndSession {};
+struct EndSession {
+  bool is_last = false;  ///< the channel is about to go
+};
+
+struct Mute {
+  bool is_muted = false;
+};
 
 struct TakeUp {
   const ChannelPlan* plan = nullptr;
-  std::optional<std::uint64_t> origin;  ///< for the streams that it opens, if a session runs
+  std::optional<Origin> origin;  ///< for the streams that it opens, if a session runs
 };
 
 /// Time to send the heartbeats that are due.
@@ -42,7 +56,7 @@ struct Pulse {};
 }  // namespace step
 
 using Step = std::variant<step::Pulse, step::Events, step::Gap, step::BeginSession,
-                          step::EndSession, step::TakeUp>;
+                          step::EndSession, step::Mute, step::TakeUp>;
 
 /// What streams repeat of their feed. It comes with every step.
 struct FeedState {

@@ -3,30 +3,69 @@
 #include <array>
 
 #include "dataplane/stream/session_name.h"
-#include "wire/moldudp64.h"
 
 namespace penstock::dataplane {
 
 namespace mold = wire::moldudp64;
 
-void FeedStream::mark_gap(std::uint64_t /*count*/) {
-  if (on_gap_ == plant::OnGap::kContinue) return;
-  send();
+bool FeedStream::admit(const Parcel& parcel) {
+  const bool fits = wire::kLengthSize + parcel.event.size() <= capacity();
+  if (!fits) counters().oversize.add();
+  return fits;
+}
+
+void FeedStream::put(const Parcel& parcel) {
+  std::array<std::byte, wire::kLengthSize> length{};
+  store(length.data(), static_cast<std::uint16_t>(parcel.event.size()), byte_order_);
+  append_copy(length, parcel.event);
+}
+
+void FeedStream::put_gap(Bytes /*notice*/) {
+  if (send()) send_drop(next_number() + 1);
+}
+
+bool FeedStream::send_queued(std::uint64_t end) {
+  nic::Mbuf packet = pools().allocate();
+  if (!packet) return false;
+  auto* const start = rte_pktmbuf_mtod(packet, std::byte*);
+  const auto [count, size] =
+      history().copy(trail(), next_number(), end, byte_order_, History::Missing::kEndsPacket,
+                     {start + header_size_, capacity()});
+  if (count == 0) {
+    send_drop(next_number() + 1);
+    return true;
+  }
+  write_header(start, {.count = count, .size = size});
+  transmit(nic::with_size(std::move(packet), header_size_ + size));
+  count_as_sent(count);
+  return true;
+}
+
+void FeedStream::send_drop(std::uint64_t end) {
   // A handler that starts at the first number it sees must see one before the hole.
   if (next_number() == 1) send_header_alone({});
-  skip_number();
+  skip_to(end);
   hasten_heartbeat();
 }
 
 MoldStream::MoldStream(Outlet outlet, plant::OnGap on_gap, plant::Framing source)
-    : FeedStream{std::move(outlet), mold::kHeaderSize, on_gap},
-      is_verbatim_{source == plant::Framing::kMoldUdp64} {}
+    : FeedStream{std::move(outlet),
+                 {.header_size = mold::kHeaderSize,
+                  .max_datagram = wire::kMaxDatagram,
+                  .is_verbatim = source == plant::Framing::kMoldUdp64},
+                 std::endian::big,
+                 on_gap} {}
 
-void MoldStream::add(Parcel& parcel) {
-  if (is_verbatim_) return FeedStream::add(parcel);
-  std::array<std::byte, wire::kLengthSize> length{};
-  store_big(length.data(), static_cast<std::uint16_t>(parcel.event.size()));
-  append_copy(length, parcel.event);
+nic::Mbuf MoldStream::repair(const mold::Request& request) const {
+  const std::uint64_t first = number_of(request.first);
+  nic::Mbuf packet = first < next_number() ? pools().allocate() : nullptr;
+  if (!packet) return nullptr;
+  auto* const start = rte_pktmbuf_mtod(packet, std::byte*);
+  const auto [count, size] = history().copy(
+      trail(), first, std::min(first + request.count, next_number()), std::endian::big,
+      History::Missing::kIsEmpty, {start + mold::kHeaderSize, capacity()});
+  mold::write_header(start, name_, request.first, count);
+  return nic::with_size(std::move(packet), mold::kHeaderSize + size);
 }
 
 void MoldStream::write_header(std::byte* to, Contents contents) {
@@ -37,7 +76,13 @@ void MoldStream::write_header(std::byte* to, Contents contents) {
 void MoldStream::start_session() { name_ = spell(session()); }
 
 IexStream::IexStream(Outlet outlet, plant::OnGap on_gap, const wire::iextp::Header& feed)
-    : FeedStream{std::move(outlet), wire::iextp::kHeaderSize, on_gap}, feed_{feed} {}
+    : FeedStream{std::move(outlet),
+                 {.header_size = wire::iextp::kHeaderSize,
+                  .max_datagram = wire::kMaxDatagram,
+                  .is_verbatim = true},
+                 wire::iextp::kByteOrder,
+                 on_gap},
+      feed_{feed} {}
 
 // The framing cannot say that a session has ended, so that packet is a heartbeat.
 void IexStream::write_header(std::byte* to, Contents contents) {

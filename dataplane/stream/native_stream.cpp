@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "dataplane/stream/replier.h"
 #include "schemas/ndr/format.h"
 
 namespace penstock::dataplane {
@@ -11,52 +12,85 @@ using namespace wire::native;
 /// Only a heartbeat shows a subscriber that it has lost the last packet, so one follows soon.
 constexpr Duration kFirstSilence = std::chrono::milliseconds{20};
 
-NativeStream::NativeStream(Outlet outlet, Settings settings, History& history)
+/// Sends what the history replays as the stream's own packets.
+class NativeStream::ToDestination final : public History::Replies {
+ public:
+  explicit ToDestination(NativeStream& stream) : stream_{stream} {}
+
+  void reply(std::uint64_t number, const Body& body) override {
+    Header header = stream_.header();
+    header.number = number;
+    if (nic::Mbuf packet = make_packet(stream_.pools(), header, body)) {
+      stream_.transmit(std::move(packet));
+      ++packets;
+    }
+  }
+
+  std::size_t packets = 0;
+
+ private:
+  NativeStream& stream_;
+};
+
+NativeStream::NativeStream(Outlet outlet, plant::Framing source)
     : Stream{std::move(outlet),
              {.header_size = kHeaderSize,
               .max_datagram = kMaxDatagram,
-              .first_silence = kFirstSilence}},
-      settings_{settings},
-      history_{history} {}
+              .first_silence = kFirstSilence,
+              .can_say_stale = true}},
+      source_{source} {}
 
-void NativeStream::add(Parcel& parcel) {
+bool NativeStream::admit(const Parcel& parcel) {
   // In MoldUDP64, an empty message stands for one that is missing.
   if (parcel.event.empty()) [[unlikely]] {
-    return signal_gap(1);
+    return false;
   }
   introduce(*parcel.format);
-  if (!parcel.logged) parcel.logged = history_.log().append(parcel.format->id(), parcel.event);
-  history_.add(trail_, parcel.logged->place);
+  return true;
+}
 
+void NativeStream::put(const Parcel& parcel) {
   if (Record::size_for(parcel.event.size()) > capacity()) {
     send_fragments(parcel);
-  } else if (parcel.buffer != nullptr && settings_.source == plant::Framing::kNative) {
+  } else if (parcel.buffer != nullptr && source_ == plant::Framing::kNative) {
     append(Record::around(parcel.event), parcel.buffer);
   } else {
-    append_copy(Record::around(parcel.logged->record.event));
+    append_copy(Record::around(parcel.logged.value().record.event));
   }
+}
+
+void NativeStream::put_gap(Bytes notice) {
+  append_copy(Record::around(notice));
+  send();
+}
+
+bool NativeStream::send_queued(std::uint64_t end) {
+  ToDestination way{*this};
+  const Position reached = history().replay(trail(), {next_number(), next_offset_},
+                                            {.until = {end}, .packets = 1}, max_datagram(), way);
+  if (way.packets == 0) return false;
+  next_offset_ = reached.offset;
+  count_as_sent(reached.number - next_number());
+  return true;
+}
+
+void NativeStream::send_drop(std::uint64_t end) {
+  skip_to(end);
+  next_offset_ = 0;
+  ToDestination{*this}.reply(end, Expired{});
 }
 
 void NativeStream::write_header(std::byte* to, Contents contents) {
   if (contents.count != 0) [[likely]] {
     write(to, header(), Events{});
   } else {
-    write(to, header(), contents.ends_session ? Body{End{}} : Body{Heartbeat{}});
+    write(to, header(), contents.ends_session ? Body{End{}} : pulse());
   }
 }
 
 void NativeStream::start_session() {
-  trail_ = {};
+  next_offset_ = 0;
   introduced_.reset();
-}
-
-void NativeStream::mark_gap(std::uint64_t count) {
-  std::array<std::byte, sizeof count> notice{};
-  store(notice.data(), count, std::endian::little);
-  const EventLog::Entry entry = history_.log().append(kGapNotice, notice);
-  history_.add(trail_, entry.place);
-  append_copy(Record::around(entry.record.event));
-  send();
 }
 
 void NativeStream::introduce(const ndr::Format& format) {
@@ -74,7 +108,7 @@ void NativeStream::introduce(const ndr::Format& format) {
 
 /// Each packet is a header chained to received bytes, for as far as those are still at hand.
 void NativeStream::send_fragments(const Parcel& parcel) {
-  send();
+  if (!send()) return;
   Piece piece{.format = parcel.format->id(),
               .size = static_cast<std::uint32_t>(parcel.event.size())};
   const auto send_part = [&](Bytes part, rte_mbuf* buffer) {
@@ -88,8 +122,7 @@ void NativeStream::send_fragments(const Parcel& parcel) {
     send_part(nic::segment_bytes(view), nic::buffer_under(view));
   }
   send_part(parcel.event.subspan(piece.offset), parcel.buffer);
-  count_event();
-  skip_number();
+  count_as_sent(1);
 }
 
 template <typename Kind>
@@ -100,34 +133,29 @@ void NativeStream::send_piece(Piece piece, rte_mbuf* buffer) {
   send_made(front, body, buffer);
 }
 
-void NativeStream::resend(Position from, const Request& request, History::Replies& replies) {
-  requests_.add();
-  history_.replay(trail_, from, request, kHeaderSize + capacity(), replies);
-  replies.reply(next_number(), Heartbeat{});
+void NativeStream::resend(Position from, Request request, History::Replies& replies) {
+  request.until = std::min(request.until, Position{next_number(), next_offset_});
+  history().replay(trail(), from, request, max_datagram(), replies);
 }
 
-void NativeStream::describe(const ndr::Format& format, History::Replies& replies) {
-  requests_.add();
+std::size_t NativeStream::resend_to_all(Position from, const Request& request) {
+  ToDestination way{*this};
+  resend(from, request, way);
+  return way.packets;
+}
+
+void NativeStream::describe(const ndr::Format& format, History::Replies& replies) const {
   for_each_piece(format.id(), format.bytes(), 0, piece_size(), [&](const Piece& piece) {
     replies.reply(next_number(), Description{piece});
     return true;
   });
-  replies.reply(next_number(), Heartbeat{});
-}
-
-void NativeStream::report(plant::StreamReport& report) const {
-  Stream::report(report);
-  report.recovery = settings_.recovery;
-  report.counters.push_back({"requests", requests_.value()});
 }
 
 Header NativeStream::header() const {
-  return {.port = settings_.recovery.port,
-          .stream = settings_.id,
-          .session = session(),
-          .number = next_number()};
+  return {
+      .port = recovery().value_or(Endpoint{}).port, .session = session(), .number = next_number()};
 }
 
-std::size_t NativeStream::piece_size() const { return kHeaderSize + capacity() - kPieceHeaderSize; }
+Body NativeStream::pulse() const { return is_stale() ? Body{Stale{}} : Body{Heartbeat{}}; }
 
 }  // namespace penstock::dataplane

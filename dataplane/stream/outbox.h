@@ -21,12 +21,6 @@ class Outbox {
     stream.add(parcel);
   }
 
-  /// The same without a virtual call, for an event that is already in the stream's framing.
-  void append(Stream& stream, Bytes block, rte_mbuf* buffer) {
-    if (!stream.is_unsettled_) enlist(stream);
-    stream.append(block, buffer);
-  }
-
   /// Lets go of the appended events' bytes, by chaining or copying them.
   void settle();
   void send_due(Instant now);

@@ -1,6 +1,7 @@
 #include "dataplane/stream/stream.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "dataplane/stream/session_name.h"
@@ -9,41 +10,105 @@ namespace penstock::dataplane {
 namespace {
 
 constexpr unsigned kEndRepeats = 3;
+/// More events than a socket's buffer holds, so the network alone has not lost them.
+constexpr std::uint64_t kFarBehind = 10'000;
 
 }  // namespace
 
 Stream::Stream(Outlet outlet, Framing framing)
-    : room_{static_cast<std::uint32_t>(
-          std::min(outlet.capabilities.max_payload, framing.max_datagram) - framing.header_size)},
+    : history_{outlet.history},
       chain_above_{static_cast<std::uint32_t>(std::min(outlet.chain_above, framing.max_datagram))},
       packet_{outlet.pools, outlet.capabilities.max_segments},
-      queue_{outlet.queue},
+      pools_{outlet.pools},
       route_{std::move(outlet.route)},
+      to_{outlet.to},
+      recovery_{outlet.recovery},
       framing_{framing},
-      capacity_{room_},
-      silence_{framing.first_silence} {
+      salt_{outlet.salt},
+      capacity_{static_cast<std::uint32_t>(
+          std::min(outlet.capabilities.max_payload, framing.max_datagram) - framing.header_size)},
+      silence_{framing.first_silence},
+      flow_{outlet.flow},
+      pacer_{outlet.pacer},
+      ticket_{*this, outlet.pacer.gate(outlet.port), flow_.priority},
+      latest_values_{outlet.latest_values} {
+  // With a burst of 1, the time by which each turn comes late would be lost.
+  if (flow_.rate != 0) rate_.emplace(flow_.rate, 2);
   counters_.next.set(1);
 }
 
 void Stream::begin_session(std::uint64_t origin) {
-  counters_.session.set(hash_of({origin, session()}));
+  if (is_in_session_) send_all_at_once();
+  counters_.session.set(origin ^ salt_);
   counters_.next.set(1);
+  trail_ = {};
   is_in_session_ = true;
+  is_shut_ = has_had_gap_ = false;
+  go_direct_if_free();
   hasten_heartbeat();
   start_session();
 }
 
 void Stream::end_session() {
-  if (!std::exchange(is_in_session_, false)) return;
+  if (!is_in_session_) return;
   send();
+  release_latest(latest_.size());
+  is_ending_ = true;
+  if (queued() == 0) return finish_session();
+  pacer_.line_up(ticket_);
+}
+
+void Stream::close() {
+  is_ending_ = is_in_session_;
+  if (is_ending_) send_all_at_once();
+  ticket_.leave();
+}
+
+void Stream::finish_session() {
+  is_in_session_ = is_ending_ = false;
   send_header_alone({.ends_session = true});
   has_spoken_ = true;
-  ends_to_repeat_ = kEndRepeats;
+  ends_to_repeat_ = is_muted_ ? 0 : kEndRepeats;
+}
+
+void Stream::set_muted(bool is_muted) {
+  if (is_muted == is_muted_) return;
+  send();
+  is_muted_ = is_muted;
+  if (is_muted) {
+    set_direct(false);
+    note_queued();
+  } else {
+    go_direct_if_free();
+    hasten_heartbeat();
+  }
+}
+
+void Stream::add_slowly(Parcel& parcel) {
+  if (is_shut_) return counters_.dropped.add();
+  if (!admit(parcel)) return signal_gap(1);
+  if (is_conflating() && has_kept(latest_values_->put(latest_, *parcel.described))) return;
+  number(parcel);
+  if (is_direct_) put(parcel);
+  if (is_muted_) pass_over(parcel);
+  if (!is_direct_) note_queued();
 }
 
 void Stream::signal_gap(std::uint64_t count) {
   counters_.gaps.add();
-  mark_gap(count);
+  has_had_gap_ = true;
+  if (is_shut_ || !numbers_gaps()) return;
+  std::array<std::byte, sizeof count> bytes{};
+  store(bytes.data(), count, std::endian::little);
+  wire::native::Record notice{wire::native::kGapNotice, bytes};
+  if (is_conflating() && has_kept(latest_values_->put(latest_, notice))) return;
+  if (history_ != nullptr) {
+    const auto [place, logged] = history_->log().append(notice.format, notice.event);
+    history_->add(trail_, place);
+    notice = logged;
+  }
+  if (is_direct_) put_gap(notice.event);
+  if (!is_direct_) note_queued();
 }
 
 void Stream::withhold() {
@@ -56,8 +121,11 @@ void Stream::keep_alive(Instant now, bool feed_is_live) {
     silence_ = framing_.first_silence;
     heartbeat_due_ = now + silence_;
   }
+  if (std::exchange(is_stale_, !feed_is_live) == feed_is_live && framing_.can_say_stale) {
+    heartbeat_due_ = now;
+  }
   if (now < heartbeat_due_ || count_ != 0) return;
-  if (is_in_session_ ? !feed_is_live : ends_to_repeat_ == 0) return;
+  if (is_in_session_ ? is_stale_ && !framing_.can_say_stale : ends_to_repeat_ == 0) return;
   if (!is_in_session_) --ends_to_repeat_;
   send_header_alone({.ends_session = !is_in_session_});
   silence_ = std::min(2 * silence_, kLongestSilence);
@@ -69,25 +137,30 @@ void Stream::hasten_heartbeat() {
   heartbeat_due_ = {};
 }
 
+void Stream::note_request(Endpoint asker, std::uint64_t first) {
+  counters_.requests.add();
+  if (first >= next_number()) return;
+  if (!history_->event(trail_, first)) {
+    counters_.note(StreamCounters::Lapse::kTooLate, asker);
+  } else if (next_number() - first > kFarBehind) {
+    counters_.note(StreamCounters::Lapse::kFarBehind, asker);
+  }
+}
+
 std::string Stream::name_of(std::uint64_t session) const { return wire::to_string(spell(session)); }
 
 void Stream::report(plant::StreamReport& report) const {
   if (const std::uint64_t hash = session()) report.session = name_of(hash);
+  report.recovery = recovery_;
   report.next_sequence = next_number();
-  report.counters = {{"events", counters_.events.value()},
-                     {"packets", counters_.packets.value()},
-                     {"chained_runs", counters_.chained_runs.value()},
-                     {"heartbeats", counters_.heartbeats.value()},
-                     {"gaps", counters_.gaps.value()},
-                     {"no_buffer", counters_.no_buffer.value()},
-                     {"oversize", counters_.oversize.value()},
-                     {"unfollowed", counters_.unfollowed.value()}};
+  report.slow = counters_.slowness();
+  report.counters = counters_.readings();
 }
 
 void Stream::append_copy(Bytes front, Bytes back) {
   settle();
   const std::size_t size = front.size() + back.size();
-  if (size > room_ && !make_room(size)) return;
+  if (size > room_ && !send()) return;
   place(front, nullptr);
   if (!back.empty()) place(back, nullptr);
   room_ -= static_cast<std::uint32_t>(size);
@@ -101,54 +174,58 @@ void Stream::place(Bytes run, rte_mbuf* buffer) {
   is_spoiled_ = !packet_.copy(run);
 }
 
-bool Stream::make_room(std::size_t block_size) {
-  if (block_size > capacity_) {
-    counters_.oversize.add();
-    signal_gap(1);
+bool Stream::send() {
+  settle();
+  if (count_ == 0) return is_direct_;
+  const bool is_spoiled = std::exchange(is_spoiled_, false);
+  const std::uint16_t count = std::exchange(count_, 0);
+  if (history_ != nullptr && (is_spoiled || !ticket_.gate.is_open())) [[unlikely]] {
+    fall_behind();
     return false;
   }
-  send();
+  if (is_spoiled) {
+    packet_.close();
+    counters_.no_buffer.add(count);
+    skip_to(next_number() + count);
+  } else {
+    write_header(packet_.header(), {.count = count, .size = capacity_ - room_});
+    transmit(packet_.close());
+    count_as_sent(count);
+  }
+  room_ = capacity_;
   return true;
 }
 
-void Stream::send() {
-  settle();
-  if (count_ == 0) return;
-  if (std::exchange(is_spoiled_, false)) {
-    packet_.close();
-    counters_.no_buffer.add(count_);
-  } else {
-    write_header(packet_.header(), {.count = count_, .size = capacity_ - room_});
-    queue_.send(packet_.close(), *route_);
-    counters_.events.add(count_);
-    counters_.packets.add();
-  }
-  has_spoken_ = true;
-  counters_.next.add(std::exchange(count_, 0));
-  room_ = capacity_;
-}
-
 void Stream::send_header_alone(Contents contents) {
-  if (!open_packet(framing_.header_size)) return;
+  if (is_muted_ || !open_packet(framing_.header_size)) return;
   write_header(packet_.header(), contents);
-  queue_.send(packet_.close(), *route_);
+  ticket_.gate.queue().send(packet_.close(), *route_);
   counters_.heartbeats.add();
 }
 
 void Stream::send_made(Bytes header, Bytes body, rte_mbuf* buffer) {
+  if (is_muted_) return;
   has_spoken_ = true;
   if (!open_packet(header.size())) return counters_.no_buffer.add();
   std::memcpy(packet_.header(), header.data(), header.size());
   place(body, buffer);  // into the first segment at worst, so this cannot fail
-  queue_.send(packet_.close(), *route_);
+  transmit(packet_.close());
+}
+
+void Stream::transmit(nic::Mbuf packet) {
+  ticket_.gate.queue().send(std::move(packet), *route_);
   counters_.packets.add();
 }
 
-void Stream::skip_number() { counters_.next.add(); }
+void Stream::count_as_sent(std::uint64_t events) {
+  has_spoken_ = true;
+  counters_.events.add(events);
+  counters_.next.add(events);
+}
 
 bool Stream::open_packet(std::size_t header_size) {
   if (packet_.open(header_size)) return true;
-  queue_.flush();  // some NICs give mbufs back only when they are polled
+  ticket_.gate.queue().flush();  // some NICs give mbufs back only when they are polled
   return packet_.open(header_size);
 }
 

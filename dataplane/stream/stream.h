@@ -6,16 +6,15 @@
 #include <optional>
 #include <string>
 
+#include "base/allowance.h"
 #include "base/clock.h"
 #include "base/counter.h"
+#include "dataplane/stream/latest_values.h"
+#include "dataplane/stream/pacer.h"
 #include "dataplane/stream/packet_chain.h"
-#include "nic/port.h"
+#include "dataplane/stream/stream_counters.h"
 #include "plant/report.h"
-#include "wire/native/event_log.h"
-
-namespace penstock::ndr {
-class Format;
-}
+#include "wire/native/history.h"
 
 namespace penstock::dataplane {
 
@@ -23,6 +22,7 @@ namespace penstock::dataplane {
 struct Parcel {
   Bytes event;
   const ndr::Format* format = nullptr;
+  const schemas::Event* described = nullptr;  ///< for a stream that must read its key
   /// The received packet that it lies in, framed as its channel is; or else null.
   rte_mbuf* buffer = nullptr;
   /// Views of the packets that a large event came in, from its start. They may end early.
@@ -31,29 +31,49 @@ struct Parcel {
   std::optional<wire::native::EventLog::Entry> logged;
 };
 
-/// All that one destination gets from one channel. This class numbers the events and fills the
-/// packets, and each framing derives from it.
+/// All that one destination gets from one channel. This class numbers the events and decides when
+/// they leave, and each framing derives from it.
 ///
-/// Events that lay side by side in a received packet form a run, which is chained or copied as one
-/// piece. An event that cannot be sent still uses up its number, so the subscriber sees the loss.
+/// A stream is *direct* while nothing holds it back. Then events that lay side by side in a
+/// received packet form a run, which is chained or copied as one piece. Otherwise it *queues*: its
+/// events are numbered in the history as always, and sent from there when the pacer gives it a
+/// turn. An event that is never sent still uses up its number, so the subscriber sees the loss.
+///
 /// Made and destroyed by the updater, and written by one worker. Never allocates from the heap.
 class alignas(kCacheLine) Stream {
  public:
+  using History = wire::native::History;
+
+  /// What it is lent by its worker and its shard.
   struct Outlet {
-    nic::Queue& queue;
+    Pacer& pacer;
+    std::size_t port = 0;
     nic::Pools& pools;
     nic::Capabilities capabilities;
     std::unique_ptr<nic::Route> route;
+    Endpoint to;
     std::size_t chain_above = 0;
+    /// Without these two it is always direct, and its flow is the default.
+    History* history = nullptr;
+    LatestValues* latest_values = nullptr;
+    std::optional<Endpoint> recovery;  ///< where requests come in
+    plant::Flow flow;
+    /// Part of its sessions' names, where no other appliance may come upon the same.
+    std::uint64_t salt = 0;
   };
 
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
 
-  /// `origin` is a hash of what began the session. Its name also depends on the previous one.
+  /// Sends what still waits of the session before. That gets an end only if one was due.
   void begin_session(std::uint64_t origin);
+  /// Once all that waits has been sent.
   void end_session();
+  /// Ends the session now, before the stream goes.
+  void close();
+  /// A muted stream numbers its events and sends nothing.
+  void set_muted(bool is_muted);
 
   /// Tells the subscriber that at least `count` events are missing here.
   void signal_gap(std::uint64_t count);
@@ -62,9 +82,27 @@ class alignas(kCacheLine) Stream {
 
   /// Sends a heartbeat, or repeats the end of the session, if the stream has been quiet for long.
   void keep_alive(Instant now, bool feed_is_live);
+  /// Sends a packet of what waits, if it may. Returns when it wants its next turn.
+  Instant take_turn(Instant now);
 
-  /// Fills in the session, the next number and the counters. For any thread.
-  virtual void report(plant::StreamReport& report) const;
+  /// A hash; 0 before the first.
+  [[nodiscard]] std::uint64_t session() const { return counters_.session.value(); }
+  [[nodiscard]] bool has_had_gap() const { return has_had_gap_; }
+  /// Whether a full queue has ended its session.
+  [[nodiscard]] bool is_shut() const { return is_shut_; }
+
+  // For its repairs.
+  [[nodiscard]] Endpoint destination() const { return to_; }
+  [[nodiscard]] bool can_repair() const {
+    return !is_muted_ && !ticket_.gate.holds_back(flow_.priority);
+  }
+  /// Counts a request from `first` on, and notes a subscriber that is far behind.
+  void note_request(Endpoint asker, std::uint64_t first);
+  StreamCounters& counters() { return counters_; }
+
+  // For any thread.
+  [[nodiscard]] bool has_been_slow() const { return counters_.lapses.value() != 0; }
+  void report(plant::StreamReport& report) const;
 
  protected:
   // Streams are visited every 50 ms, so this keeps heartbeats within a second of each other.
@@ -75,6 +113,8 @@ class alignas(kCacheLine) Stream {
     std::size_t max_datagram = 0;
     /// Before the first heartbeat after an event. Each later one waits twice as long.
     Duration first_silence = kLongestSilence;
+    bool is_verbatim = false;  ///< an event goes out as it came in, after its length
+    bool can_say_stale = false;
   };
 
   /// What a header must say. A packet with no events is a heartbeat, or else ends the session.
@@ -86,19 +126,32 @@ class alignas(kCacheLine) Stream {
 
   Stream(Outlet outlet, Framing framing);
 
-  /// Its bytes stay until `settle`.
-  virtual void add(Parcel& parcel) = 0;
+  /// Comes first for each event that is not verbatim. If it is false, a gap takes the event's
+  /// place.
+  virtual bool admit(const Parcel& parcel) = 0;
+  /// Adds a numbered event to a direct stream's packet. Its bytes stay until `settle`.
+  virtual void put(const Parcel& parcel) = 0;
+  /// Learns of an event that a muted stream has numbered.
+  virtual void pass_over(const Parcel& /*parcel*/) {}
+  /// The same two for a gap. If it has no number, the subscriber is not told.
+  [[nodiscard]] virtual bool numbers_gaps() const { return true; }
+  virtual void put_gap(Bytes notice) = 0;
+
+  /// Sends one packet of the queue, with no event from `end` on. False if there was no mbuf.
+  virtual bool send_queued(std::uint64_t end) = 0;
+  /// Moves on to `end`, and lets the subscriber see that the events before it will not come.
+  virtual void send_drop(std::uint64_t end) = 0;
+
   virtual void write_header(std::byte* to, Contents contents) = 0;
   virtual void start_session() = 0;
-  virtual void mark_gap(std::uint64_t count) = 0;
   [[nodiscard]] virtual std::string name_of(std::uint64_t session) const;
 
-  /// `block` is an event in this stream's framing. It lies in `buffer`, or else that is null.
-  /// It must stay there until `settle`.
+  /// `block` is an event in this stream's framing, which fits an empty packet. It lies in `buffer`,
+  /// or else that is null. It must stay there until `settle`.
   void append(Bytes block, rte_mbuf* buffer) {
     if (block.data() != run_end_ || block.size() > room_) {
       settle();
-      if (block.size() > room_ && !make_room(block.size())) [[unlikely]] {
+      if (block.size() > room_ && !send()) [[unlikely]] {
         return;
       }
       run_begin_ = block.data();
@@ -112,25 +165,42 @@ class alignas(kCacheLine) Stream {
   /// The same for a block in two parts, which are copied at once.
   void append_copy(Bytes front, Bytes back = {});
 
-  /// Sends the events that wait, if any do.
-  void send();
+  /// Sends the open packet, if there is one. Returns whether the stream is still direct.
+  bool send();
   void send_header_alone(Contents contents);
-  /// Sends a packet of the framing's own making, while no events wait. `body` is chained if it lies
+  /// Sends a packet of the framing's own making, while none is open. `body` is chained if it lies
   /// in `buffer`, and copied if that is null.
   void send_made(Bytes header, Bytes body, rte_mbuf* buffer);
-  /// Uses up the next number, while no events wait.
-  void skip_number();
-  void count_event() { counters_.events.add(); }
+  void transmit(nic::Mbuf packet);
+  // Both while no packet is open.
+  void count_as_sent(std::uint64_t events);
+  void skip_to(std::uint64_t number) { counters_.next.set(number); }
   void hasten_heartbeat();
 
-  [[nodiscard]] std::uint64_t session() const { return counters_.session.value(); }
   /// Of the first event that has not been sent.
   [[nodiscard]] std::uint64_t next_number() const { return counters_.next.value(); }
   /// The room for events in a packet.
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] bool is_stale() const { return is_stale_; }
+  [[nodiscard]] std::optional<Endpoint> recovery() const { return recovery_; }
+  [[nodiscard]] nic::Pools& pools() const { return pools_; }
+  [[nodiscard]] History& history() const { return *history_; }
+  [[nodiscard]] const History::Trail& trail() const { return trail_; }
 
  private:
   friend class Outbox;
+
+  void add(Parcel& parcel) {
+    if (wire::kLengthSize + parcel.event.size() > verbatim_room_) return add_slowly(parcel);
+    number(parcel);
+    append(wire::with_length(parcel.event), parcel.buffer);
+  }
+
+  void number(Parcel& parcel) {
+    if (history_ == nullptr) return;
+    if (!parcel.logged) parcel.logged = history_->log().append(parcel.format->id(), parcel.event);
+    history_->add(trail_, parcel.logged->place);
+  }
 
   /// Puts the run into the packet.
   void settle() {
@@ -142,44 +212,70 @@ class alignas(kCacheLine) Stream {
     }
   }
 
+  void add_slowly(Parcel& parcel);
   void place(Bytes run, rte_mbuf* buffer);
-  bool make_room(std::size_t block_size);
   bool open_packet(std::size_t header_size);
+  void finish_session();
+
+  // The queue, in stream_queue.cpp.
+  [[nodiscard]] std::uint64_t queued() const;
+  [[nodiscard]] bool is_conflating() const;
+  bool has_kept(LatestValues::Outcome outcome);
+  void release_latest(std::uint64_t count);
+  void set_direct(bool is_direct);
+  void go_direct_if_free();
+  void fall_behind();
+  void note_queued();
+  void overflow();
+  void drop_before(std::uint64_t end);
+  Instant send_in_turn(std::uint64_t ready, Instant now);
+  void drop_expired();
+  void send_all_at_once();
 
   // What each event touches comes first.
   const std::byte* run_begin_ = nullptr;
   const std::byte* run_end_ = nullptr;
   rte_mbuf* run_buffer_ = nullptr;
-  std::uint32_t room_;
+  History* history_;
+  std::uint32_t room_ = 0;
+  std::uint32_t verbatim_room_ = 0;  ///< 0 unless it is direct and verbatim
   std::uint32_t chain_above_;
   std::uint16_t count_ = 0;
   bool is_unsettled_ = false;  ///< these two say which of the outbox's lists it is on
   bool is_unsent_ = false;
-  bool is_spoiled_ = false;  ///< the pool ran dry while this packet was being filled
+  History::Trail trail_;
   PacketChain packet_;
 
-  nic::Queue& queue_;
+  nic::Pools& pools_;
   std::unique_ptr<nic::Route> route_;
+  Endpoint to_;
+  std::optional<Endpoint> recovery_;
   Framing framing_;
+  std::uint64_t salt_;
   std::uint32_t capacity_;
+  bool is_direct_ = false;
+  bool is_spoiled_ = false;  ///< the pool ran dry while this packet was being filled
   bool is_in_session_ = false;
+  bool is_ending_ = false;
+  bool is_muted_ = false;
+  bool is_shut_ = false;
+  bool is_stale_ = false;
+  bool has_had_gap_ = false;
   bool has_spoken_ = false;
   unsigned ends_to_repeat_ = 0;
   Duration silence_;
   Instant heartbeat_due_;
 
-  struct Counters {
-    Counter session;  ///< a hash; 0 before the first
-    Counter next;
-    Counter events;
-    Counter packets;
-    Counter chained_runs;
-    Counter heartbeats;
-    Counter gaps;
-    Counter no_buffer;
-    Counter oversize;
-    Counter unfollowed;
-  } counters_;
+  plant::Flow flow_;
+  Pacer& pacer_;
+  Pacer::Ticket ticket_;
+  std::optional<Rate> rate_;
+  Allowance allowance_;
+  LatestValues* latest_values_;
+  LatestValues::List latest_;
+  Instant next_round_;
+
+  StreamCounters counters_;
 };
 
 }  // namespace penstock::dataplane

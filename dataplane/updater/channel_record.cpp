@@ -3,11 +3,20 @@
 #include "dataplane/channel/feed_channel.h"
 #include "dataplane/channel/native_channel.h"
 #include "dataplane/stream/native_stream.h"
+#include "dataplane/stream/session_name.h"
 #include "schemas/catalog.h"
 
 namespace penstock::dataplane {
 
 using plant::Framing;
+
+namespace {
+
+Failure lacks_history(std::string_view what) {
+  return fail("{} needs a history, and the configuration has history = 0", what);
+}
+
+}  // namespace
 
 Result<std::unique_ptr<ChannelRecord>> ChannelRecord::open(const plant::Channel& spec,
                                                            std::vector<unsigned> workers,
@@ -22,10 +31,6 @@ Result<> ChannelRecord::start() {
   TRY_ASSIGN(port_, site_.find_port(spec_.via));
   nic::Port& port = site_.network->port(port_);
   host_ = port.capabilities().address;
-  const std::vector<Endpoint> any_free_port(1);
-  for (const Endpoint address : spec_.listen.empty() ? any_free_port : spec_.listen) {
-    TRY_ASSIGN(lines_.emplace_back(), port.listen(address, workers_.front()));
-  }
 
   const config::Dataplane& settings = site_.config.dataplane;
   selection_ = std::make_unique<matcher::Selection>(
@@ -36,49 +41,86 @@ Result<> ChannelRecord::start() {
                                              .orders = settings.max_followed_orders});
   std::vector<Shard::Bench> benches;
   benches.reserve(workers_.size());
-  for (const unsigned worker : workers_)
-    benches.push_back({site_.workers[worker]->outbox(), site_.network->pools(worker)});
+  for (const unsigned worker : workers_) {
+    benches.push_back({site_.workers[worker]->outbox(), site_.network->pools(worker),
+                       site_.workers[worker]->repairs()});
+  }
   const Channel::Workplace workplace{.settings = settings,
                                      .selection = *selection_,
                                      .benches = benches,
                                      .queue = port.queue(workers_.front()),
                                      .max_payload = port.capabilities().max_payload};
-  if (spec_.framing == Framing::kNative) {
-    auto channel = std::make_unique<NativeChannel>(spec_, workplace);
-    tray_ = &channel->tray();
-    channel_ = std::move(channel);
-  } else {
-    channel_ = std::make_unique<FeedChannel>(spec_, *schema_, workplace);
+  return spec_.framing == Framing::kNative ? start_native(workplace) : start_feed(workplace);
+}
+
+Result<> ChannelRecord::start_native(const Channel::Workplace& workplace) {
+  if (workplace.settings.history == 0) return lacks_history("a native channel");
+  TRY_ASSIGN(const Endpoint line,
+             inlets_.open_line(0, port_, spec_.listen.empty() ? Endpoint{} : spec_.listen.front()));
+  address_ = {line.address.is_any() ? host_ : line.address, line.port};
+  auto channel = std::make_unique<NativeChannel>(spec_, workplace);
+  tray_ = &channel->tray();
+  channel_ = std::move(channel);
+  return {};
+}
+
+Result<> ChannelRecord::start_feed(const Channel::Workplace& workplace) {
+  TRY_ASSIGN(const std::size_t port_b, site_.find_port(spec_.via_b.value_or(spec_.via)));
+  for (std::size_t line = 0; line < spec_.listen.size(); ++line) {
+    TRY(inlets_.open_line(line, line == 0 ? port_ : port_b, spec_.listen[line]));
   }
+  FeedChannel::Peers peers;
+  if (spec_.recover_from) {
+    TRY_ASSIGN(Postbox postbox,
+               inlets_.open_to(*spec_.recover_from, FeedChannel::kFromExchange, port_, {}));
+    peers.exchange.emplace(std::move(postbox));
+  }
+  if (spec_.twin && spec_.twin_listen) {
+    if (workplace.settings.history == 0) return lacks_history("--twin");
+    TRY_ASSIGN(const std::size_t port, site_.find_port(spec_.twin_via));
+    TRY_ASSIGN(Postbox postbox,
+               inlets_.open_to(*spec_.twin, FeedChannel::kFromTwin, port, *spec_.twin_listen));
+    peers.twin.emplace(std::move(postbox));
+  }
+  auto channel = std::make_unique<FeedChannel>(spec_, *schema_, workplace, std::move(peers));
+  appointment_ = &channel->appointment();
+  channel_ = std::move(channel);
   return {};
 }
 
 Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(const plant::Subscription& first,
                                                            matcher::TargetId target) {
+  const plant::StreamOptions& options = first.options;
   const std::size_t position = selection_->shard_of(target);
   const unsigned worker = workers_[position];
   Shard& shard = channel_->fanout().shard(position);
-  TRY_ASSIGN(const std::size_t index, site_.find_port(first.options.via));
+  if (shard.history() == nullptr) {
+    if (options.framing == Framing::kNative) return lacks_history("a native stream");
+    if (options.flow != plant::Flow{}) return lacks_history("a stream with a queue");
+  }
+  TRY_ASSIGN(const std::size_t index, site_.find_port(options.via));
   nic::Port& port = site_.network->port(index);
   TRY_ASSIGN(auto route, port.route(first.to));
-  Stream::Outlet outlet{.queue = port.queue(worker),
+  Stream::Outlet outlet{.pacer = site_.workers[worker]->pacer(),
+                        .port = index,
                         .pools = site_.network->pools(worker),
                         .capabilities = port.capabilities(),
                         .route = std::move(route),
-                        .chain_above = site_.config.dataplane.chain_above};
-  if (first.options.framing != Framing::kNative) {
-    return channel_->open_feed_stream(std::move(outlet), first.options, shard);
+                        .to = first.to,
+                        .chain_above = site_.config.dataplane.chain_above,
+                        .history = shard.history(),
+                        .latest_values = &shard.latest_values(),
+                        .flow = options.flow};
+  if (options.flow.depends_on_timing()) {
+    outlet.salt = hash_of({Endpoint{outlet.capabilities.address, spec_.recovery_port}.key()});
   }
-  if (!recovery_.contains({position, index})) {
-    TRY_ASSIGN(auto listener, port.listen({}, worker));
-    recovery_[{position, index}] = std::move(listener);
+  if (shard.history() != nullptr && options.framing != Framing::kIexTp) {
+    TRY_ASSIGN(outlet.recovery, inlets_.open_recovery(position, index, spec_.recovery_port));
   }
-  static_assert(plant::kMaxStreamsOfChannel - 1 <= UINT16_MAX);
-  const NativeStream::Settings settings{
-      .source = spec_.framing,
-      .recovery = {port.capabilities().address, recovery_.at({position, index})->address().port},
-      .id = static_cast<std::uint16_t>(target)};
-  return std::make_unique<NativeStream>(std::move(outlet), settings, shard.history());
+  if (options.framing != Framing::kNative) {
+    return channel_->open_feed_stream(std::move(outlet), options, shard);
+  }
+  return std::make_unique<NativeStream>(std::move(outlet), spec_.framing);
 }
 
 Result<> ChannelRecord::admit(FormatTray::Application application) {
@@ -94,8 +136,9 @@ Result<> ChannelRecord::admit(FormatTray::Application application) {
 
 void ChannelRecord::make_plan(StreamTable::Outcome streams) {
   for (const StreamTable::Record& gone : streams.closed) selection_->close(gone.target);
-  for (const StreamTable::Record* fresh : streams.opened)
+  for (const StreamTable::Record* fresh : streams.opened) {
     selection_->open(fresh->target, !fresh->options.follow.empty());
+  }
   matcher::Selection::Patches patches = selection_->commit();
 
   auto plan = std::make_unique<ChannelPlan>();
@@ -103,7 +146,7 @@ void ChannelRecord::make_plan(StreamTable::Outcome streams) {
   for (Patch& patch : patches.shards) plan->shards.push_back({std::move(patch)});
   route_streams(std::move(streams), *plan);
   plan->targets = streams_.targets();
-  plan->is_verbatim = spec_.framing != Framing::kNative && reframed_streams_ == 0;
+  agenda_.fill_in(*plan);
   plan->senders.push_back({schema_->format->id(), schema_->declared.get()});
   for (const auto& sender : senders_) plan->senders.push_back({sender->format->id(), sender.get()});
   std::ranges::sort(plan->senders, {}, &ChannelPlan::Sender::format);
@@ -117,16 +160,16 @@ void ChannelRecord::route_streams(StreamTable::Outcome streams, ChannelPlan& pla
     shard.patch.write(channel_->fanout().outlet(record.target), {stream, record.tally.hash});
     return shard;
   };
-  for (const StreamTable::Record* record : streams.kept) route(*record, record->stream.get());
+  for (const StreamTable::Record* record : streams.kept) {
+    route(*record, record->stream.get()).changed.push_back(record->target);
+  }
   for (const StreamTable::Record* record : streams.opened) {
     route(*record, record->stream.get()).opened.push_back(record->target);
-    reframed_streams_ += record->options.framing != spec_.framing ? 1 : 0;
   }
   for (StreamTable::Record& record : streams.closed) {
     ChannelPlan::Difference& shard = route(record, nullptr);
     shard.closed.push_back(record.stream.get());
     shard.patch.retire(std::move(record.stream));
-    reframed_streams_ -= record.options.framing != spec_.framing ? 1 : 0;
   }
 }
 
@@ -137,18 +180,8 @@ void ChannelRecord::retire_plan() {
 }
 
 void ChannelRecord::assign_to(std::span<WorkerPlan> plans) const {
-  using Inlet = WorkerPlan::Inlet;
-  WorkerPlan& own = plans[workers_.front()];
-  own.channels.push_back({channel_.get(), plan_.get()});
-  for (std::size_t line = 0; line < lines_.size(); ++line) {
-    own.inlets.push_back({Inlet::address_of(port_, lines_[line]->address()), channel_.get(), line});
-  }
-  for (const auto& [place, listener] : recovery_) {
-    const auto [shard, port] = place;
-    plans[workers_[shard]].inlets.push_back(
-        {.address = Inlet::address_of(port, listener->address()),
-         .shard = &channel_->fanout().shard(shard)});
-  }
+  plans[workers_.front()].channels.push_back({channel_.get(), plan_.get()});
+  inlets_.assign_to(plans, *channel_);
   assign_taps_to(plans);
 }
 
@@ -159,13 +192,14 @@ void ChannelRecord::assign_taps_to(std::span<WorkerPlan> plans) const {
 }
 
 plant::ChannelReport ChannelRecord::report() const {
-  plant::ChannelReport report{.name = spec_.name, .worker = workers_.front(), .host = host_};
+  plant::ChannelReport report{
+      .name = spec_.name, .worker = workers_.front(), .host = host_, .address = address_};
   channel_->report(report);
   for (Reading& reading : selection_->readings()) report.counters.push_back(std::move(reading));
   if (spec_.framing == Framing::kNative) {
-    const Endpoint line = lines_.front()->address();
-    report.address = {line.address.is_any() ? host_ : line.address, line.port};
     report.counters.push_back({"formats", senders_.size() + 1});
+  } else {
+    std::ranges::move(agenda_.readings(), std::back_inserter(report.counters));
   }
   return report;
 }

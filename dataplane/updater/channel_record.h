@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <vector>
 
+#include "dataplane/channel/appointment.h"
 #include "dataplane/channel/channel.h"
 #include "dataplane/channel/format_tray.h"
 #include "dataplane/site.h"
+#include "dataplane/updater/agenda.h"
+#include "dataplane/updater/inlets.h"
 #include "dataplane/updater/stream_table.h"
 #include "matcher/selection.h"
 
@@ -32,6 +34,10 @@ class ChannelRecord {
   Result<std::unique_ptr<Stream>> open_stream(const plant::Subscription& first,
                                               matcher::TargetId target);
 
+  Agenda& agenda() { return agenda_; }
+  /// Null unless the channel is a feed.
+  [[nodiscard]] const Appointment* appointment() const { return appointment_; }
+
   /// Null unless the channel is native.
   [[nodiscard]] FormatTray* tray() const { return tray_; }
   /// Takes a publisher's format from the next plan on, or says why it cannot.
@@ -52,9 +58,15 @@ class ChannelRecord {
 
  private:
   ChannelRecord(plant::Channel spec, std::vector<unsigned> workers, Site& site)
-      : spec_{std::move(spec)}, workers_{std::move(workers)}, site_{site} {}
+      : spec_{std::move(spec)},
+        workers_{std::move(workers)},
+        site_{site},
+        inlets_{site, workers_},
+        streams_{workers_.size()} {}
 
   Result<> start();
+  Result<> start_native(const Channel::Workplace& workplace);
+  Result<> start_feed(const Channel::Workplace& workplace);
   void route_streams(StreamTable::Outcome streams, ChannelPlan& plan);
 
   plant::Channel spec_;
@@ -64,14 +76,14 @@ class ChannelRecord {
   std::vector<schemas::BindingPtr> senders_;  ///< the formats taken, other than the schema's own
   std::size_t port_ = 0;
   Ipv4 host_;
-  std::vector<std::unique_ptr<nic::Listener>> lines_;
-  /// For requests, by each shard and port that have had a native stream.
-  std::map<std::pair<std::size_t, std::size_t>, std::unique_ptr<nic::Listener>> recovery_;
+  std::optional<Endpoint> address_;  ///< where a native channel's publishers send
+  Inlets inlets_;
   std::unique_ptr<matcher::Selection> selection_;
   std::unique_ptr<Channel> channel_;
   FormatTray* tray_ = nullptr;
+  const Appointment* appointment_ = nullptr;
   StreamTable streams_;
-  std::size_t reframed_streams_ = 0;  ///< those not in the channel's own framing
+  Agenda agenda_;
   std::unique_ptr<ChannelPlan> plan_;
   std::unique_ptr<ChannelPlan> earlier_plan_;
 };

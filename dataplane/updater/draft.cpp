@@ -23,8 +23,9 @@ void Draft::remove_subscription(Ledger::Name name) {
 }
 
 Result<> Draft::prepare(const plant::Change& change) {
-  for (const std::string& name : change.remove_subscriptions)
+  for (const std::string& name : change.remove_subscriptions) {
     remove_subscription(Ledger::name_of(name));
+  }
   for (const std::string& name : change.remove_channels) {
     if (ChannelRecord* channel = find_channel(name)) removed_.insert(channel);
   }
@@ -36,6 +37,10 @@ Result<> Draft::prepare(const plant::Change& change) {
   }
   TRY(sort_by_channel(change.put_subscriptions));
   for (auto& [channel, edit] : edits_) TRY(add_subscriptions(*channel, edit));
+  for (const plant::Change& later : change.booked) {
+    const auto channel = later.at ? added_.find(later.at->channel) : added_.end();
+    if (channel != added_.end()) channel->second->agenda().book(later);
+  }
   return {};
 }
 
@@ -47,8 +52,9 @@ ChannelRecord* Draft::find_channel(std::string_view name) const {
 }
 
 Result<> Draft::add_channel(const plant::Channel& channel) {
-  if (find_channel(channel.name) != nullptr)
+  if (find_channel(channel.name) != nullptr) {
     return fail("channel '{}' already exists", channel.name);
+  }
   TRY_ASSIGN(auto record, ChannelRecord::open(channel, least_busy_workers(channel.workers), site_));
   edits_[record.get()];
   added_[channel.name] = std::move(record);
@@ -60,8 +66,9 @@ std::vector<unsigned> Draft::least_busy_workers(std::size_t count) const {
   std::vector<std::size_t> shards(site_.workers.size());
   for (const Ledger::Channels* channels : {&std::as_const(ledger_.channels), &added_}) {
     for (const auto& [name, channel] : *channels) {
-      for (const unsigned worker : channel->workers())
+      for (const unsigned worker : channel->workers()) {
         shards[worker] += removed_.contains(channel.get()) ? 0 : 1;
+      }
     }
   }
   std::vector<unsigned> workers(shards.size());
@@ -75,8 +82,9 @@ Result<> Draft::sort_by_channel(std::span<const plant::Subscription> subscriptio
   absl::flat_hash_set<std::string_view> names;
   for (const plant::Subscription& each : subscriptions) {
     ChannelRecord* channel = find_channel(each.channel);
-    if (channel == nullptr)
+    if (channel == nullptr) {
       return refusal_of(each, {fmt::format("there is no channel '{}'", each.channel)});
+    }
     if (!names.insert(each.name).second) return refusal_of(each, {"the change has it twice"});
     remove_subscription(Ledger::name_of(each.name));
     edits_[channel].coming.push_back(&each);
@@ -114,8 +122,9 @@ Draft::News Draft::commit() {
     for (const auto& [channel, edit] : edits_) streams[channel] = channel->streams().commit();
   }
   for (const auto& [channel, edit] : edits_) {
-    for (const matcher::Selection::Ticket ticket : edit.leaving)
+    for (const matcher::Selection::Ticket ticket : edit.leaving) {
       channel->selection().remove(ticket);
+    }
     channel->make_plan(std::move(streams.at(channel)));
     news.replanned.push_back(channel);
   }
@@ -125,8 +134,9 @@ Draft::News Draft::commit() {
 void Draft::enter_subscriptions() {
   auto& all = ledger_.subscriptions;
   for (const Ledger::Name& name : leaving_) all.erase(name);
-  if (!removed_.empty())
+  if (!removed_.empty()) {
     absl::erase_if(all, [&](const auto& each) { return removed_.contains(each.second.channel); });
+  }
   for (const auto& [channel, edit] : edits_) {
     for (std::size_t i = 0; i < edit.coming.size(); ++i) {
       const plant::Subscription& spec = *edit.coming[i];
@@ -140,8 +150,9 @@ Draft::News Draft::abandon() {
   for (const auto& [name, channel] : added_) edits_.erase(channel.get());
   News news;
   for (const auto& [channel, edit] : edits_) {
-    for (const matcher::Selection::Ticket ticket : edit.tickets)
+    for (const matcher::Selection::Ticket ticket : edit.tickets) {
       channel->selection().remove(ticket);
+    }
     channel->streams().abandon();
     channel->make_plan();
     news.replanned.push_back(channel);

@@ -27,6 +27,8 @@ class Draft {
   // In this order. The change must outlive the draft.
   void remove_subscription(Ledger::Name name);
   Result<> prepare(const plant::Change& change);
+  /// Gives the channel a plan even if nothing else in the change does.
+  void touch(ChannelRecord& channel) { edits_[&channel]; }
 
   // And then one of these. Even a refused change leaves a plan, which changes no stream.
   News commit();

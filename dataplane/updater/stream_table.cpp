@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
+#include "dataplane/stream/session_name.h"
+
 namespace penstock::dataplane {
+
+StreamTable::StreamTable(std::size_t shards) : free_(shards) {
+  for (TargetId first = 0; first < shards; ++first) free_[first].insert(first);
+}
 
 void StreamTable::leave(TargetId target, std::uint64_t hash) {
   Tally& tally = drafted(*by_target_[target]);
@@ -24,21 +30,25 @@ Result<StreamTable::TargetId> StreamTable::join(const plant::Subscription& subsc
 
 Result<const StreamTable::Record*> StreamTable::stream_for(const plant::Subscription& subscription,
                                                            Open open) {
-  if (const auto fresh = opening_.find(subscription.to); fresh != opening_.end())
+  if (const auto fresh = opening_.find(subscription.to); fresh != opening_.end()) {
     return &fresh->second;
+  }
   if (const auto old = running_.find(subscription.to); old != running_.end()) {
     const Record& record = old->second;
-    if (record.options == subscription.options || drafted(record).subscriptions != 0)
+    if (record.options == subscription.options || drafted(record).subscriptions != 0) {
       return &record;
+    }
   }
-  if (free_.empty()) {
-    if (ever_used_ == plant::kMaxStreamsOfChannel)
-      return fail("a channel has at most {} streams", plant::kMaxStreamsOfChannel);
-    free_.insert(ever_used_++);
+  // By the destination alone, so that its recovery address is the same after a restart.
+  std::set<TargetId>& free = free_[hash_of({subscription.to.key()}) % free_.size()];
+  const TargetId target = *free.begin();
+  if (target >= plant::kMaxStreamsOfChannel) {
+    return fail("a channel has at most {} streams on each of its workers",
+                plant::kMaxStreamsOfChannel / free_.size());
   }
-  const TargetId target = *free_.begin();
   TRY_ASSIGN(std::unique_ptr<Stream> stream, open(subscription, target));
-  free_.erase(target);
+  if (free.size() == 1) free.insert(target + free_.size());
+  free.erase(target);
   return &(opening_[subscription.to] = {subscription.to, subscription.options, target,
                                         std::move(stream)});
 }
@@ -59,7 +69,7 @@ StreamTable::Outcome StreamTable::commit() {
     }
     outcome.closed.push_back(std::move(running_.extract(record->to).mapped()));
     by_target_[target] = nullptr;
-    free_.insert(target);
+    free_[target % free_.size()].insert(target);
   }
   for (auto& [to, fresh] : std::exchange(opening_, {})) {
     Record& record = running_[to] = std::move(fresh);
@@ -73,7 +83,9 @@ StreamTable::Outcome StreamTable::commit() {
 }
 
 void StreamTable::abandon() {
-  for (const auto& [to, record] : opening_) free_.insert(record.target);
+  for (const auto& [to, record] : opening_) {
+    free_[record.target % free_.size()].insert(record.target);
+  }
   opening_.clear();
   tallies_.clear();
 }

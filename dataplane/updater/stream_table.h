@@ -43,6 +43,8 @@ class StreamTable {
   using Open =
       absl::FunctionRef<Result<std::unique_ptr<Stream>>(const plant::Subscription&, TargetId)>;
 
+  explicit StreamTable(std::size_t shards);
+
   [[nodiscard]] const std::map<Endpoint, Record>& running() const { return running_; }
   [[nodiscard]] const Record& operator[](TargetId target) const { return *by_target_[target]; }
   /// Every stream's target is lower.
@@ -61,8 +63,8 @@ class StreamTable {
 
   std::map<Endpoint, Record> running_;
   std::vector<Record*> by_target_;
-  std::set<TargetId> free_;
-  TargetId ever_used_ = 0;
+  /// For each shard. The highest has never been used, nor any of the shard's after it.
+  std::vector<std::set<TargetId>> free_;
 
   // The draft.
   std::map<Endpoint, Record> opening_;

@@ -7,17 +7,96 @@
 
 namespace penstock::dataplane {
 
-Result<> Updater::apply(const plant::Change& change, std::span<const Ledger::Name> also_removed) {
-  Draft draft{ledger_, site_};
-  Result<> prepared;
+namespace {
+
+Result<> prepare_within_memory(Draft& draft, absl::FunctionRef<Result<>(Draft&)> prepare) {
   try {
-    for (const Ledger::Name& name : also_removed) draft.remove_subscription(name);
-    prepared = draft.prepare(change);
+    return prepare(draft);
   } catch (const std::bad_alloc&) {
-    prepared = fail("the data plane has no memory left for this change");
+    return fail("the data plane has no memory left for this change");
   }
+}
+
+}  // namespace
+
+Result<> Updater::make(absl::FunctionRef<Result<>(Draft&)> prepare) {
+  Draft draft{ledger_, site_};
+  Result<> prepared = prepare_within_memory(draft, prepare);
   publish(prepared ? draft.commit() : draft.abandon());
   return prepared;
+}
+
+Result<> Updater::apply(const plant::Change& change) {
+  if (change.at) return book(change, *change.at);
+  if (!change.only_cancels_from) {
+    TRY(make([&](Draft& draft) { return draft.prepare(change); }));
+  } else if (!is_in_force(change)) {
+    return fail(
+        "the channel has a twin, and its feed is running; give both the change with the same "
+        "--at-seq, beyond event {}. Without, it can only put back what runs now, to cancel a "
+        "booking",
+        *change.only_cancels_from);
+  }
+  if (!has_bookings()) return {};
+  const std::set<std::string_view> names = change.subscriptions();
+  for (const auto& [name, channel] : ledger_.channels) {
+    const bool is_new = std::ranges::count(change.add_channels, name, &plant::Channel::name) != 0;
+    if (!is_new && channel->agenda().leave_out(names)) replan(*channel);
+  }
+  return {};
+}
+
+Result<> Updater::book(const plant::Change& change, const plant::Place& place) {
+  const auto found = ledger_.channels.find(place.channel);
+  if (found == ledger_.channels.end() || found->second->appointment() == nullptr) {
+    return fail("no feed is running as channel '{}'", place.channel);
+  }
+  ChannelRecord& channel = *found->second;
+
+  // A rehearsal, so that a refusal comes now, while someone is there to read it.
+  Draft draft{ledger_, site_};
+  draft.touch(channel);
+  // What these will be by then is for the control process to check.
+  std::set<std::string_view> changed_before;
+  channel.agenda().list_subscriptions(changed_before);
+  for (const std::string_view name : changed_before) {
+    draft.remove_subscription(Ledger::name_of(name));
+  }
+  Result<> rehearsed =
+      prepare_within_memory(draft, [&](Draft& own) { return own.prepare(change); });
+  if (rehearsed) channel.agenda().book(change);
+  publish(draft.abandon());
+  TRY(std::move(rehearsed));
+
+  // The feed now stops in time, unless it is there already. A twin that is out sends nothing, and
+  // needs the changes that it has missed in order to rejoin.
+  const plant::ChannelReport feed = channel.report();
+  const bool is_running =
+      feed.is_in_session() && (place.session.empty() || place.session == feed.session);
+  if (!is_running || feed.next_sequence <= place.number || feed.twin == "out") return {};
+  channel.agenda().cancel_last();
+  replan(channel);
+  return fail("channel '{}' has passed event {}, and is at {}; nothing was changed", place.channel,
+              place.number, feed.next_sequence);
+}
+
+void Updater::keep_appointments(ChannelRecord& channel) {
+  Agenda& agenda = channel.agenda();
+  while (!agenda.empty()) {
+    const std::optional<Appointment::Call> call = channel.appointment()->call();
+    if (!call || call->id != agenda.first_id()) return;
+    const plant::Change change = agenda.take_first(call->is_late);
+    const Result<> made = make([&](Draft& draft) {
+      draft.touch(channel);
+      return draft.prepare(change);
+    });
+    if (!made) agenda.note_failure();
+  }
+}
+
+bool Updater::has_bookings() const {
+  return std::ranges::any_of(ledger_.channels,
+                             [](const auto& each) { return !each.second->agenda().empty(); });
 }
 
 Result<> Updater::reconcile(const plant::Plant& plant) {
@@ -30,20 +109,26 @@ Result<> Updater::reconcile(const plant::Plant& plant) {
   }
   if (!removals.remove_channels.empty()) TRY(apply(removals));
 
-  plant::Change change;
+  plant::Change change{.booked = plant.booked};
   for (const plant::Channel& channel : plant.channels) {
     if (!ledger_.channels.contains(channel.name)) change.add_channels.push_back(channel);
   }
+  // The plant has these as they will be, and their booked changes will get them there.
+  std::set<std::string_view> booked;
+  for (const auto& [name, channel] : ledger_.channels) channel->agenda().list_subscriptions(booked);
   absl::flat_hash_set<Ledger::Name> wanted;
+  for (const std::string_view name : booked) wanted.insert(Ledger::name_of(name));
   for (const plant::Subscription& subscription : plant.subscriptions) {
     wanted.insert(Ledger::name_of(subscription.name));
-    if (!is_running(subscription)) change.put_subscriptions.push_back(subscription);
+    if (booked.contains(subscription.name) || is_running(subscription)) continue;
+    change.put_subscriptions.push_back(subscription);
   }
-  std::vector<Ledger::Name> unwanted;
-  for (const auto& [name, held] : ledger_.subscriptions) {
-    if (!wanted.contains(name)) unwanted.push_back(name);
-  }
-  return apply(change, unwanted);
+  return make([&](Draft& draft) -> Result<> {
+    for (const auto& [name, held] : ledger_.subscriptions) {
+      if (!wanted.contains(name)) draft.remove_subscription(name);
+    }
+    return draft.prepare(change);
+  });
 }
 
 bool Updater::is_running(const plant::Subscription& subscription) const {
@@ -55,8 +140,17 @@ bool Updater::is_running(const plant::Subscription& subscription) const {
          stream.to == subscription.to && stream.options == subscription.options;
 }
 
+bool Updater::is_in_force(const plant::Change& change) const {
+  const auto exists = [&](const std::string& name) {
+    return ledger_.subscriptions.contains(Ledger::name_of(name));
+  };
+  return std::ranges::none_of(change.remove_subscriptions, exists) &&
+         std::ranges::all_of(change.put_subscriptions, std::bind_front(&Updater::is_running, this));
+}
+
 void Updater::do_chores() {
   for (const auto& [name, channel] : ledger_.channels) {
+    keep_appointments(*channel);
     if (channel->tray() != nullptr) judge_format(*channel);
     if (channel->selection().wants_commit()) replan(*channel);
   }
@@ -126,6 +220,7 @@ plant::Report Updater::inspect(const plant::Inquiry& inquiry) {
                     ? streams.upper_bound(*inquiry.after_to)
                     : streams.begin();
     for (; next != streams.end() && report.streams.size() < inquiry.max_streams; ++next) {
+      if (inquiry.only_slow_streams && !next->second.stream->has_been_slow()) continue;
       report.streams.push_back(channel->report(next->second));
     }
   }

@@ -17,20 +17,26 @@ class Updater final : public plant::Service {
   /// `nudge` is called while it waits for the workers, and must get each to poll.
   Updater(Site& site, std::function<void()> nudge) : site_{site}, nudge_{std::move(nudge)} {}
 
-  Result<> apply(const plant::Change& change) override { return apply(change, {}); }
+  Result<> apply(const plant::Change& change) override;
   Result<> reconcile(const plant::Plant& plant) override;
   plant::Report inspect(const plant::Inquiry& inquiry) override;
 
-  /// Judges the formats that publishers have brought to the workers, and publishes the regular
-  /// expressions that have been merged. Call it often.
+  /// Makes the booked changes that feeds have reached, judges the formats that publishers have
+  /// brought to the workers, and publishes the regular expressions that have been merged. Call it
+  /// often.
   void do_chores();
+  [[nodiscard]] bool has_bookings() const;
 
   /// Has the workers pass on all that waits, and end every session.
   void remove_all();
 
  private:
-  Result<> apply(const plant::Change& change, std::span<const Ledger::Name> also_removed);
+  /// Publishes the draft if `prepare` succeeds.
+  Result<> make(absl::FunctionRef<Result<>(Draft&)> prepare);
+  Result<> book(const plant::Change& change, const plant::Place& place);
+  void keep_appointments(ChannelRecord& channel);
   [[nodiscard]] bool is_running(const plant::Subscription& subscription) const;
+  [[nodiscard]] bool is_in_force(const plant::Change& change) const;
   void judge_format(ChannelRecord& channel);
   void replan(ChannelRecord& channel);
   void publish(const Draft::News& news);

@@ -24,19 +24,20 @@ Digest as_name(std::optional<Key> value) { return {value.value_or(0), value ? 1U
 
 }  // namespace
 
-Keys::Keys(const schemas::Schema& schema, std::size_t capacity)
+KeyNames::KeyNames(const schemas::Schema& schema)
     : schema_{schema},
       fields_{key_fields(schema)},
-      is_one_word_{fields_.size() == 1 && is_word(schema.fields[fields_[0]])},
-      table_{capacity} {}
+      is_one_word_{fields_.size() == 1 && is_word(schema.fields[fields_[0]])} {}
+
+Digest KeyNames::of(const schemas::Event& event) const {
+  if (is_one_word_) return as_name(read_key(schema_.fields[fields_[0]], {fields_[0]}, event));
+  Digest name{};
+  for (const FieldId field : fields_) name = with_value(name, {field}, event);
+  return name;
+}
 
 KeySlot Keys::of(const schemas::Event& event) {
-  Digest name{};
-  if (is_one_word_) {
-    name = as_name(read_key(schema_.fields[fields_[0]], {fields_[0]}, event));
-  } else {
-    for (const FieldId field : fields_) name = with_value(name, {field}, event);
-  }
+  const Digest name = names_.of(event);
   const Slot known = table_.find(name);
   return {known != kNoSlot ? known : table_.add(name), session_};
 }
@@ -46,14 +47,15 @@ void Keys::forget() {
   ++session_;
 }
 
-Digest Keys::with_value(Digest name, schemas::Path path, const schemas::Event& event) const {
+Digest KeyNames::with_value(Digest name, schemas::Path path, const schemas::Event& event) const {
   const Field& field = schema_.fields[path.field];
   const std::optional<Key> value = read_key(field, path, event);
   const Digest own = as_name(value);
   name = digest_of(std::as_bytes(std::span{own}), name);
   if (!value) return name;
-  if (holds_words(field))
+  if (holds_words(field)) {
     return digest_of(bytes_of(read_text(field, path, event).value_or("")), name);
+  }
   for (const FieldId part : field.parts) {
     path.field = part;
     if (!field.has_elements()) {

@@ -16,17 +16,12 @@ struct KeySlot {
   std::uint32_t session = 1;
 };
 
-/// The values that the schema's `@key` fields have taken in this session. Without such fields, all
-/// events have one key. Used by one thread. Never allocates.
-class Keys {
+/// Names an event's key, from the schema's `@key` fields. Without any, all events have one key.
+class KeyNames {
  public:
-  Keys(const schemas::Schema& schema, std::size_t capacity);
+  explicit KeyNames(const schemas::Schema& schema);
 
-  [[nodiscard]] const SlotTable& table() const { return table_; }
-
-  /// Gives no slot to a new key if there is no room for it.
-  KeySlot of(const schemas::Event& event);
-  void forget();
+  [[nodiscard]] Digest of(const schemas::Event& event) const;
 
  private:
   [[nodiscard]] Digest with_value(Digest name, schemas::Path path,
@@ -35,6 +30,21 @@ class Keys {
   const schemas::Schema& schema_;
   std::vector<schemas::FieldId> fields_;  ///< none is a part of another
   bool is_one_word_;
+};
+
+/// The keys that have come in this session. Used by one thread. Never allocates.
+class Keys {
+ public:
+  Keys(const schemas::Schema& schema, std::size_t capacity) : names_{schema}, table_{capacity} {}
+
+  [[nodiscard]] const SlotTable& table() const { return table_; }
+
+  /// Gives no slot to a new key if there is no room for it.
+  KeySlot of(const schemas::Event& event);
+  void forget();
+
+ private:
+  KeyNames names_;
   SlotTable table_;
   std::uint32_t session_ = 1;
 };

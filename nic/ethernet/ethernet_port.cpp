@@ -23,7 +23,8 @@ class EthernetPort final : public Port {
   }
 
   [[nodiscard]] Capabilities capabilities() const override {
-    return {link_.max_payload(), link_.traits.max_segments, link_.station.address};
+    return {link_.max_payload(), link_.traits.max_segments, link_.station.address,
+            link_.settings.prefix_length};
   }
 
   Queue& queue(unsigned worker) override { return *queues_[worker]; }
@@ -45,17 +46,11 @@ class EthernetPort final : public Port {
   }
 
   Result<std::unique_ptr<Route>> route(Endpoint destination) override {
-    const Ipv4 address = destination.address;
-    UdpPath path{link_.station, link_.settings.source_port, kBroadcastMac, destination,
-                 kUnicastTtl};
-    if (address.is_multicast()) {
-      path.next_hop = mac_of_group(address);
-      path.ttl = link_.settings.multicast_ttl;
-    } else if (link_.traits.has_neighbours && !is_broadcast(address)) {
-      TRY_ASSIGN(const Ipv4 next_hop, next_hop_to(address));
-      return std::make_unique<UnicastRoute>(*this, path, next_hop);
-    }
-    return std::make_unique<EthernetRoute>(path, nullptr);
+    return make_route(link_.settings.source_port, destination);
+  }
+
+  Result<std::unique_ptr<Route>> route_from(const Listener& source, Endpoint destination) override {
+    return make_route(source.address().port, destination);
   }
 
   [[nodiscard]] Readings readings() const override {
@@ -88,6 +83,19 @@ class EthernetPort final : public Port {
     std::shared_ptr<Neighbour> neighbour;
     std::size_t routes = 0;
   };
+
+  Result<std::unique_ptr<Route>> make_route(std::uint16_t source_port, Endpoint destination) {
+    const Ipv4 address = destination.address;
+    UdpPath path{link_.station, source_port, kBroadcastMac, destination, kUnicastTtl};
+    if (address.is_multicast()) {
+      path.next_hop = mac_of_group(address);
+      path.ttl = link_.settings.multicast_ttl;
+    } else if (link_.traits.has_neighbours && !is_broadcast(address)) {
+      TRY_ASSIGN(const Ipv4 next_hop, next_hop_to(address));
+      return std::make_unique<UnicastRoute>(*this, path, next_hop);
+    }
+    return std::make_unique<EthernetRoute>(path, nullptr);
+  }
 
   // Goes round for as long as the device takes any, since some workers send through others.
   void send_leftovers() {

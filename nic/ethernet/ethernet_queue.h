@@ -34,6 +34,7 @@ class EthernetQueue final : public Queue {
   void send(Mbuf payload, const Route& route) override;
   void reply(Mbuf payload, const Datagram& request) override;
   bool flush() override { return transmitter_.flush(); }
+  [[nodiscard]] bool is_backed_up() const override { return transmitter_.is_backed_up(); }
   [[nodiscard]] int wait_descriptor() const override { return -1; }
 
   /// For when the port closes.

@@ -26,6 +26,9 @@ class Transmitter {
     if (backlog_.size() % kBurst == 0) push_backlog();
   }
 
+  /// Each full burst is offered at once, so more than one can wait only if that was refused.
+  [[nodiscard]] bool is_backed_up() const { return backlog_.size() >= 2 * kBurst; }
+
   /// Returns false if some frames must wait.
   bool flush();
 

@@ -27,6 +27,10 @@ Result<Interface> find_interface(const std::string& name, unsigned mtu) {
   if (ask(SIOCGIFADDR)) {
     found.address = to_endpoint(std::bit_cast<sockaddr_in>(request.ifr_addr)).address;
   }
+  if (ask(SIOCGIFNETMASK)) {
+    found.prefix_length =
+        std::popcount(std::bit_cast<sockaddr_in>(request.ifr_netmask).sin_addr.s_addr);
+  }
   return found;
 }
 

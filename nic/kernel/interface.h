@@ -12,6 +12,7 @@ namespace penstock::nic {
 struct Interface {
   int index = 0;
   std::optional<Ipv4> address;
+  unsigned prefix_length = 32;
 };
 
 /// Fails unless the interface exists, is up, and carries packets of `mtu` bytes.

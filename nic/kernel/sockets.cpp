@@ -27,6 +27,7 @@ std::string bind_error_text() {
 Result<FileDescriptor> open_listening_socket(Endpoint address, const Attachment& attachment) {
   TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
   enlarge_receive_buffer(socket);
+  enlarge_send_buffer(socket);
   set_option(socket, SOL_UDP, UDP_GRO, 1);  // an older kernel hands datagrams over one by one
   const bool is_group = address.address.is_multicast();
   if (is_group) {

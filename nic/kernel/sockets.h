@@ -12,6 +12,7 @@ namespace penstock::nic {
 /// Where a `udp` port meets the network.
 struct Attachment {
   Ipv4 address;
+  unsigned prefix_length = 32;
   int interface = 0;  ///< its index, or 0 for the one that has `address`
   unsigned multicast_ttl = 1;
 };

@@ -47,10 +47,12 @@ class UdpQueue final : public Queue {
     }
     UdpRoute back;
     back.destination = request.source;
+    back.own_socket = receiver_.socket_at(request.destination);
     sender_.send(std::move(payload), back);
   }
 
   bool flush() override { return sender_.flush(); }
+  [[nodiscard]] bool is_backed_up() const override { return sender_.is_backed_up(); }
   [[nodiscard]] int wait_descriptor() const override { return receiver_.wait_descriptor(); }
 
   UdpReceiver& receiver() { return receiver_; }
@@ -80,7 +82,7 @@ class UdpPort final : public Port {
   }
 
   [[nodiscard]] Capabilities capabilities() const override {
-    return {max_payload_, UdpSender::kMaxSegments, attachment_.address};
+    return {max_payload_, UdpSender::kMaxSegments, attachment_.address, attachment_.prefix_length};
   }
 
   Queue& queue(unsigned worker) override { return *queues_[worker]; }
@@ -90,7 +92,8 @@ class UdpPort final : public Port {
     TRY(admit_listener(bound, sockets_));
     TRY_ASSIGN(FileDescriptor socket, open_listening_socket(bound, attachment_));
     address.port = bound.port = bound_port(socket);
-    ListeningSocket& listening = sockets_[bound] = {std::move(socket), address};
+    ListeningSocket& listening =
+        sockets_[bound] = {std::make_shared<const FileDescriptor>(std::move(socket)), address};
     auto listener = std::make_unique<ClosingListener>(address, [=, this] { close(bound, worker); });
     TRY(queues_[worker]->receiver().watch(listening));
     return listener;
@@ -100,8 +103,19 @@ class UdpPort final : public Port {
     auto route = std::make_unique<UdpRoute>();
     route->destination = destination;
     if (!destination.address.is_multicast() && !destination.address.is_loopback()) {
-      TRY_ASSIGN(route->host_socket, socket_for(destination.address));
+      TRY_ASSIGN(route->own_socket, socket_for(destination.address));
     }
+    return route;
+  }
+
+  Result<std::unique_ptr<Route>> route_from(const Listener& source, Endpoint destination) override {
+    if (attachment_.address.is_loopback() && !destination.address.is_loopback()) {
+      return fail("a port on loopback gets no reply from {}; give it an interface or an address",
+                  to_string(destination));
+    }
+    auto route = std::make_unique<UdpRoute>();
+    route->destination = destination;
+    route->own_socket = sockets_.at(on_the_wire(source.address(), attachment_.address)).socket;
     return route;
   }
 
@@ -109,7 +123,7 @@ class UdpPort final : public Port {
     Readings totals;
     for (const auto& queue : queues_) queue->tally().add_to(totals);
     std::uint64_t missed = missed_by_closed_;
-    for (const auto& [address, listening] : sockets_) missed += kernel_drops(listening.socket);
+    for (const auto& [address, listening] : sockets_) missed += kernel_drops(*listening.socket);
     totals.push_back({"rx_missed", missed});
     return totals;
   }
@@ -119,7 +133,7 @@ class UdpPort final : public Port {
     const ListeningSocket& listening = sockets_.at(bound);
     queues_[worker]->receiver().forget(listening);
     readers_.wait();
-    missed_by_closed_ += kernel_drops(listening.socket);
+    missed_by_closed_ += kernel_drops(*listening.socket);
     sockets_.erase(bound);
   }
 
@@ -144,13 +158,16 @@ class UdpPort final : public Port {
 };
 
 Result<Attachment> attach(const config::Port& settings) {
-  Attachment attachment{.address = settings.address, .multicast_ttl = settings.multicast_ttl};
+  Attachment attachment{.address = settings.address,
+                        .prefix_length = settings.prefix_length,
+                        .multicast_ttl = settings.multicast_ttl};
   if (settings.interface.empty()) return attachment;
   TRY_ASSIGN(const Interface found, find_interface(settings.interface, settings.mtu));
   attachment.interface = found.index;
   if (!settings.address.is_any()) return attachment;
   if (!found.address) return fail("interface '{}' has no IPv4 address", settings.interface);
   attachment.address = *found.address;
+  attachment.prefix_length = found.prefix_length;
   return attachment;
 }
 

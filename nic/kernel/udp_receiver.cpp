@@ -22,21 +22,23 @@ std::size_t datagram_size(const mmsghdr& message) {
 UdpReceiver::UdpReceiver(FileDescriptor epoll, rte_mempool* pool, Tally& tally)
     : epoll_{std::move(epoll)}, pool_{pool}, tally_{tally} {
   datagrams_.reserve(kBurst * kMaxCoalesced);
+  read_from_.reserve(kBurst);
 }
 
 Result<> UdpReceiver::watch(ListeningSocket& listening) {
   epoll_event event{.events = EPOLLIN, .data = {.ptr = &listening}};
-  if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, listening.socket.get(), &event) == 0) return {};
+  if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, listening.socket->get(), &event) == 0) return {};
   return fail("cannot listen on {}: {}", to_string(listening.address), errno_text());
 }
 
 void UdpReceiver::forget(const ListeningSocket& listening) {
-  epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, listening.socket.get(), nullptr);
+  epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, listening.socket->get(), nullptr);
 }
 
 std::span<const Datagram> UdpReceiver::receive() {
   buffers_.clear();
   datagrams_.clear();
+  read_from_.clear();
   std::array<epoll_event, kBurst> ready;
   const int count = epoll_wait(epoll_.get(), ready.data(), ready.size(), 0);
   for (int i = 0; i < count; ++i) {
@@ -50,7 +52,15 @@ std::span<const Datagram> UdpReceiver::receive() {
   return datagrams_;
 }
 
+std::shared_ptr<const FileDescriptor> UdpReceiver::socket_at(Endpoint address) const {
+  for (const auto& [own, socket] : read_from_) {
+    if (own == address) return socket.lock();
+  }
+  return nullptr;
+}
+
 std::size_t UdpReceiver::read(const ListeningSocket& listening, std::span<rte_mbuf*> buffers) {
+  read_from_.emplace_back(listening.address, listening.socket);
   // With no buffers, the input waits in the socket.
   if (rte_pktmbuf_alloc_bulk(pool_, buffers.data(), buffers.size()) != 0) return 0;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -65,7 +75,7 @@ std::size_t UdpReceiver::read(const ListeningSocket& listening, std::span<rte_mb
                             .msg_controllen = envelope.control.size()};
   }
   const std::size_t count =
-      std::max(recvmmsg(listening.socket.get(), messages_.data(), buffers.size(), 0, nullptr), 0);
+      std::max(recvmmsg(listening.socket->get(), messages_.data(), buffers.size(), 0, nullptr), 0);
   rte_pktmbuf_free_bulk(buffers.data() + count, buffers.size() - count);
   for (std::size_t i = 0; i < count; ++i) {
     buffers[i]->pkt_len = buffers[i]->data_len = messages_[i].msg_len;

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -15,8 +16,8 @@
 namespace penstock::nic {
 
 struct ListeningSocket {
-  FileDescriptor socket;
-  Endpoint address;  ///< as the listener gave it
+  std::shared_ptr<const FileDescriptor> socket;  ///< shared with the replies that wait to leave
+  Endpoint address;                              ///< as the listener gave it
 };
 
 /// Reads one worker's sockets into mbufs: one system call to find which have input, and one for
@@ -30,6 +31,8 @@ class UdpReceiver {
   void forget(const ListeningSocket& listening);
 
   std::span<const Datagram> receive();
+  /// The one that a datagram of the latest burst came to. Null if it has been closed since.
+  [[nodiscard]] std::shared_ptr<const FileDescriptor> socket_at(Endpoint address) const;
   [[nodiscard]] int wait_descriptor() const { return epoll_.get(); }
 
  private:
@@ -51,6 +54,7 @@ class UdpReceiver {
   Tally& tally_;
   Batch<kBurst> buffers_;
   std::vector<Datagram> datagrams_;
+  std::vector<std::pair<Endpoint, std::weak_ptr<const FileDescriptor>>> read_from_;
   std::array<mmsghdr, kBurst> messages_{};
   std::array<Envelope, kBurst> envelopes_{};
 };

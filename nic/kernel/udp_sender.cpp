@@ -75,6 +75,7 @@ bool UdpSender::flush() {
     done += count;
   }
   pending_.erase(pending_.begin(), pending_.begin() + done);
+  is_backed_up_ = !pending_.empty();
   return pending_.empty();
 }
 
@@ -96,7 +97,7 @@ std::size_t UdpSender::give_up(std::size_t packets) {
 }
 
 std::size_t UdpSender::submit(std::span<const Pending> packets, Offload offload) {
-  const FileDescriptor* own = packets.front().route.host_socket.get();
+  const FileDescriptor* own = packets.front().route.own_socket.get();
   const int socket = own != nullptr ? own->get() : socket_.get();
   const int accepted = sendmmsg(socket, messages_.data(), describe(packets, offload), 0);
   std::size_t sent = 0;
@@ -106,10 +107,10 @@ std::size_t UdpSender::submit(std::span<const Pending> packets, Offload offload)
 }
 
 std::size_t UdpSender::describe(std::span<const Pending> packets, Offload offload) {
-  const FileDescriptor* socket = packets.front().route.host_socket.get();
+  const FileDescriptor* socket = packets.front().route.own_socket.get();
   pieces_.clear();
   std::size_t count = 0;
-  while (count < kMaxMessages && !packets.empty() && packets[0].route.host_socket.get() == socket) {
+  while (count < kMaxMessages && !packets.empty() && packets[0].route.own_socket.get() == socket) {
     const std::size_t length = offload == Offload::kSegments ? run_length(packets) : 1;
     describe_run(packets.first(length), count++);
     packets = packets.subspan(length);

@@ -19,7 +19,8 @@ struct UdpRoute final : Route {
   Endpoint destination;
   /// Null for groups and loopback, which go through the worker's socket. Another host has its own,
   /// because what waits for a dead host's ARP reply fills the buffer of the socket that sent it.
-  std::shared_ptr<const FileDescriptor> host_socket;
+  /// So has a packet that must come from a listener's address.
+  std::shared_ptr<const FileDescriptor> own_socket;
 };
 
 /// Sends one worker's packets with `sendmmsg`. A run of equal packets to one destination crosses
@@ -35,6 +36,7 @@ class UdpSender {
 
   void send(Mbuf payload, const UdpRoute& route);
   bool flush();
+  [[nodiscard]] bool is_backed_up() const { return is_backed_up_; }
 
  private:
   static constexpr std::size_t kMaxPending = 1024;
@@ -70,6 +72,7 @@ class UdpSender {
   std::size_t max_payload_;
   Tally& tally_;
   Offload offload_;
+  bool is_backed_up_ = false;
   std::uint64_t next_order_ = 0;
   std::vector<Pending> pending_;
   std::vector<iovec> pieces_;

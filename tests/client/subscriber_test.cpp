@@ -64,7 +64,7 @@ class SubscriberTest : public testing::Test {
       ndr::shapes::format_of(ndr::shapes::record({{"on", ndr::shapes::boolean()}}));
   DatagramSocket source = must(DatagramSocket::open({kLoopback}));
   Burst requests{kMinDatagram};
-  Subscriber subscriber = Subscriber::join({.to = {kLoopback}}).value();
+  Subscriber subscriber = Subscriber::join({.lines = {{{kLoopback}}}}).value();
 };
 
 TEST_F(SubscriberTest, TheDescriptorIsReadableUntilAPacketsLastEventIsTaken) {

@@ -169,6 +169,21 @@ TEST(Config, TakesARangeOfMulticastGroups) {
   }
 }
 
+TEST(Config, ReadsWhoIsSentRepairsAndWhatIsKeptForThem) {
+  const Config config = parse(
+                            "[repairs]\nallow = ['10.1.0.0/16', '10.2.0.9/32']\nrate = 500\n"
+                            "[dataplane]\nhistory = 0\ntwin_log = '2MiB'",
+                            "a.toml")
+                            .value();
+  EXPECT_EQ(config.repairs, (Repairs{{{{{0x0A010000}, 16}, {{0x0A020009}, 32}}}, 500}));
+  EXPECT_EQ(config.dataplane.history, 0);
+  EXPECT_EQ(config.dataplane.twin_log, 2 << 20);
+  EXPECT_THAT(refusal("[repairs]\nallow = '10.0.0.0/8'"), HasSubstr("2:9: allow must be a list"));
+  EXPECT_THAT(refusal("[repairs]\nallow = ['10.0.0.0/33']"), HasSubstr("2:10: "));
+  EXPECT_THAT(refusal("[repairs]\nrate = 99"), HasSubstr("from 100 to 10000000"));
+  EXPECT_THAT(refusal("[repairs]\nalow = []"), HasSubstr("did you mean 'allow'?"));
+}
+
 TEST(Config, LoadsHoweverWindowsSavedIt) {
   const std::u16string text = u"\uFEFF[dataplane] # café\r\nworkers = 3\r\n";
   const std::string little{reinterpret_cast<const char*>(text.data()), 2 * text.size()};

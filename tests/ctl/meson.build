@@ -2,10 +2,12 @@ suites += {
   'ctl': [
     files(
       'controller_test.cpp',
+      'lookout_test.cpp',
       'printable_test.cpp',
       'registry_test.cpp',
       'rules_test.cpp',
       'schema_rules_test.cpp',
+      'timetable_test.cpp',
       'token_test.cpp',
     ),
     [daemon],

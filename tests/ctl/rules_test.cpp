@@ -1,5 +1,6 @@
 #include "ctl/daemon/rules/rules.h"
 
+#include "ctl/daemon/rules/delivery_rules.h"
 #include "ctl/daemon/supervision/backoff.h"
 #include "tests/plant/fixtures.h"
 
@@ -74,6 +75,72 @@ TEST_F(Rules, WantOneOrTwoDistinctLines) {
   EXPECT_THAT(add(other), FailsWith("'other' has 3"));
   other.listen.clear();
   EXPECT_THAT(add(other), FailsWith("needs --listen"));
+}
+
+TEST_F(Rules, WantHostsToRecoverFromAndToPairWith) {
+  const auto with = [&](auto change) {
+    Channel other = channel("other", "239.0.0.2:100");
+    change(other);
+    return check_new_channel(other, inventory, site);
+  };
+  EXPECT_THAT(with([](Channel& it) { it.from_start = true; }), FailsWith("needs --recover-from"));
+  EXPECT_THAT(with([](Channel& it) { it.recover_from = at("239.0.0.9:1"); }), FailsWith("group"));
+  EXPECT_THAT(with([](Channel& it) { it.twin = at("10.0.0.6:1"); }), FailsWith("needs both"));
+  EXPECT_THAT(with([](Channel& it) { it.twin = it.twin_listen = at("10.0.0.5:1"); }),
+              FailsWith("names the other appliance"));
+  EXPECT_THAT(with([](Channel& it) {
+                it.twin = at("10.0.0.5:1");
+                it.twin_listen = at("0.0.0.0:1");
+              }),
+              FailsWith("names the other appliance"));
+  EXPECT_THAT(with([](Channel& it) { it.via_b = "desks"; }), FailsWith("for the B line"));
+}
+
+TEST_F(Rules, GiveNoTwoChannelsOneRecoveryPort) {
+  Channel other = channel("other", "239.0.0.2:100");
+  other.recovery_port = 5000;
+  other.workers = 2;
+  inventory.apply({.add_channels = {other}});
+  other.recovery_port = 4999;
+  EXPECT_THAT(recovery_port_for(other, inventory), FailsWith("channel 'other' has that port"));
+  other.recovery_port = 65'535;
+  EXPECT_THAT(recovery_port_for(other, inventory), FailsWith("no port for each of 2 workers"));
+  Channel third = channel("third", "10.0.0.5:7000");
+  third.recovery_port = 7000;
+  EXPECT_THAT(recovery_port_for(third, inventory), FailsWith("channel 'third' has that port"));
+  other.recovery_port = 5002;
+  EXPECT_EQ(recovery_port_for(other, inventory), 5002);
+}
+
+TEST_F(Rules, KeepAFlowWithinItsLimitsAndAlikeInAStream) {
+  const auto flow = [&](Flow wanted) { return send("nasdaq", "10.0.0.1:1", {.flow = wanted}); };
+  EXPECT_THAT(flow({.rate = kMaxRate + 1}), FailsWith("--rate must be at most 10000000"));
+  EXPECT_THAT(flow({.priority = 8}), FailsWith("--priority must be from 0 to 7"));
+  EXPECT_THAT(flow({.queue = 15}), FailsWith("--queue must be from 16"));
+  EXPECT_THAT(check_flow({.options = {.flow = {.conflate = 999us}}}, {}),
+              FailsWith("--conflate must be from 1ms to 1m"));
+  EXPECT_THAT(flow({.rate = kMaxRate}), Succeeds());
+  EXPECT_THAT(flow({}), FailsWith("--rate 10000000"));
+}
+
+TEST_F(Rules, ConflateOnlyWhatNoBookIsBuiltFromAndNoTwinSends) {
+  Subscription desk = subscription("desk", "nasdaq", "10.0.0.1:1");
+  for (const Flow flow : {Flow{.conflate = 100ms}, Flow{.on_full = OnFull::kConflate}}) {
+    desk.options.flow = flow;
+    for (const char* filter : {"", "stock == 'AAPL'", "type in ('P', 'D')"}) {
+      desk.filter = filter;
+      EXPECT_THAT(check_new_subscription(desk, inventory, site), FailsWith("order book")) << filter;
+    }
+    desk.filter = "type == 'P'";
+    EXPECT_THAT(check_new_subscription(desk, inventory, site), Succeeds());
+  }
+
+  Channel paired = channel("paired", "239.0.0.2:100");
+  paired.twin = at("10.0.0.6:1");
+  paired.twin_listen = at("10.0.0.5:1");
+  ASSERT_THAT(add(paired), Succeeds());
+  desk.channel = "paired";
+  EXPECT_THAT(add(desk), FailsWith("with --on-full conflate, timing decides"));
 }
 
 TEST_F(Rules, GiveANativeChannelOneUnicastAddressOrNone) {

@@ -194,8 +194,10 @@ TEST(Packets, AnEventTooLargeForTheOutputIsAGap) {
   EXPECT_EQ(floor.stream_count("oversize"), 1);
 }
 
-TEST(Packets, ADryPoolLeavesAVisibleHoleAndSendingResumes) {
-  Floor floor;
+TEST(Packets, WithNoHistoryADryPoolLeavesAVisibleHoleAndSendingResumes) {
+  config::Config config = support::ring_config();
+  config.dataplane.history = 0;
+  Floor floor{config};
   floor.subscribe(subscription("all", ""));
   floor.send({mold(1, adds(1, 1))});
   std::vector<nic::Mbuf> hoard;
@@ -207,6 +209,19 @@ TEST(Packets, ADryPoolLeavesAVisibleHoleAndSendingResumes) {
   floor.send({mold(4, adds(4, 4))});
   EXPECT_EQ(floor.desk().story, "[1:1 4:4 ");
   EXPECT_EQ(floor.stream_count("no_buffer"), 2);
+}
+
+TEST(Packets, WhatFindsThePoolDryIsSentLater) {
+  Floor floor;
+  floor.subscribe(subscription("all", ""));
+  std::vector<nic::Mbuf> hoard;
+  while (nic::Mbuf mbuf = floor.appliance.site.network->pools(0).allocate()) {
+    hoard.push_back(std::move(mbuf));
+  }
+  floor.send({mold(1, adds(1, 3))});
+  hoard.clear();
+  floor.wait(10ms);
+  EXPECT_EQ(floor.desk().story, "[1:1 2:2 3:3 ");
 }
 
 TEST(Packets, MoreStreamsThanBuffersLoseNothing) {

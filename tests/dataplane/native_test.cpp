@@ -89,6 +89,23 @@ TEST(NativeChannel, ChainsEveryFragmentOfALargeEventToEveryStream) {
   EXPECT_EQ(floor.appliance.site.network->mbufs_in_use(), 0);
 }
 
+TEST(NativeChannel, CarriesEverySizeAroundOnePacketWithinTheMtu) {
+  NativeFloor floor;
+  Subscriber& subscriber = floor.subscribe("");
+  std::size_t largest = 0;
+  floor.loses = [&](const nic::UdpMessage& message) {
+    largest = std::max(largest, message.payload.size());
+    return false;
+  };
+  std::vector<std::string> events;
+  events.reserve(200);
+  for (std::size_t size = 1300; size < 1500; ++size) events.push_back(tick(kLittle, size, size));
+  floor.add_publisher(tick_format(kLittle)).backlog = {events.begin(), events.end()};
+  ASSERT_TRUE(floor.drain());
+  EXPECT_TRUE(subscriber.events == events);
+  EXPECT_EQ(largest, 1472);
+}
+
 TEST(NativeChannel, CarriesTheLargestEvent) {
   NativeFloor floor;
   Subscriber& subscriber = floor.subscribe("");
@@ -236,9 +253,9 @@ TEST(NativeStream, GivesAStrangerLessThanWasSent) {
   const Endpoint recovery = floor.appliance.updater.report().streams.at(0).recovery.value();
 
   const Request everything{.until = {9}, .packets = 64};
-  for (const Header header : {Header{.session = subscriber.session + 1, .number = 1},
-                              Header{.stream = 7, .session = subscriber.session, .number = 1}}) {
-    floor.send(kStranger, recovery, datagram(header, everything));
+  // The second has the bits that the session's name is spelled from.
+  for (const std::uint64_t session : {subscriber.session + 1, subscriber.session ^ 1UL << 60}) {
+    floor.send(kStranger, recovery, datagram({.session = session, .number = 1}, everything));
   }
   floor.send(kStranger, recovery, datagram({.session = 1, .number = 1}, Unknown{}));
   floor.send(kStranger, recovery, bytes_of("rubbish"));

@@ -122,8 +122,11 @@ TEST(Shards, ARelayThatOverflowsGivesOneGapAndGoesOn) {
   support::RingAppliance appliance;
   const matcher::Selection selection{support::itch(), {}};
   nic::Pools& pools = appliance.site.network->pools(0);
-  Shard shard{
-      selection, 0, nullptr, {appliance.site.workers[0]->outbox(), pools}, std::size_t{64} << 20};
+  Shard shard{selection,
+              0,
+              nullptr,
+              {appliance.site.workers[0]->outbox(), pools, appliance.site.workers[0]->repairs()},
+              std::size_t{64} << 20};
   Relay relay{pools, 0};
   Tap& tap = relay.add_tap(shard);
 
@@ -149,8 +152,9 @@ TEST(Shards, EachRepairsItsOwnNativeStreamsAndSendsLargeEvents) {
   const std::array subscribers{&floor.subscribe("", 0), &floor.subscribe("", 1),
                                &floor.subscribe("", 2)};
   std::vector<std::string> sent;
-  for (std::uint64_t id = 0; id < 200; ++id)
+  for (std::uint64_t id = 0; id < 200; ++id) {
     sent.push_back(tick(Host::kBig32, id, id % 50 == 7 ? 300'000 : id));
+  }
   floor.add_publisher(tick_format(Host::kBig32)).backlog = {sent.begin(), sent.end()};
   ASSERT_TRUE(floor.drain());
   for (const Subscriber* each : subscribers) {
@@ -159,8 +163,9 @@ TEST(Shards, EachRepairsItsOwnNativeStreamsAndSendsLargeEvents) {
   }
   const plant::Report report = floor.appliance.updater.report();
   EXPECT_NE(report.streams.at(0).recovery, report.streams.at(1).recovery);
-  for (const plant::StreamReport& stream : report.streams)
+  for (const plant::StreamReport& stream : report.streams) {
     EXPECT_GT(reading(stream.counters, "requests"), 0);
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Fixtures for tests that drive the built programs, in a network that no packet can leave."""
 import contextlib
 import itertools
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,7 +11,9 @@ pytest.register_assert_rewrite("rig")
 
 from rig import network  # noqa: E402
 from rig.appliance import Appliance  # noqa: E402
+from rig.clients import SOURCES, Client, Installation  # noqa: E402
 from rig.handler import Handler  # noqa: E402
+from rig.topology import Machine  # noqa: E402
 
 
 def pytest_configure() -> None:
@@ -47,3 +50,30 @@ def new_handler() -> Iterator[Callable[..., Handler]]:
         yield lambda *where, **named: cleanup.enter_context(
             contextlib.closing(Handler(*where, **named))
         )
+
+
+@pytest.fixture
+def machines() -> Iterator[list[Machine]]:
+    with contextlib.ExitStack() as cleanup:
+        yield [cleanup.enter_context(contextlib.closing(Machine())) for _ in range(3)]
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory: pytest.TempPathFactory) -> Installation:
+    return Installation(tmp_path_factory.mktemp("installed"))
+
+
+@pytest.fixture
+def new_desk(installed: Installation, tmp_path: Path) -> Iterator[Callable[..., Client]]:
+    """Starts programs that join a native stream of ITCH through libpenstock."""
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as cleanup:
+
+        def start(to: str, local: str = "") -> Client:
+            command = [installed.build(SOURCES / "desk.c"), to, local]
+            desk = Client(command, dict(os.environ), tmp_path / f"desk{next(numbers)}.out")
+            cleanup.callback(desk.close)
+            assert desk.line() == "ready"
+            return desk
+
+        yield start

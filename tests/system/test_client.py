@@ -11,18 +11,13 @@ import sys
 import pytest
 
 from rig import network, programs
-from rig.clients import SOURCES, Client, Installation
+from rig.clients import SOURCES, Client
 from rig.topology import Machine
 from rig.waiting import PATIENCE, wait_until
 
 EXAMPLES = programs.ROOT / "examples"
 GAP, NEW_SESSION, END_OF_SESSION = "notice 1:", "notice 2:", "notice 3:"
 LARGEST_PAYLOAD = (16 << 20) - 44  # the struct has 40 bytes, and its symbol 4
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("installed"))
 
 
 class Ticks:

@@ -97,7 +97,10 @@ def test_schemas(appliance):
 
 def test_what_was_added_is_shown(appliance):
     line_b, desk = network.new_address("239.9.0.2"), network.new_address()
-    feed = appliance.add_feed("--listen", line_b, "--gap-timeout", "0.25s", "--stale-after", "1m")
+    recovery = network.new_address()
+    port = network.split(recovery)[1]
+    feed = appliance.add_feed("--listen", line_b, "--gap-timeout", "0.25s", "--stale-after", "1m",
+                              "--recovery-port", port)
     options = ["--follow", "order", "--include", "status", "--on-gap", "continue", "--via", "main"]
     feed.subscribe("desk", desk, "--filter", "shares > 5", *options)
 
@@ -105,12 +108,14 @@ def test_what_was_added_is_shown(appliance):
         "name": "nasdaq", "schema": "itch50", "framing": "moldudp64", "via": "main",
         "listen": [feed.address, line_b], "gap_timeout": "250ms", "stale_after": "1m",
         "incarnation": 0, "subscriptions": 1, "fault": None, "host": "127.0.0.1", "address": None,
-        "workers": 1,
+        "workers": 1, "via_b": None, "recover_from": None, "from_start": False,
+        "recovery_port": port, "twin": None, "twin_listen": None, "twin_via": None,
     }]
     assert appliance.json("sub", "ls") == [appliance.json("sub", "show", "desk")] == [{
         "name": "desk", "channel": "nasdaq", "filter": "shares > 5", "to": desk, "via": "main",
         "framing": "moldudp64", "follow": "order", "include_status": True, "on_gap": "continue",
-        "recovery": None, "fault": None, "auto": False, "matches": 0,
+        "recovery": recovery, "fault": None, "auto": False, "matches": 0, "rate": 0, "priority": 0,
+        "queue": 100_000, "on_full": "drop", "conflate": "0s",
     }]
     assert appliance.ctl("sub", "ls").splitlines() == [
         "NAME  CHANNEL  TO               FILTER",

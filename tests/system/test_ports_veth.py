@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from rig import captures, itch, mold, native, network
-from rig.topology import Machine
 from rig.waiting import wait_until
 
 EXCHANGE, FEED_PORT = "10.1.0.9", "10.1.0.2"
@@ -74,12 +73,6 @@ class Plant:
 
     def counters(self, port):
         return self.appliance.json("stats")["ports"][port]
-
-
-@pytest.fixture
-def machines():
-    with contextlib.ExitStack() as cleanup:
-        yield [cleanup.enter_context(contextlib.closing(Machine())) for _ in range(3)]
 
 
 @pytest.fixture

@@ -204,6 +204,12 @@ TEST(Restart, OtherEventsUnderTheSameNumbersNeedNoWait) {
             "[A 1 2][A 1 2x 3x");
 }
 
+TEST(Restart, AnEmptyEventInPlaceOfAKnownOneIsNotOne) {
+  Feed feed;
+  feed.send({packet(1, 3), mold(1, std::vector<std::string>{"1", "", "3"}, "A"), packet(4, 4)});
+  EXPECT_EQ(feed.finish(), "[A 1 2 3 4");
+}
+
 TEST(Restart, ACaptureFromMiddayCanBePlayedTwice) {
   Feed feed;
   feed.send({packet(70, 70), packet(71, 71), packet(70, 70), packet(71, 71)});

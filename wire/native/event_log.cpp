@@ -3,28 +3,9 @@
 #include <algorithm>
 
 namespace penstock::wire::native {
-namespace {
-
-constexpr std::size_t kWord = sizeof(std::uint64_t);
-
-/// An entry is the event's size, which a record's header has too few bits for, and then a record.
-constexpr std::size_t entry_size(std::size_t event_size) {
-  return kWord + Record::size_for(event_size);
-}
-constexpr std::size_t kEventOffset = entry_size(0);
-
-}  // namespace
 
 EventLog::EventLog(std::size_t capacity) : bytes_{capacity / kWord * kWord} {
   reservations_.reserve(kMaxReservations);
-}
-
-EventLog::Entry EventLog::append(FormatId format, Bytes event) {
-  const std::size_t size = entry_size(event.size());
-  const std::size_t offset = *allocate(size);
-  store(&bytes_[offset + size - kWord], std::uint64_t{0}, std::endian::native);
-  std::memcpy(&bytes_[offset + kEventOffset], event.data(), event.size());
-  return seal({offset, size}, format, event.size());
 }
 
 std::optional<MutableBytes> EventLog::reserve(std::size_t size) {
@@ -32,17 +13,22 @@ std::optional<MutableBytes> EventLog::reserve(std::size_t size) {
   if (reservations_.size() == kMaxReservations || reserved_ + whole > bytes_.size() / 2) {
     return std::nullopt;
   }
-  const std::optional<std::size_t> offset = allocate(whole);
-  if (!offset) return std::nullopt;
-  reservations_.push_back({*offset, whole});
+  if (!step_to_room_for(whole)) return std::nullopt;
+  const std::size_t offset = std::exchange(head_offset_, head_offset_ + whole);
+  head_ += whole;
+  reservations_.push_back({offset, whole});
   reserved_ += whole;
-  store(&bytes_[*offset + whole - kWord], std::uint64_t{0}, std::endian::native);
-  return MutableBytes{&bytes_[*offset + kEventOffset], size};
+  store(&bytes_[offset + whole - kWord], std::uint64_t{0}, std::endian::native);
+  return MutableBytes{&bytes_[offset + kEventOffset], size};
 }
 
 EventLog::Entry EventLog::commit(MutableBytes room, FormatId format) {
   cancel(room);
-  return seal(range_of(room), format, room.size());
+  const std::size_t offset = range_of(room).offset;
+  write_header(&bytes_[offset], format, room.size());
+  // The head has gone past it, on this lap or on the last.
+  const std::size_t behind = head_offset_ - offset + (head_offset_ > offset ? 0 : bytes_.size());
+  return {Place{head_ - behind}, {format, room}};
 }
 
 void EventLog::cancel(MutableBytes room) {
@@ -52,13 +38,13 @@ void EventLog::cancel(MutableBytes room) {
 }
 
 Record EventLog::at(Place place) const {
-  const std::byte* start = &bytes_[static_cast<std::uint64_t>(place) % bytes_.size()];
+  const std::byte* start = start_of(place);
   return {Record::at(start + kWord).format,
           {start + kEventOffset, load<std::uint64_t>(start, std::endian::native)}};
 }
 
-/// Moves the head past the next free stretch of this size. A failure changes nothing.
-std::optional<std::size_t> EventLog::allocate(std::size_t size) {
+/// Moves the head to the next free stretch of this size. A failure changes nothing.
+bool EventLog::step_to_room_for(std::size_t size) {
   std::size_t offset = head_offset_;
   for (std::size_t skipped = 0; skipped + size <= bytes_.size();) {
     const auto obstacle = std::ranges::find_if(reservations_, [&](Range each) {
@@ -71,28 +57,17 @@ std::optional<std::size_t> EventLog::allocate(std::size_t size) {
       skipped += bytes_.size() - offset;
       offset = 0;
     } else {
-      head_ += skipped + size;
-      head_offset_ = offset + size;
-      return offset;
+      head_ += skipped;
+      head_offset_ = offset;
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 EventLog::Range EventLog::range_of(Bytes event) const {
   return {static_cast<std::size_t>(event.data() - bytes_.begin()) - kEventOffset,
           entry_size(event.size())};
-}
-
-EventLog::Entry EventLog::seal(Range range, FormatId format, std::size_t event_size) {
-  std::byte* start = &bytes_[range.offset];
-  store(start, std::uint64_t{event_size}, std::endian::native);
-  Record::write_header(start + kWord, format, event_size & 0xFFFF);
-  // The head has gone past it, on this lap or on the last.
-  const std::size_t behind = head_offset_ > range.offset
-                                 ? head_offset_ - range.offset
-                                 : head_offset_ + bytes_.size() - range.offset;
-  return {Place{head_ - behind}, {format, {start + kEventOffset, event_size}}};
 }
 
 }  // namespace penstock::wire::native

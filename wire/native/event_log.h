@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/zeroed_array.h"
@@ -31,8 +32,21 @@ class EventLog {
   /// `capacity` is at least 8 MiB, so that reservations always leave room for a small event.
   explicit EventLog(std::size_t capacity);
 
-  /// The event is not empty. It has at most 65,535 bytes, unless no room is reserved.
-  Entry append(FormatId format, Bytes event);
+  /// The event has at most 65,535 bytes, unless no room is reserved.
+  Entry append(FormatId format, Bytes event) {
+    const std::size_t size = entry_size(event.size());
+    if (head_offset_ + size > bytes_.size() || !reservations_.empty()) [[unlikely]] {
+      step_to_room_for(size);
+    }
+    std::byte* const start = &bytes_[head_offset_];
+    __builtin_prefetch(start + kWriteAhead, 1);
+    store(start + size - kWord, std::uint64_t{0}, std::endian::native);
+    write_header(start, format, event.size());
+    std::memcpy(start + kEventOffset, event.data(), event.size());
+    head_offset_ += size;
+    return {Place{std::exchange(head_, head_ + size)},
+            {format, {start + kEventOffset, event.size()}}};
+  }
 
   /// Room for an event to come, or nothing while reservations hold half of the log.
   std::optional<MutableBytes> reserve(std::size_t size);
@@ -43,16 +57,32 @@ class EventLog {
     return head_ - static_cast<std::uint64_t>(place) <= bytes_.size();
   }
   [[nodiscard]] Record at(Place place) const;
+  void prefetch(Place place) const { __builtin_prefetch(start_of(place)); }
 
  private:
+  /// An entry is the event's size, which a record's header has too few bits for, and then a record.
+  static constexpr std::size_t kWord = sizeof(std::uint64_t);
+  static constexpr std::size_t kEventOffset = kWord + kRecordHeaderSize;
+  static constexpr std::size_t kWriteAhead = 512;
+
+  static constexpr std::size_t entry_size(std::size_t event_size) {
+    return kWord + Record::size_for(event_size);
+  }
+  static void write_header(std::byte* start, FormatId format, std::size_t event_size) {
+    store(start, std::uint64_t{event_size}, std::endian::native);
+    Record::write_header(start + kWord, format, event_size & 0xFFFF);
+  }
+  [[nodiscard]] const std::byte* start_of(Place place) const {
+    return &bytes_[static_cast<std::uint64_t>(place) % bytes_.size()];
+  }
+
   struct Range {
     std::size_t offset = 0;
     std::size_t size = 0;
   };
 
-  std::optional<std::size_t> allocate(std::size_t size);
+  bool step_to_room_for(std::size_t size);
   [[nodiscard]] Range range_of(Bytes event) const;
-  Entry seal(Range range, FormatId format, std::size_t event_size);
 
   ZeroedArray<std::byte> bytes_;
   std::uint64_t head_ = 0;

@@ -135,6 +135,7 @@ std::optional<Body> read_body(std::size_t kind, Reader& reader) {
     case kKindOf<Request>: return read_request(reader);
     case kKindOf<DescriptionRequest>:
       return DescriptionRequest{FormatId{reader.take<std::uint64_t>()}};
+    case kKindOf<Stale>: return Stale{};
     default: return std::nullopt;
   }
 }
@@ -147,8 +148,7 @@ std::optional<Packet> parse(Bytes datagram) {
     return std::nullopt;
   }
   const auto kind = reader.take<std::uint8_t>();
-  const Header header{.port = reader.take<std::uint16_t>(),
-                      .stream = reader.take<std::uint16_t>(),
+  const Header header{.port = static_cast<std::uint16_t>(reader.take<std::uint32_t>()),
                       .session = reader.take<std::uint64_t>(),
                       .number = reader.take<std::uint64_t>()};
   const std::optional<Body> body = read_body(kind, reader);
@@ -162,7 +162,7 @@ std::optional<Packet> parse(Bytes datagram) {
 std::size_t write(std::byte* to, const Header& header, const Body& body) {
   Writer writer{to};
   writer.put(kMagic, kVersion, static_cast<std::uint8_t>(body.index() + 1));
-  writer.put(header.port, header.stream, header.session, header.number);
+  writer.put(std::uint32_t{header.port}, header.session, header.number);
   std::visit(writer, body);
   return static_cast<std::size_t>(writer.next() - to);
 }

@@ -35,8 +35,7 @@ struct Position {
 };
 
 struct Header {
-  std::uint16_t port = 0;    ///< where the stream's source address takes requests
-  std::uint16_t stream = 0;  ///< tells the appliance which stream a request is about
+  std::uint16_t port = 0;  ///< where the stream's source address takes requests
   std::uint64_t session = 0;
   std::uint64_t number = 0;
 };
@@ -80,6 +79,8 @@ struct Unknown {};
 
 // To a subscriber, and its requests.
 struct Heartbeat {};
+/// A heartbeat that says that the channel's feed has stopped.
+struct Stale {};
 struct Description : Piece {};
 /// The events before the header's number are no longer held.
 struct Expired {};
@@ -94,7 +95,7 @@ struct DescriptionRequest {
 
 /// In the order of their kinds on the wire, so a new one goes last.
 using Body = std::variant<Events, Fragment, End, Open, Ack, Refusal, Unknown, Heartbeat,
-                          Description, Expired, Request, DescriptionRequest>;
+                          Description, Expired, Request, DescriptionRequest, Stale>;
 
 struct Packet {
   Header header;

@@ -38,31 +38,44 @@ void Receiver::accept(Bytes datagram, Ipv4 source, Instant now) {
     ++counters_.malformed_packets;
     return;
   }
-  if (packet->header.session != stream_.session) {
-    if (!enter_session(*packet)) return;
-    source_ = source;
-  }
+  if (packet->header.session != session_ && !enter_session(*packet, source, now)) return;
+  sources_.hear(*packet, source, now);
+  silence_check_ = std::min(silence_check_, now + kSilence);
+  if (!sources_.are_stale()) set_freshness(Freshness::kLive);
+
   const Position before = next_;
   take(*packet, datagram);
   release_held();
+  give_up_before(std::min(sources_.first_held(), known_end_));
+  if (sources_.are_stale()) set_freshness(Freshness::kFeedStopped);
   if (is_ending_ && !is_behind()) end_session();
   set_timer(packet->body, next_ != before, now);
 }
 
-bool Receiver::enter_session(const Packet& packet) {
-  if (is_one_of<Unknown, Expired>(packet.body) ||
-      std::ranges::count(past_sessions_, packet.header.session) != 0) {
+/// Stragglers of a past session are ignored. Twins that have lost touch may each send a session of
+/// their own, so a session is left only when no twin goes on with it, and can be come back to.
+bool Receiver::enter_session(const Packet& packet, Ipv4 source, Instant now) {
+  if (is_one_of<Unknown, Expired>(packet.body)) return false;
+  std::uint64_t first = settings_.starts_at_first_event || !past_sessions_.empty() || session_ != 0
+                            ? 1
+                            : packet.header.number;
+  const auto past = std::ranges::find(past_sessions_, packet.header.session, &PastSession::name);
+  if (past != past_sessions_.end()) {
+    if (past->next == 0 || now < sources_.heard_at() + Sources::kGone) return false;
+    first = past->next;
+    past_sessions_.erase(past);
+  } else if (session_ != 0 && sources_.part_with({source, packet.header.port}, now)) {
     return false;
   }
-  if (stream_.session != 0) {
+  if (session_ != 0) {
     give_up();
     end_session();
   }
-  const bool wants_all = settings_.starts_at_first_event || !past_sessions_.empty();
-  stream_ = packet.header;
-  next_ = {wants_all ? 1 : packet.header.number};
-  known_end_ = next_.number;
-  sink_.begin_session(stream_.session);
+  session_ = packet.header.session;
+  sources_ = {};
+  next_ = {first};
+  known_end_ = first;
+  sink_.begin_session(session_);
   return true;
 }
 
@@ -76,16 +89,9 @@ void Receiver::take(const Packet& packet, Bytes datagram) {
     if (!pass_on(packet)) hold({number, fragment->offset}, datagram);
   } else if (const auto* description = std::get_if<Description>(&packet.body)) {
     take(*description);
-  } else if (is_one_of<Unknown>(packet.body)) {
-    give_up();
-  } else {
+  } else if (!is_one_of<Unknown>(packet.body)) {
     known_end_ = std::max(known_end_, number);
     is_ending_ = is_ending_ || is_one_of<End>(packet.body);
-    // What is held may be older than anything that the appliance still has.
-    while (is_one_of<Expired>(packet.body) && next_.number < number) {
-      const auto later = held_.lower_bound({next_.number + 1});
-      skip_to(later == held_.end() ? number : std::min(number, later->first.number));
-    }
   }
 }
 
@@ -180,17 +186,31 @@ void Receiver::skip_to(std::uint64_t number) {
   release_held();
 }
 
-void Receiver::give_up() {
-  while (is_behind()) {
+/// What is held may be older than anything that the appliance still has.
+void Receiver::give_up_before(std::uint64_t end) {
+  while (next_.number < end) {
     const auto later = held_.lower_bound({next_.number + 1});
-    skip_to(later == held_.end() ? known_end_ : later->first.number);
+    skip_to(later == held_.end() ? end : std::min(end, later->first.number));
   }
 }
 
 void Receiver::end_session() {
   if (past_sessions_.size() == kRememberedSessions) past_sessions_.pop_front();
-  past_sessions_.push_back(std::exchange(stream_.session, 0));
+  past_sessions_.push_back({std::exchange(session_, 0), is_ending_ ? 0 : next_.number});
+  silence_check_ = kNever;
   if (std::exchange(is_ending_, false)) sink_.end_session();
+}
+
+void Receiver::set_freshness(Freshness freshness) {
+  if (std::exchange(freshness_, freshness) != freshness) sink_.freshness(freshness);
+}
+
+/// The check moves on only when it falls due, so that a program's alarm seldom needs setting.
+void Receiver::check_silence(Instant now) {
+  silence_check_ = sources_.heard_at() + kSilence;
+  if (now < silence_check_) return;
+  silence_check_ = kNever;
+  set_freshness(Freshness::kSilent);
 }
 
 void Receiver::set_timer(const Body& latest, bool has_moved, Instant now) {
@@ -201,20 +221,21 @@ void Receiver::set_timer(const Body& latest, bool has_moved, Instant now) {
     timer_.note_progress();
   }
   // A reply ends in a heartbeat. One that brought nothing must not start a chase.
-  const bool is_answered = is_one_of<Heartbeat>(latest) && stuck_since_ == kNever;
+  const bool is_answered = is_one_of<Heartbeat, Stale>(latest) && stuck_since_ == kNever;
   if (is_answered || !is_behind()) asked_at_ = kNever;
 
   const bool sees_hole = !held_.empty() || !is_one_of<Fragment>(latest);
   if (!is_behind()) {
     timer_.stop();
   } else if (asked_at_ == kNever && sees_hole) {
-    timer_.fire_at(now);
+    timer_.fire_at(std::min(timer_.due(), now + settings_.request_delay));
   } else if (has_moved || timer_.due() == kNever) {
     timer_.start(now);
   }
 }
 
 std::optional<Receiver::Outgoing> Receiver::poll(Instant now) {
+  if (now >= silence_check_) check_silence(now);
   if (now < timer_.due()) return std::nullopt;
   if (stuck_since_ != kNever) timer_.note_failure();
   stuck_since_ = std::min(stuck_since_, now);
@@ -229,12 +250,12 @@ std::optional<Receiver::Outgoing> Receiver::poll(Instant now) {
                          .until = held_.empty() ? Position{known_end_} : held_.begin()->first,
                          .packets = kPacketsInReply};
   if (wanted_format_) request = DescriptionRequest{*wanted_format_};
-  stream_.number = next_.number;
+  const Sources::Source& source = sources_.to_ask(next_.number, timer_.failures());
+  const Header header{source.recovery.port, session_, next_.number};
   asked_at_ = now;
   timer_.start(now);
   ++counters_.requests;
-  return Outgoing{{source_, stream_.port},
-                  {request_.data(), write(request_.data(), stream_, request)}};
+  return Outgoing{source.recovery, {request_.data(), write(request_.data(), header, request)}};
 }
 
 }  // namespace penstock::wire::native

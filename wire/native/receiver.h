@@ -13,16 +13,20 @@
 #include "base/endpoint.h"
 #include "wire/native/packet.h"
 #include "wire/native/retry_timer.h"
+#include "wire/native/sources.h"
 
 namespace penstock::wire::native {
 
 /// A subscriber's end of the protocol, with no socket or clock. It passes a stream's events on
-/// whole, once and in order, asks again for what it missed, and reports what it cannot get.
-/// Used by one thread.
+/// whole, once and in order, asks again for what it missed, and reports what it cannot get. Of
+/// twins, it takes whichever comes first, and asks either. Used by one thread.
 class Receiver {
  public:
   /// One more description makes it forget all these, and its sink may do the same.
   static constexpr std::size_t kMaxFormats = 1024;
+
+  /// A stream is stale once nothing has come for this long.
+  static constexpr Duration kSilence = std::chrono::seconds{5};
 
   struct Settings {
     /// A subscriber that made the stream wants its first session from number 1. One that joins a
@@ -30,6 +34,8 @@ class Receiver {
     bool starts_at_first_event = true;
     /// How long requests may go unanswered before what is missing is reported as lost.
     Duration give_up_after = std::chrono::seconds{5};
+    /// Before a request. Where it differs within a group, one's repair spares the rest theirs.
+    Duration request_delay{0};
     std::size_t max_held_bytes = std::size_t{32} << 20;  ///< of packets that came early
   };
 
@@ -44,6 +50,12 @@ class Receiver {
     std::uint64_t count = 0;  ///< 0 if it is not known
   };
 
+  enum class Freshness : std::uint8_t {
+    kLive,
+    kFeedStopped,  ///< the appliance says so
+    kSilent,       ///< nothing comes from the appliance
+  };
+
   /// What it is handed lasts for the call. It must not call the receiver.
   class Sink {
    public:
@@ -54,6 +66,8 @@ class Receiver {
     virtual void event(std::uint64_t number, FormatId format, Bytes event) = 0;
     virtual void gap(const Gap& gap) = 0;
     virtual void end_session() = 0;
+    /// Each time that it changes. A stream starts live.
+    virtual void freshness(Freshness /*now*/) {}
 
    protected:
     ~Sink() = default;
@@ -79,7 +93,7 @@ class Receiver {
   /// deadline. Replies go to the socket that sent it, which is best kept for them alone, so that
   /// live packets cannot crowd them out.
   std::optional<Outgoing> poll(Instant now);
-  [[nodiscard]] Instant deadline() const { return timer_.due(); }
+  [[nodiscard]] Instant deadline() const { return std::min(timer_.due(), silence_check_); }
 
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
@@ -95,7 +109,12 @@ class Receiver {
     [[nodiscard]] bool is_whole() const { return bytes.size() == size; }
   };
 
-  bool enter_session(const Packet& packet);
+  struct PastSession {
+    std::uint64_t name = 0;
+    std::uint64_t next = 0;  ///< 0 if it was ended, rather than left for another
+  };
+
+  bool enter_session(const Packet& packet, Ipv4 source, Instant now);
   void take(const Packet& packet, Bytes datagram);
   void take(const Description& piece);
   bool pass_on(const Packet& packet);
@@ -105,7 +124,10 @@ class Receiver {
   void hold(Position start, Bytes datagram);
   void release_held();
   void skip_to(std::uint64_t number);
-  void give_up();
+  void give_up_before(std::uint64_t end);
+  void give_up() { give_up_before(known_end_); }
+  void set_freshness(Freshness freshness);
+  void check_silence(Instant now);
   void end_session();
   void set_timer(const Body& latest, bool has_moved, Instant now);
   [[nodiscard]] bool is_behind() const { return next_.number < known_end_; }
@@ -113,9 +135,11 @@ class Receiver {
   Settings settings_;
   Sink& sink_;
 
-  Header stream_;  ///< its session is 0 between sessions
-  Ipv4 source_;
-  std::deque<std::uint64_t> past_sessions_;
+  std::uint64_t session_ = 0;  ///< 0 between sessions
+  Sources sources_;
+  Freshness freshness_ = Freshness::kLive;
+  Instant silence_check_ = kNever;
+  std::deque<PastSession> past_sessions_;
   Position next_;
   std::uint64_t known_end_ = 1;  ///< the number after the last event that is known to exist
   bool is_ending_ = false;

@@ -4,7 +4,9 @@ from typing import Any, Literal, TypeAlias
 
 VERSION: str
 
-_Notice: TypeAlias = tuple[Literal["gap", "new_session", "end_of_session"], int, str]
+_Notice: TypeAlias = tuple[
+    Literal["gap", "new_session", "end_of_session", "stale", "live"], int, str
+]
 
 class Kind(enum.Enum):
     BOOLEAN: int

@@ -18,9 +18,9 @@ T = TypeVar("T")
 
 @dataclasses.dataclass(frozen=True)
 class Notice:
-    """A break in a stream, before which or after which events may be missing."""
+    """A break in a stream, around which events may be missing, or news of its feed."""
 
-    kind: Literal["gap", "new_session", "end_of_session"]
+    kind: Literal["gap", "new_session", "end_of_session", "stale", "live"]
     lost: int  # a gap took at least this many events; 0 if nothing is known
     message: str
 

@@ -65,6 +65,12 @@ Result<plant::Subscription> subscription_in(Json body, const Deployment& deploym
   return subscription;
 }
 
+Result<Controller::At> place_in(const Request& request) {
+  const auto found = request.query.find("at_seq");
+  if (found == request.query.end()) return std::nullopt;
+  return plant::parse_place(found->second);
+}
+
 Reply get_status(const Backend& backend, const Request& /*request*/) {
   const Health health = backend.deployment.check_health();
   return show_status(health, backend.deployment.view(), backend.site);
@@ -131,22 +137,25 @@ Json news_of(const plant::Subscription& subscription, const Backend& backend) {
 Reply add_subscription(const Backend& backend, const Request& request) {
   TRY_ASSIGN(Json body, object_without({"share"}, request.body));
   TRY_ASSIGN(auto subscription, subscription_in(std::move(body), backend.deployment));
-  return backend.controller.add_subscription(std::move(subscription)).map([&](const auto& added) {
-    return news_of(added, backend);
-  });
+  TRY_ASSIGN(const Controller::At at, place_in(request));
+  return backend.controller.add_subscription(std::move(subscription), at)
+      .map([&](const auto& added) { return news_of(added, backend); });
 }
 
 /// The body is JSON Lines.
 Reply import_subscriptions(const Backend& backend, const Request& request) {
+  TRY_ASSIGN(const Controller::At at, place_in(request));
   Import import;
   std::string_view rest = request.body;
   for (std::size_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = plant::take_line(rest);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    if (line.size() > kMaxRequestBody)
+    if (line.size() > kMaxRequestBody) {
       return fail("line {} is over the limit of {} bytes", number, kMaxRequestBody);
-    if (import.lines.size() == plant::kMaxSubscriptions)
+    }
+    if (import.lines.size() == plant::kMaxSubscriptions) {
       return fail("line {}: the limit is {} subscriptions", number, plant::kMaxSubscriptions);
+    }
     auto subscription = object_without({"share"}, line).and_then([&](Json body) {
       return subscription_in(std::move(body), backend.deployment);
     });
@@ -155,7 +164,9 @@ Reply import_subscriptions(const Backend& backend, const Request& request) {
     import.lines.push_back(number);
   }
   const std::size_t count = import.lines.size();
-  return backend.controller.import(std::move(import)).map([&] { return Json{{"added", count}}; });
+  return backend.controller.import(std::move(import), at).map([&] {
+    return Json{{"added", count}};
+  });
 }
 
 Reply set_filter(const Backend& backend, const Request& request) {
@@ -165,12 +176,14 @@ Reply set_filter(const Backend& backend, const Request& request) {
   }
   const Json& filter = body["filter"];
   if (!filter.is_string()) return fail("filter: expected a string, found {}", filter.type_name());
-  return backend.controller.set_filter(name_in(request), filter.get<std::string>())
+  TRY_ASSIGN(const Controller::At at, place_in(request));
+  return backend.controller.set_filter(name_in(request), filter.get<std::string>(), at)
       .map([&](const auto& changed) { return news_of(changed, backend); });
 }
 
 Reply remove_subscription(const Backend& backend, const Request& request) {
-  return done(backend.controller.remove_subscription(name_in(request)));
+  TRY_ASSIGN(const Controller::At at, place_in(request));
+  return done(backend.controller.remove_subscription(name_in(request), at));
 }
 
 Reply hold_lease(const Backend& backend, const Request& request) {
@@ -209,11 +222,11 @@ constexpr std::array kRoutes{
     Route{"GET", "/v1/channels/*", get_channel},
     Route{"DELETE", "/v1/channels/*", remove_channel, {"force"}},
     Route{"GET", "/v1/subscriptions", page_of_subscriptions, {"after", "limit"}},
-    Route{"POST", kImportPath, import_subscriptions},
-    Route{"POST", "/v1/subscriptions", add_subscription},
+    Route{"POST", kImportPath, import_subscriptions, {"at_seq"}},
+    Route{"POST", "/v1/subscriptions", add_subscription, {"at_seq"}},
     Route{"GET", "/v1/subscriptions/*", get_subscription},
-    Route{"PATCH", "/v1/subscriptions/*", set_filter},
-    Route{"DELETE", "/v1/subscriptions/*", remove_subscription},
+    Route{"PATCH", "/v1/subscriptions/*", set_filter, {"at_seq"}},
+    Route{"DELETE", "/v1/subscriptions/*", remove_subscription, {"at_seq"}},
     Route{"PUT", "/v1/leases/*", hold_lease},
     Route{"PATCH", "/v1/leases/*", renew_lease},
     Route{"DELETE", "/v1/leases/*", end_lease},
@@ -231,8 +244,9 @@ bool matches(std::string_view pattern, const std::vector<std::string>& path) {
 
 Reply follow(const Route& route, const Backend& backend, const Request& request) {
   for (const auto& [key, value] : request.query) {
-    if (key.empty() || std::ranges::count(route.parameters, key) == 0)
+    if (key.empty() || std::ranges::count(route.parameters, key) == 0) {
       return fail("unknown query parameter '{}'", key);
+    }
   }
   return route.handle(backend, request);
 }

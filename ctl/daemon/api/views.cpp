@@ -17,6 +17,8 @@ Json or_null(std::optional<Endpoint> address) {
   return address ? Json(to_string(*address)) : Json();
 }
 
+Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 std::string_view name_of(Health::State state) {
   switch (state) {
     case Health::State::kStarting: return "starting";
@@ -68,6 +70,8 @@ Json show_channel(const plant::Channel& channel, const Deployment::View& view, c
   Json shown = plant::encode(channel);
   shown.erase("idl");
   shown["via"] = site.port_named(channel.via);
+  shown["via_b"] = channel.via_b ? Json(site.port_named(*channel.via_b)) : Json();
+  shown["twin_via"] = channel.twin ? Json(site.port_named(channel.twin_via)) : Json();
   const bool is_up = view.health.state == Health::State::kRunning;
   const auto location = is_up ? view.inventory.location_of(channel.name) : std::nullopt;
   shown["host"] = location ? Json(to_string(location->host)) : Json();
@@ -84,6 +88,12 @@ Json show_subscription(const plant::Subscription& subscription,
   shown.erase("share");
   shown["auto"] = !subscription.share.empty();
   shown["via"] = site.port_named(subscription.options.via);
+  const auto& [rate, priority, queue, on_full, conflate] = subscription.options.flow;
+  shown.update({{"rate", rate},
+                {"priority", priority},
+                {"queue", queue},
+                {"on_full", to_string(on_full)},
+                {"conflate", format_duration(conflate)}});
   shown["recovery"] = running != nullptr ? or_null(running->recovery) : Json();
   shown["matches"] = running != nullptr ? Json(running->matches) : Json();
   shown["fault"] = or_null(faults.of_stream(subscription.channel, subscription.to));
@@ -98,7 +108,8 @@ Json show_streams(const plant::Report& report) {
                                    {"recovery", or_null(stream.recovery)},
                                    {"session", stream.session},
                                    {"next_sequence", stream.next_sequence},
-                                   {"subscriptions", stream.subscriptions}},
+                                   {"subscriptions", stream.subscriptions},
+                                   {"slow", unless_empty(stream.slow)}},
                                   stream.counters));
   }
   return shown;
@@ -111,12 +122,15 @@ Json show_stats(const plant::Report& report) {
                                             {"state", channel.state},
                                             {"session", channel.session},
                                             {"first_sequence", channel.first_sequence},
-                                            {"next_sequence", channel.next_sequence}},
+                                            {"next_sequence", channel.next_sequence},
+                                            {"twin", unless_empty(channel.twin)},
+                                            {"twin_fault", unless_empty(channel.twin_fault)}},
                                            channel.counters);
   }
   Json subscriptions = Json::object();
-  for (const plant::SubscriptionReport& each : report.subscriptions)
+  for (const plant::SubscriptionReport& each : report.subscriptions) {
     subscriptions[each.name] = {{"matches", each.matches}};
+  }
   return {{"channels", std::move(channels)},
           {"streams", show_streams(report)},
           {"subscriptions", std::move(subscriptions)},

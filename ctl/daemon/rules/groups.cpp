@@ -27,9 +27,11 @@ bool is_alone(const plant::Subscription& subscription, const Inventory& inventor
 Result<std::string> share_of(const plant::Subscription& subscription, const Inventory& inventory) {
   TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(subscription.channel));
   TRY_ASSIGN(const matcher::Filter filter, matcher::parse(*schema, subscription.filter));
-  const auto& [framing, via, follow, include_status, on_gap] = subscription.options;
-  const std::string options = fmt::format("{} {} {} {} {}", to_string(framing), via, follow,
-                                          include_status, to_string(on_gap));
+  const auto& [framing, via, follow, include_status, on_gap, flow] = subscription.options;
+  const auto& [rate, priority, queue, on_full, conflate] = flow;
+  const std::string options =
+      fmt::format("{} {} {} {} {} {} {} {} {} {}", to_string(framing), via, follow, include_status,
+                  to_string(on_gap), rate, priority, queue, to_string(on_full), conflate.count());
   const auto [low, high] =
       matcher::digest_of(bytes_of(options), matcher::digest_of(filter, filter.root));
   return fmt::format("{:016x}{:016x}", high, low);
@@ -37,8 +39,9 @@ Result<std::string> share_of(const plant::Subscription& subscription, const Inve
 
 Result<Endpoint> group_for(const plant::Subscription& subscription, const Inventory& inventory,
                            const Site& site) {
-  if (const auto shared = inventory.group_with(subscription.channel, subscription.share))
+  if (const auto shared = inventory.group_with(subscription.channel, subscription.share)) {
     return *shared;
+  }
   const config::Groups& range = site.groups;
   const std::uint32_t latest = inventory.latest_group().value - range.first.value;
   const std::uint32_t first = latest < range.count ? latest + 1 : 1;

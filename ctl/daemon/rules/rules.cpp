@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "base/diagnostic.h"
+#include "ctl/daemon/rules/delivery_rules.h"
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/loops.h"
 #include "matcher/explain.h"
@@ -24,24 +25,6 @@ Result<> check_port(const std::string& via, const Site& site) {
   const std::vector<std::string_view> known{site.ports.begin(), site.ports.end()};
   return fail("there is no port '{}' (the configuration has {}){}", via, fmt::join(known, ", "),
               did_you_mean(via, known));
-}
-
-Result<> check_duration(std::string_view flag, Duration duration, DurationRange range) {
-  if (duration >= range.least && duration <= range.most) return {};
-  return fail("{} must be from {} to {}, not {}", flag, format_duration(range.least),
-              format_duration(range.most), format_duration(duration));
-}
-
-Result<> check_host_or_group(Endpoint endpoint, const Site& site) {
-  const Ipv4 address = endpoint.address;
-  if (address.value == ~std::uint32_t{0} || site.broadcast_addresses.contains(address)) {
-    return fail("{} is a broadcast address; name a host or a multicast group", to_string(endpoint));
-  }
-  const std::uint32_t first_byte = address.value >> 24;
-  if (first_byte == 0 || first_byte >= 240) {
-    return fail("{} names neither a host nor a multicast group", to_string(endpoint));
-  }
-  return {};
 }
 
 Result<> check_line_is_free(Endpoint line, const Channel& owner, const Inventory& inventory,
@@ -83,7 +66,12 @@ Result<> check_feed_channel(const Channel& channel, const KnownSchema& schema) {
 
 Result<> check_lines(const Channel& channel, const Inventory& inventory, const Site& site) {
   const std::vector<Endpoint>& lines = channel.listen;
-  if (lines.size() == 2 && (hears(lines[0], lines[1], site) || hears(lines[1], lines[0], site))) {
+  if (channel.via_b && lines.size() != 2) {
+    return fail("a second --via is for the B line, and there is none");
+  }
+  if (channel.via_b) TRY(check_port(*channel.via_b, site));
+  if (lines.size() == 2 && !channel.via_b &&
+      (hears(lines[0], lines[1], site) || hears(lines[1], lines[0], site))) {
     return fail("the lines {} and {} are the same address", to_string(lines[0]),
                 to_string(lines[1]));
   }
@@ -91,16 +79,24 @@ Result<> check_lines(const Channel& channel, const Inventory& inventory, const S
     if (!line.address.is_any()) TRY(check_host_or_group(line, site));
     TRY(check_line_is_free(line, channel, inventory, site));
   }
-  return {};
+  return channel.twin_listen ? check_line_is_free(*channel.twin_listen, channel, inventory, site)
+                             : Result<>{};
 }
 
 /// Each option in the words of the command line.
-std::array<std::string, 5> spell(const plant::StreamOptions& options, const Site& site) {
-  return {fmt::format("--framing {}", to_string(options.framing)),
-          fmt::format("--via {}", site.port_named(options.via)),
-          options.follow.empty() ? "no --follow" : fmt::format("--follow {}", options.follow),
-          options.include_status ? "--include status" : "no --include",
-          fmt::format("--on-gap {}", to_string(options.on_gap))};
+std::array<std::string, 10> spell(const plant::StreamOptions& options, const Site& site) {
+  const auto& [rate, priority, queue, on_full, conflate] = options.flow;
+  return {
+      fmt::format("--framing {}", to_string(options.framing)),
+      fmt::format("--via {}", site.port_named(options.via)),
+      options.follow.empty() ? "no --follow" : fmt::format("--follow {}", options.follow),
+      options.include_status ? "--include status" : "no --include",
+      fmt::format("--on-gap {}", to_string(options.on_gap)),
+      rate == 0 ? "no --rate" : fmt::format("--rate {}", rate),
+      fmt::format("--priority {}", priority),
+      fmt::format("--queue {}", queue),
+      fmt::format("--on-full {}", to_string(on_full)),
+      conflate == Duration::zero() ? "no --conflate" : "--conflate " + format_duration(conflate)};
 }
 
 /// For use between single quotes.
@@ -165,11 +161,30 @@ Result<> check_stream_framing(Framing framing, const Channel& channel) {
 
 }  // namespace
 
+Result<> check_duration(std::string_view flag, Duration duration, DurationRange range) {
+  if (duration >= range.least && duration <= range.most) return {};
+  return fail("{} must be from {} to {}, not {}", flag, format_duration(range.least),
+              format_duration(range.most), format_duration(duration));
+}
+
+Result<> check_host_or_group(Endpoint endpoint, const Site& site) {
+  const Ipv4 address = endpoint.address;
+  if (address.value == ~std::uint32_t{0} || site.broadcast_addresses.contains(address)) {
+    return fail("{} is a broadcast address; name a host or a multicast group", to_string(endpoint));
+  }
+  const std::uint32_t first_byte = address.value >> 24;
+  if (first_byte == 0 || first_byte >= 240) {
+    return fail("{} names neither a host nor a multicast group", to_string(endpoint));
+  }
+  return {};
+}
+
 Result<> check_stream(const Subscription& subscription, const Inventory& inventory,
                       const Site& site) {
   TRY(check_port(subscription.options.via, site));
   TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
   TRY(check_stream_framing(subscription.options.framing, *channel));
+  TRY(check_flow(subscription, *channel));
   const Inventory::Streams& streams = inventory.streams_of(channel->name);
   if (const auto stream = streams.find(subscription.to); stream != streams.end()) {
     const Subscription& member = inventory.subscriptions().at(*stream->second.begin());
@@ -215,6 +230,8 @@ Result<> check_new_channel(const Channel& channel, const Inventory& inventory, c
   TRY(check_duration("--stale-after", channel.stale_after, kStaleAfters));
   TRY(channel.framing == Framing::kNative ? check_native_channel(channel)
                                           : check_feed_channel(channel, *schema));
+  TRY(check_port(channel.twin_via, site));
+  TRY(check_peers(channel, site));
   return check_lines(channel, inventory, site);
 }
 
@@ -250,6 +267,11 @@ std::vector<std::string> warnings_about(const Subscription& subscription,
     warnings.push_back(
         fmt::format("the filter can never match; see penctl explain {}", subscription.name));
   }
+  if (filter && subscription.options.flow.may_conflate() && filter->schema->keys.empty()) {
+    warnings.push_back(
+        fmt::format("schema '{}' has no @key, so conflation keeps just one event of all",
+                    filter->schema->name));
+  }
   for (const auto& [name, channel] : inventory.channels()) {
     if (name == subscription.channel || !inventory.streams_of(name).contains(subscription.to)) {
       continue;
@@ -266,7 +288,7 @@ Result<> check_filter(const Subscription& subscription, const Inventory& invento
   TRY(matcher::compile(*schema, subscription.filter,
                        {.follow = subscription.options.follow,
                         .include_status = subscription.options.include_status}));
-  return {};
+  return check_conflation(subscription, *schema);
 }
 
 Result<plant::Change> plan_channel_removal(const std::string& channel, bool force,

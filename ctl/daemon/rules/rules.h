@@ -23,6 +23,9 @@ struct DurationRange {
 inline constexpr DurationRange kGapTimeouts{std::chrono::microseconds{100}, std::chrono::hours{1}};
 inline constexpr DurationRange kStaleAfters{std::chrono::milliseconds{10}, std::chrono::hours{24}};
 
+Result<> check_duration(std::string_view flag, Duration duration, DurationRange range);
+Result<> check_host_or_group(Endpoint endpoint, const Site& site);
+
 /// `kind` is what the name is for, such as "channel".
 Result<> check_name(std::string_view kind, std::string_view name);
 

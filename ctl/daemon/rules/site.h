@@ -6,6 +6,7 @@
 
 #include "base/endpoint.h"
 #include "config/config.h"
+#include "plant/plant.h"
 
 namespace penstock::ctl {
 
@@ -20,6 +21,13 @@ struct Site {
   /// Spells the first port as empty, so that equal options compare equal.
   void normalise(std::string& via) const {
     if (via == ports.front()) via.clear();
+  }
+
+  void normalise(plant::Channel& channel) const {
+    normalise(channel.via);
+    normalise(channel.twin_via);
+    if (channel.via_b) normalise(*channel.via_b);
+    if (channel.via_b == channel.via) channel.via_b.reset();
   }
 
   [[nodiscard]] const std::string& port_named(const std::string& via) const {

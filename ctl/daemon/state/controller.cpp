@@ -1,7 +1,9 @@
 #include "ctl/daemon/state/controller.h"
 
 #include "ctl/daemon/log.h"
+#include "ctl/daemon/rules/delivery_rules.h"
 #include "ctl/daemon/rules/groups.h"
+#include "ctl/daemon/rules/placing.h"
 #include "ctl/daemon/rules/rules.h"
 #include "ctl/daemon/rules/schema_rules.h"
 
@@ -10,6 +12,7 @@ namespace {
 
 constexpr Duration kMaxWaitForTurn = std::chrono::seconds{4};
 constexpr Duration kRetryFaultsEvery = std::chrono::seconds{2};
+constexpr Duration kLookEvery = std::chrono::seconds{1};
 
 auto not_found(const Error& error) { return refuse(Refusal::Kind::kNotFound, error.message); }
 
@@ -63,10 +66,11 @@ Outcome<> Controller::remove_schema(const std::string& name) {
 }
 
 Outcome<> Controller::add_channel(plant::Channel channel) {
-  site_.normalise(channel.via);
+  site_.normalise(channel);
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     TRY(check_new_channel(channel, inventory, with_kernel_networks(site_)));
     const KnownSchema& schema = *inventory.schemas().at(channel.schema);
+    TRY_ASSIGN(channel.recovery_port, recovery_port_for(channel, inventory));
     channel.idl = schema.is_built_in ? "" : *schema.idl;
     return commit({.add_channels = {channel}}, fmt::format("added channel '{}'", channel.name));
   });
@@ -80,18 +84,20 @@ Outcome<> Controller::remove_channel(const std::string& name, bool force) {
   });
 }
 
-Outcome<plant::Subscription> Controller::add_subscription(plant::Subscription subscription) {
+Outcome<plant::Subscription> Controller::add_subscription(plant::Subscription subscription,
+                                                          const At& at) {
   TRY(check_name("subscription", subscription.name));
   site_.normalise(subscription.options.via);
   const Outcome<> added = in_turn([&](const Inventory& inventory) -> Outcome<> {
     if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
     TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
-    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription));
+    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription), at);
   });
   return added.map([&] { return subscription; });
 }
 
-Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std::string filter) {
+Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std::string filter,
+                                                    const At& at) {
   TRY(check_name("subscription", name));
   plant::Subscription subscription;
   const Outcome<> changed = in_turn([&](const Inventory& inventory) -> Outcome<> {
@@ -102,15 +108,16 @@ Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std
     TRY(check_filter(subscription, inventory));
     if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
     if (subscription.to != (*found)->to) TRY(check_stream(subscription, inventory, site_));
-    return commit({.put_subscriptions = {subscription}}, "changed " + describe(subscription));
+    return commit({.put_subscriptions = {subscription}}, "changed " + describe(subscription), at);
   });
   return changed.map([&] { return subscription; });
 }
 
-Outcome<> Controller::import(Import import) {
+Outcome<> Controller::import(Import import, const At& at) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     TRY(prepare_import(import, inventory, with_kernel_networks(site_)));
     plant::Change change{.put_subscriptions = std::move(import.subscriptions)};
+    TRY(place(change, at, inventory, [&] { return deployment_.glance({.max_streams = 0}); }));
     Outcome<> outcome = deployment_.commit(change);
     if (outcome) {
       log::info(fmt::format("imported {} subscriptions", import.lines.size()));
@@ -121,9 +128,9 @@ Outcome<> Controller::import(Import import) {
   });
 }
 
-Outcome<> Controller::remove_subscription(const std::string& name) {
+Outcome<> Controller::remove_subscription(const std::string& name, const At& at) {
   TRY(check_name("subscription", name));
-  return remove(name);
+  return remove(name, at);
 }
 
 Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now) {
@@ -159,8 +166,11 @@ Result<> Controller::synchronise() {
 }
 
 void Controller::tend(Instant now) {
+  const bool is_time_to_look = now >= next_look_;
+  if (is_time_to_look) look_out(now);
   const std::scoped_lock turn{turn_};
   if (deployment_.view().health.state != Health::State::kRunning) return;
+  if (is_time_to_look) deployment_.follow_bookings();
   if (now >= next_retry_) {
     next_retry_ = now + kRetryFaultsEvery;
     deployment_.retry_faults();
@@ -172,15 +182,30 @@ void Controller::tend(Instant now) {
   for (const std::string& name : lapsed) log::info(fmt::format("'{}' has run out", name));
 }
 
-Outcome<> Controller::commit(plant::Change change, std::string_view news) {
-  return deployment_.commit(change).map([&] { log::info(news); });
+/// Takes no turn, so that a data plane that is slow to answer holds up no change.
+void Controller::look_out(Instant now) {
+  next_look_ = now + kLookEvery;
+  const plant::Report report =
+      deployment_.glance({.max_streams = Lookout::kMaxStreams, .only_slow_streams = true});
+  if (report.workers.empty()) return;
+  const std::vector<Lookout::News> news =
+      lookout_.look_at(report, deployment_.view().inventory, now);
+  for (const auto& [is_bad, text] : news) is_bad ? log::warning(text) : log::info(text);
 }
 
-Outcome<> Controller::remove(const std::string& subscription) {
+Outcome<> Controller::commit(plant::Change change, std::string_view news, const At& at) {
+  TRY(place(change, at, deployment_.inventory(),
+            [&] { return deployment_.glance({.max_streams = 0}); }));
+  return deployment_.commit(change).map([&] {
+    log::info(at ? fmt::format("{}, from event {} on", news, at->number) : std::string{news});
+  });
+}
+
+Outcome<> Controller::remove(const std::string& subscription, const At& at) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     const auto found = inventory.subscription(subscription);
     if (!found) return not_found(found.error());
-    return commit({.remove_subscriptions = {subscription}}, "removed " + describe(**found));
+    return commit({.remove_subscriptions = {subscription}}, "removed " + describe(**found), at);
   });
 }
 
@@ -213,7 +238,7 @@ Result<Inventory> load_inventory(Registry& registry, const Site& site) {
     if (!schemas) return fail("the registry has a damaged schema: {}", schemas.error().message);
     inventory.put_schemas(*schemas);
   }
-  for (plant::Channel& channel : stored.channels) site.normalise(channel.via);
+  for (plant::Channel& channel : stored.channels) site.normalise(channel);
   inventory.apply({.add_channels = std::move(stored.channels)});
   for (plant::Subscription& subscription : stored.subscriptions) {
     site.normalise(subscription.options.via);

@@ -11,6 +11,7 @@
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/site.h"
 #include "ctl/daemon/state/deployment.h"
+#include "ctl/daemon/state/lookout.h"
 
 namespace penstock::ctl {
 
@@ -18,6 +19,9 @@ namespace penstock::ctl {
 /// Any thread may call it; changes take turns.
 class Controller {
  public:
+  /// Where in its feed a change is to be made, if not at once. Its channel is filled in here.
+  using At = std::optional<plant::Place>;
+
   Controller(Deployment& deployment, const Site& site) : deployment_{deployment}, site_{site} {}
 
   /// Takes the schemas of one IDL text, all or none. Returns any warnings.
@@ -29,28 +33,32 @@ class Controller {
   Outcome<> remove_channel(const std::string& name, bool force);
 
   /// These two return the subscription as it then stands, with any group that it was given.
-  Outcome<plant::Subscription> add_subscription(plant::Subscription subscription);
-  Outcome<plant::Subscription> set_filter(const std::string& name, std::string filter);
-  Outcome<> import(Import import);
-  Outcome<> remove_subscription(const std::string& name);
+  Outcome<plant::Subscription> add_subscription(plant::Subscription subscription,
+                                                const At& at = {});
+  Outcome<plant::Subscription> set_filter(const std::string& name, std::string filter,
+                                          const At& at = {});
+  Outcome<> import(Import import, const At& at = {});
+  Outcome<> remove_subscription(const std::string& name, const At& at = {});
 
   /// The lease's id is the subscription's name. Taking it again as it stands only renews it.
   Outcome<> hold_lease(plant::Subscription subscription, Instant now);
   /// Waits for no turn.
   Outcome<> renew_lease(const std::string& id, Instant now);
-  Outcome<> end_lease(const std::string& id) { return remove(lease_name(id)); }
+  Outcome<> end_lease(const std::string& id) { return remove(lease_name(id), {}); }
 
   Result<> synchronise();
 
-  /// Ends leases that have run out, and now and then retries what failed to start.
+  /// Ends leases that have run out, and now and then retries what failed to start, and logs
+  /// what has gone wrong.
   void tend(Instant now);
 
  private:
   template <typename Work>
   Outcome<> in_turn(Work work);
 
-  Outcome<> commit(plant::Change change, std::string_view news);
-  Outcome<> remove(const std::string& subscription);
+  Outcome<> commit(plant::Change change, std::string_view news, const At& at = {});
+  Outcome<> remove(const std::string& subscription, const At& at);
+  void look_out(Instant now);
   bool renew(const plant::Subscription& lease, Instant now);
   std::vector<std::string> lapsed_leases(Instant now);
 
@@ -58,6 +66,8 @@ class Controller {
   const Site& site_;
   std::timed_mutex turn_;
   Instant next_retry_;
+  Instant next_look_;
+  Lookout lookout_;
 
   std::mutex leases_mutex_;
   std::map<std::string, Instant> lease_ends_;

@@ -19,9 +19,11 @@ auto unavailable(std::string_view reason) {
 
 }  // namespace
 
-Deployment::Deployment(Registry registry, Inventory inventory, plant::Client dataplane)
+Deployment::Deployment(Registry registry, Inventory inventory, plant::Client dataplane,
+                       Timetable timetable)
     : registry_{std::move(registry)},
       dataplane_{std::move(dataplane)},
+      timetable_{std::move(timetable)},
       inventory_{std::move(inventory)} {}
 
 Deployment::View Deployment::view() const {
@@ -61,17 +63,23 @@ plant::Report Deployment::glance(const plant::Inquiry& inquiry) const {
 // registry holds all that a subscriber may have seen.
 Outcome<> Deployment::commit(plant::Change& change) {
   if (Outcome<> possible = check_possible(change); !possible) return possible;
+  // The order of bookings depends on which sessions have begun by now.
+  if (change.at) follow_bookings();
+  TRY_ASSIGN(Timetable timetable, timetable_.with(change, inventory_));
   for (plant::Channel& channel : change.add_channels) {
     const Result<std::uint64_t> next = registry_.next_incarnation(channel.name);
     if (!next) return unavailable(next.error().message);
     channel.incarnation = *next;
   }
-  if (const Result<> stored = registry_.store(change); !stored) {
+  if (const Result<> stored =
+          registry_.store(change, timetable != timetable_ ? &timetable : nullptr);
+      !stored) {
     return unavailable(stored.error().message);
   }
 
   Outcome<> outcome = put_in_force(change);
   if (outcome) {
+    timetable_ = std::move(timetable);
     record(change);
     if (!change.add_channels.empty()) locate_channels_or_lose_step();
   } else if (const auto undone = take_back(change, outcome.error().kind == Refusal::Kind::kInvalid);
@@ -107,7 +115,7 @@ Outcome<> Deployment::remove_schema(const std::string& name) {
 Result<> Deployment::synchronise() {
   TRY_ASSIGN(const plant::Report running, dataplane_.report(answer_time(inventory_)));
   TRY(reincarnate_all_but(running));
-  TRY_ASSIGN(Faults faults, restore(dataplane_, inventory_, running));
+  TRY_ASSIGN(Faults faults, restore(dataplane_, inventory_, timetable_, running));
   TRY(locate_channels());
   record(std::move(faults));
   const std::scoped_lock lock{mutex_};
@@ -118,10 +126,28 @@ Result<> Deployment::synchronise() {
 
 // A failed channel has not used its incarnation, so it needs no new one.
 void Deployment::retry_faults() {
-  Result<Faults> left = start_missing(dataplane_, inventory_, faults_);
+  Result<Faults> left = start_missing(dataplane_, inventory_, timetable_, faults_);
   if (!left) return lose_step(left.error());
   if (left->channels.size() < faults_.channels.size()) locate_channels_or_lose_step();
   record(std::move(*left));
+}
+
+void Deployment::follow_bookings() {
+  if (timetable_.bookings.empty()) return;
+  const plant::Report running = glance({.max_streams = 0});
+  Timetable timetable = timetable_;
+  timetable.follow(running, inventory_);
+  if (timetable != timetable_ && registry_.store({}, &timetable)) timetable_ = std::move(timetable);
+
+  std::uint64_t failed = 0;
+  for (const auto& channel : running.channels) {
+    failed += value_of(channel.counters, "failed_changes");
+  }
+  if (!running.channels.empty() && failed > std::exchange(failed_changes_, failed)) {
+    lose_step(
+        {"the data plane refused a booked change when its feed got there; it is offered again "
+         "now"});
+  }
 }
 
 Outcome<> Deployment::check_possible(const plant::Change& change) const {
@@ -152,7 +178,7 @@ Outcome<> Deployment::put_in_force(const plant::Change& change) {
 }
 
 Result<> Deployment::take_back(const plant::Change& change, bool never_started) {
-  TRY(registry_.store(inventory_.inverse_of(change)));
+  TRY(registry_.store(inventory_.inverse_of(change), &timetable_));
   if (!never_started) return {};
   for (const auto& channel : change.add_channels) TRY(registry_.give_back_incarnation(channel));
   return {};

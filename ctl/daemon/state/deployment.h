@@ -42,8 +42,9 @@ class Deployment {
     const Health& health;
   };
 
-  /// `inventory` is what `registry` holds.
-  Deployment(Registry registry, Inventory inventory, plant::Client dataplane);
+  /// `inventory` and `timetable` are what `registry` holds.
+  Deployment(Registry registry, Inventory inventory, plant::Client dataplane,
+             Timetable timetable = {});
 
   [[nodiscard]] View view() const;
   void set_health(Health health);
@@ -56,7 +57,7 @@ class Deployment {
   /// The writer needs no lock to read what only it changes.
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
 
-  /// Returns once the change is stored and in force. A refused one changes nothing.
+  /// Returns once the change is stored, and in force or booked. A refused one changes nothing.
   /// Gives each added channel its incarnation.
   Outcome<> commit(plant::Change& change);
 
@@ -68,6 +69,8 @@ class Deployment {
   Result<> synchronise();
 
   void retry_faults();
+  /// Keeps the timetable up with the feeds.
+  void follow_bookings();
 
  private:
   [[nodiscard]] Outcome<> check_possible(const plant::Change& change) const;
@@ -82,6 +85,8 @@ class Deployment {
 
   Registry registry_;
   plant::Client dataplane_;
+  Timetable timetable_;
+  std::uint64_t failed_changes_ = 0;
 
   mutable std::mutex mutex_;  ///< guards the rest
   Inventory inventory_;

@@ -1,5 +1,6 @@
 #include "ctl/daemon/state/registry.h"
 
+#include <algorithm>
 #include <array>
 
 #include "ctl/daemon/rules/leases.h"
@@ -62,6 +63,9 @@ Result<Registry> Registry::open(const std::filesystem::path& file) {
   }
   TRY(database.make_durable());
   if (tables == 0) TRY(database.transact([&] { return create_tables(database); }));
+  TRY(
+      database.run("CREATE TABLE IF NOT EXISTS bookings (id INTEGER PRIMARY KEY, definition TEXT "
+                   "NOT NULL) STRICT"));
   return Registry{std::move(database)};
 }
 
@@ -87,6 +91,14 @@ Result<std::vector<plant::IdlFile>> Registry::load_schemas() {
   return stored;
 }
 
+Result<Timetable> Registry::load_timetable() {
+  Timetable stored;
+  TRY(read_all(database_, "SELECT definition FROM bookings ORDER BY id", stored.bookings));
+  const auto has_place = [](const plant::Booking& each) { return each.change.at.has_value(); };
+  if (std::ranges::all_of(stored.bookings, has_place)) return stored;
+  return fail("{} is damaged: a booked change has no place", database_.file().string());
+}
+
 Result<> Registry::store_schemas(const plant::IdlFile& idl) {
   return database_.transact([&]() -> Result<> {
     TRY_ASSIGN(
@@ -106,8 +118,16 @@ Result<> Registry::remove_schema(std::string_view name) {
   });
 }
 
-Result<> Registry::store(const plant::Change& change) {
-  return database_.transact([&] { return write(change); });
+Result<> Registry::store(const plant::Change& change, const Timetable* timetable) {
+  return database_.transact([&]() -> Result<> {
+    TRY(write(change));
+    if (timetable == nullptr) return {};
+    TRY(database_.run("DELETE FROM bookings"));
+    for (const plant::Booking& each : timetable->bookings) {
+      TRY(database_.run("INSERT INTO bookings (definition) VALUES (?)", {serialize(each)}));
+    }
+    return {};
+  });
 }
 
 Result<std::uint64_t> Registry::next_incarnation(std::string_view channel) {

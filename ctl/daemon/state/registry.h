@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ctl/daemon/state/database.h"
+#include "ctl/daemon/state/timetable.h"
 #include "plant/plant.h"
 
 namespace penstock::ctl {
@@ -21,6 +22,7 @@ class Registry {
 
   Result<plant::Plant> load();
   Result<std::vector<plant::IdlFile>> load_schemas();
+  Result<Timetable> load_timetable();
 
   /// Each replaces its namesake. The text is kept once for all, and only while one of them needs
   /// it.
@@ -28,8 +30,9 @@ class Registry {
   Result<> remove_schema(std::string_view name);
 
   /// Stores all of the change or none, and returns once it is on the disk. Leases are left out.
-  /// A channel replaces its namesake, and its incarnation counts as used.
-  Result<> store(const plant::Change& change);
+  /// A channel replaces its namesake, and its incarnation counts as used. A timetable, if given,
+  /// replaces the stored one.
+  Result<> store(const plant::Change& change, const Timetable* timetable = nullptr);
 
   /// The first incarnation that no channel of this name has used, even one since removed.
   Result<std::uint64_t> next_incarnation(std::string_view channel);

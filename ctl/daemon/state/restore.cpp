@@ -4,6 +4,8 @@
 #include <cstring>
 #include <span>
 
+#include "ctl/daemon/log.h"
+
 namespace penstock::ctl {
 namespace {
 
@@ -66,6 +68,25 @@ Result<> start_streams(const plant::Client& dataplane, const Inventory& inventor
   return start_streams(dataplane, inventory, streams.subspan(streams.size() / 2), refused);
 }
 
+/// Starts the channel and its streams as they were before its booked changes, with those, in one
+/// step. Returns false if it has none, or if any part is refused.
+Result<bool> start_with_bookings(const plant::Client& dataplane, const Inventory& inventory,
+                                 const Timetable& timetable, const std::string& name) {
+  const Timetable own = timetable.of(name);
+  if (own.bookings.empty()) return false;
+  plant::Plant part;
+  for (const auto& [key, each] : inventory.subscriptions()) {
+    if (each.channel == name) part.subscriptions.push_back(each);
+  }
+  own.rewind(part, {});
+  const plant::Change change{.add_channels = {inventory.channels().at(name)},
+                             .put_subscriptions = std::move(part.subscriptions),
+                             .booked = std::move(part.booked)};
+  TRY_ASSIGN(const plant::Verdict verdict,
+             dataplane.apply(change, answer_time(inventory, change.put_subscriptions)));
+  return !verdict.refusal;
+}
+
 }  // namespace
 
 Duration answer_time(const Inventory& inventory, std::span<const plant::Subscription> coming) {
@@ -76,8 +97,9 @@ Duration answer_time(const Inventory& inventory, std::span<const plant::Subscrip
 }
 
 Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventory,
-                       const plant::Report& running) {
-  const plant::Plant plant = plant_without({}, inventory);
+                       const Timetable& timetable, const plant::Report& running) {
+  plant::Plant plant = plant_without({}, inventory);
+  timetable.rewind(plant, running);
   const Duration timeout = answer_time(inventory, plant.subscriptions);
   TRY_ASSIGN(const auto whole, dataplane.reconcile(plant, timeout));
   if (!whole.refusal) return Faults{};
@@ -85,20 +107,25 @@ Result<Faults> restore(const plant::Client& dataplane, const Inventory& inventor
   Faults missing = missing_from(running, inventory);
   TRY_ASSIGN(const auto part, dataplane.reconcile(plant_without(missing, inventory), timeout));
   if (part.refusal) return fail("the data plane refuses the registry: {}", part.refusal->message);
-  return start_missing(dataplane, inventory, std::move(missing));
+  return start_missing(dataplane, inventory, timetable, std::move(missing));
 }
 
 Result<Faults> start_missing(const plant::Client& dataplane, const Inventory& inventory,
-                             Faults missing) {
+                             const Timetable& timetable, Faults missing) {
   Faults refused;
   for (const auto& [name, old_reason] : missing.channels) {
+    TRY_ASSIGN(const bool has_started, start_with_bookings(dataplane, inventory, timetable, name));
+    if (has_started) continue;
     const plant::Change change{.add_channels = {inventory.channels().at(name)}};
     TRY_ASSIGN(const plant::Verdict verdict, dataplane.apply(change, answer_time(inventory)));
     if (verdict.refusal) {
       refused.channels[name] = verdict.refusal->message;
-    } else {
-      list_streams_of(name, inventory, missing);
+      continue;
     }
+    list_streams_of(name, inventory, missing);
+    if (timetable.of(name).bookings.empty()) continue;
+    log::warning(
+        fmt::format("channel '{}' cannot start whole, so its booked changes are made now", name));
   }
   std::vector<StreamKey> streams;
   streams.reserve(missing.streams.size());

@@ -31,7 +31,8 @@ Result<> write_snapshot(const std::filesystem::path& path, const std::string& te
 bool agrees_with(const std::filesystem::path& snapshot, const config::Config& wanted) {
   const Result<config::Config> running = plant::read_config_file(snapshot).and_then(
       [&](const std::string& text) { return config::parse(text, snapshot.string()); });
-  return running && running->dataplane == wanted.dataplane && running->ports == wanted.ports;
+  return running && running->dataplane == wanted.dataplane && running->ports == wanted.ports &&
+         running->repairs == wanted.repairs;
 }
 
 /// A data plane that gives up says why in its last line, which DPDK's own lines would bury.

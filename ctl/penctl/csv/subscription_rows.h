@@ -20,11 +20,17 @@ enum SubscriptionCell : std::size_t {
   kInclude,
   kOnGap,
   kFraming,
-  kVia
+  kVia,
+  kRate,
+  kPriority,
+  kQueue,
+  kOnFull,
+  kConflate,
+  kCells
 };
 
 /// `scan` has no use for the channel and the destination.
-constexpr std::array<Column, kVia + 1> subscription_columns(bool needs_route) {
+constexpr std::array<Column, kCells> subscription_columns(bool needs_route) {
   return {{{"name", true},
            {"channel", needs_route},
            {"filter", true},
@@ -33,19 +39,26 @@ constexpr std::array<Column, kVia + 1> subscription_columns(bool needs_route) {
            {"include"},
            {"on-gap"},
            {"framing"},
-           {"via"}}};
+           {"via"},
+           {"rate"},
+           {"priority"},
+           {"queue"},
+           {"on-full"},
+           {"conflate"}}};
 }
 
 /// For a cell that holds one of Penstock's own words, which a spreadsheet may have capitalised.
 inline std::string word_in(std::string cell) {
-  for (char& letter : cell)
+  for (char& letter : cell) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
   return cell;
 }
 
 inline Result<bool> includes_status(std::span<const std::string> cells) {
-  if (cells[kInclude].empty() || word_in(cells[kInclude]) == "status")
+  if (cells[kInclude].empty() || word_in(cells[kInclude]) == "status") {
     return !cells[kInclude].empty();
+  }
   return fail("include: expected 'status' or nothing, found '{:.40}'", cells[kInclude]);
 }
 

@@ -29,6 +29,18 @@ class Handler:
         self._closed.close()
         self._socket.close()
 
+    def ask(self, server: str, first: int, count: int) -> None:
+        """Requests messages of the latest session. The reply joins the other datagrams."""
+        self._socket.sendto(mold.request(self.sessions()[-1], first, count), network.split(server))
+
+    def by_number(self) -> dict[int, bytes]:
+        """Fails if one number has stood for two messages."""
+        found: dict[int, bytes] = {}
+        for packet in self.packets():
+            for number, message in enumerate(packet.messages, packet.first):
+                assert found.setdefault(number, message) == message
+        return found
+
     def packets(self) -> list[mold.Packet]:
         # Parsed here, so that a malformed packet fails the test and not the receiving thread.
         self._packets += map(mold.parse, self.datagrams[len(self._packets):])

@@ -39,3 +39,11 @@ def adds(first: int, last: int, stock: str = "AAPL", locate: int = 1) -> list[by
         message("A", locate=locate, order_ref=n, side="B", shares=n, stock=stock, price=1_500_000)
         for n in range(first, last + 1)
     ]
+
+
+def trades(first: int, last: int, stocks: int = 1) -> list[bytes]:
+    """Each has its number as its timestamp and shares. Their locates go round from 1."""
+    return [
+        message("P", locate=1 + n % stocks, timestamp=n, shares=n, stock=f"S{n % stocks}")
+        for n in range(first, last + 1)
+    ]

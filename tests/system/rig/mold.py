@@ -30,6 +30,14 @@ def end_of_session(next_number: int, session: bytes = SESSION) -> bytes:
     return _HEADER.pack(session.ljust(10), next_number, _END_OF_SESSION)
 
 
+def request(session: bytes, first: int, count: int) -> bytes:
+    return _HEADER.pack(session, first, count)
+
+
+def parse_request(datagram: bytes) -> tuple[bytes, int, int]:
+    return _HEADER.unpack(datagram)
+
+
 def packets(
     messages: Sequence[bytes], first: int = 1, session: bytes = SESSION, each: int = 25
 ) -> Iterator[bytes]:

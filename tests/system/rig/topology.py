@@ -1,6 +1,7 @@
 """Machines and cables: network namespaces inside the tests' own, joined by veth pairs."""
 import contextlib
 import ctypes
+import json
 import os
 import socket
 import subprocess
@@ -63,6 +64,18 @@ class Machine:
         self.run(f"ip link set {name} up")
         other.run(f"ip address add {address}/24 dev eth0")
         other.run("ip link set eth0 up")
+
+    def lose(self, percent: int) -> None:
+        """From now on, drops that share of the UDP datagrams that come in."""
+        self.run(
+            "nft add table ip weather ; add chain ip weather in { type filter hook input priority "
+            f"0 ; }} ; add rule ip weather in meta l4proto udp numgen random mod 100 < {percent} "
+            "counter drop"
+        )
+
+    def lost(self) -> int:
+        rule = json.loads(self.run("nft --json list ruleset"))["nftables"][-1]["rule"]
+        return rule["expr"][-2]["counter"]["packets"]
 
     def tap(self) -> "Tap":
         with self.entered():

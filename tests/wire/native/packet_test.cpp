@@ -9,7 +9,7 @@
 namespace penstock::wire::native {
 namespace {
 
-constexpr Header kHeader{.port = 0x0102, .stream = 3, .session = 4, .number = 5};
+constexpr Header kHeader{.port = 0x0102, .session = 4, .number = 5};
 constexpr FormatId kFormat{0xAABBCCDDEEFF};
 
 std::vector<std::byte> written(const Body& body, const Header& header = kHeader) {
@@ -47,12 +47,13 @@ TEST(NativePacket, EveryKindHasItsDocumentedBytes) {
       {Description{piece}, "ffeeddccbbaa00000900000006000000616263"},
       {Expired{}, ""},
       {Request{1, {2, 3}, 4}, "010000000300000002000000000000000400"},
-      {DescriptionRequest{kFormat}, "ffeeddccbbaa0000"}};
+      {DescriptionRequest{kFormat}, "ffeeddccbbaa0000"},
+      {Stale{}, ""}};
   ASSERT_EQ(samples.size(), std::variant_size_v<Body>);
 
   for (std::size_t kind = 1; const auto& [body, expected] : samples) {
     const std::vector<std::byte> bytes = written(body);
-    EXPECT_EQ(hex(bytes), fmt::format("505301{:02x}0201030004000000000000000500000000000000{}",
+    EXPECT_EQ(hex(bytes), fmt::format("505301{:02x}0201000004000000000000000500000000000000{}",
                                       kind++, expected));
     const Packet parsed = parse(bytes).value();
     EXPECT_EQ(written(parsed.body, parsed.header), bytes);

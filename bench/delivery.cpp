@@ -1,0 +1,137 @@
+// What reliable delivery costs the whole worker: its history, and subscribers that misbehave.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <array>
+
+#include "bench/player.h"
+#include "bench/quotes.h"
+#include "tests/support/ring_appliance.h"
+#include "wire/moldudp64.h"
+
+namespace penstock::bench {
+namespace {
+
+constexpr std::size_t kFeedPackets = 30'000;
+constexpr int kTurns = 21;
+
+/// One worker with the quotes' subscriptions.
+struct Contender {
+  Contender(const config::Config& config, const plant::Change& change) : appliance{config} {
+    must(appliance.updater.apply(change));
+  }
+
+  [[nodiscard]] plant::StreamReport stream_to(Endpoint to) {
+    const plant::Report report = appliance.updater.report();
+    return *std::ranges::find(report.streams, to, &plant::StreamReport::to);
+  }
+
+  support::RingAppliance appliance;
+  Player player{appliance.peer(), [this](Instant now) { appliance.site.workers[0]->poll(now); }};
+};
+
+/// Medians over the turns. The ratio is taken within each, since the machine's speed drifts.
+struct Race {
+  double ns_an_event = 0;
+  double others_ns = 0;
+  double ratio = 0;
+};
+
+Race take_turns(benchmark::State& state, const Quotes& quotes, Contender& one, Contender& other) {
+  const auto lap_of = [&](Contender& each) {
+    const Player::Cost cost = each.player.play(quotes.packets);
+    if (cost.bytes_allocated != 0) state.SkipWithError("the worker used the heap");
+    return static_cast<double>(cost.time.count()) / static_cast<double>(quotes.events);
+  };
+  std::vector<Race> turns;
+  for ([[maybe_unused]] const auto turn : state) {
+    const double ours = lap_of(one);
+    const double others = lap_of(other);
+    turns.push_back({ours, others, ours / others});
+  }
+  const auto median = [&](double Race::*figure) {
+    std::ranges::sort(turns, {}, figure);
+    return turns.at(turns.size() / 2).*figure;
+  };
+  return {median(&Race::ns_an_event), median(&Race::others_ns), median(&Race::ratio)};
+}
+
+Player::Output output_of(Contender& plant, const Quotes& quotes) {
+  Player::Output output;
+  plant.player.play(quotes.packets, &output);
+  return output;
+}
+
+void history(benchmark::State& state) {
+  const Quotes quotes = make_quotes(static_cast<std::size_t>(state.range(0)), kFeedPackets);
+  config::Config forgetful = support::ring_config();
+  forgetful.dataplane.history = 0;
+  Contender with{support::ring_config(), plant_for(quotes)};
+  Contender without{forgetful, plant_for(quotes)};
+  if (output_of(with, quotes) != output_of(without, quotes)) {
+    return state.SkipWithError("the outputs differ");
+  }
+  // So that the laps reuse the history's memory, as all but the first of a day do.
+  for (int i = 0; i < 8; ++i) with.player.play(quotes.packets);
+
+  const auto [ours, bare, ratio] = take_turns(state, quotes, with, without);
+  state.counters = {
+      {"ns_an_event", ours}, {"without_history", bare}, {"cost_percent", 100 * (ratio - 1)}};
+}
+
+nic::Frame request_for_a_full_packet(const plant::StreamReport& stream) {
+  constexpr Endpoint kAsker{{0xC0000220}, 9000};  // 192.0.2.32
+  wire::SessionName name{};
+  std::ranges::copy(stream.session, name.begin());
+  std::array<std::byte, wire::moldudp64::kHeaderSize> request{};
+  wire::moldudp64::write_header(request.data(), name, wire::kFirstSequence, 1000);
+  return nic::make_udp_frame(kAsker, stream.recovery.value(), request);
+}
+
+/// Of the hundred desks, one can be sent next to nothing, so that its queue is always full. Another
+/// sends a request for every packet of the feed.
+void bad_neighbours(benchmark::State& state) {
+  constexpr Endpoint kStalled = support::desk(0);
+  constexpr Endpoint kFlooder = support::desk(1);
+
+  const Quotes quotes = make_quotes(100'000, kFeedPackets);
+  plant::Change change = plant_for(quotes);
+  Contender calm{support::ring_config(), change};
+  for (plant::Subscription& each : change.put_subscriptions) {
+    if (each.to == kStalled) each.options.flow = {.rate = 1, .queue = 100};
+  }
+  Contender troubled{support::ring_config(), change};
+  calm.player.play(quotes.packets);
+  troubled.player.play(quotes.packets);
+  troubled.player.follow_each_packet_with(request_for_a_full_packet(troubled.stream_to(kFlooder)));
+
+  Player::Output output = output_of(troubled, quotes);
+  Player::Output expected = output_of(calm, quotes);
+  std::erase_if(output, [](const auto& each) { return !each.first.address.is_multicast(); });
+  output.erase(kStalled);
+  expected.erase(kStalled);
+  if (output != expected) return state.SkipWithError("the other desks' streams differ");
+
+  const auto [ours, undisturbed, ratio] = take_turns(state, quotes, troubled, calm);
+  if (value_of(troubled.stream_to(kStalled).counters, "dropped") == 0 ||
+      value_of(troubled.stream_to(kFlooder).counters, "repairs") == 0) {
+    return state.SkipWithError("nobody misbehaved");
+  }
+  const double seconds_in_lap = ours * static_cast<double>(quotes.events) / 1e9;
+  state.counters = {{"ns_an_event", ours},
+                    {"undisturbed", undisturbed},
+                    {"rate_percent", 100 / ratio},
+                    {"requests_a_second", kFeedPackets / seconds_in_lap}};
+}
+
+BENCHMARK(history)
+    ->ArgName("subscriptions")
+    ->Arg(100'000)
+    ->Arg(1'000'000)
+    ->Iterations(kTurns)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(bad_neighbours)->Iterations(kTurns)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace penstock::bench

@@ -1,0 +1,63 @@
+#include "ctl/daemon/state/lookout.h"
+
+namespace penstock::ctl {
+namespace {
+
+/// Empty if the stream has gone since the report.
+std::string subscriptions_of(const plant::StreamReport& stream, const Inventory& inventory) {
+  const Inventory::Streams& streams = inventory.streams_of(stream.channel);
+  const auto found = streams.find(stream.to);
+  if (found == streams.end()) return {};
+  const std::set<std::string>& names = found->second;
+  return fmt::format(" ('{}'{})", *names.begin(),
+                     names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
+}  // namespace
+
+bool Lookout::Trouble::is_news(std::uint64_t count, Instant now) {
+  if (count < told) *this = {};  // the data plane has restarted
+  if (count == told || now < told_at + kRepeatAfter) return false;
+  *this = {count, now};
+  return true;
+}
+
+void Lookout::look_at(const plant::ChannelReport& channel, Feed& known, Instant now,
+                      std::vector<News>& news) {
+  const auto tell = [&](bool is_bad, std::string_view what) {
+    news.push_back({is_bad, fmt::format("channel '{}' {}", channel.name, what)});
+  };
+  const std::string state = std::exchange(known.state, channel.state);
+  if (state != "stale" && channel.state == "stale") tell(true, "is stale: its feed has stopped");
+  if (state == "stale" && channel.state == "live") tell(false, "is live again");
+  if (const std::uint64_t lost = value_of(channel.counters, "lost");
+      known.lost.is_news(lost, now)) {
+    tell(true, fmt::format("has lost {} events in all", lost));
+  }
+  if (std::exchange(known.twin, channel.twin) == channel.twin) return;
+  if (channel.twin == "paired") tell(false, "is paired with its twin");
+  if (channel.twin == "alone") tell(true, "is without its twin");
+  if (channel.twin == "out") {
+    tell(true, "sends nothing, and leaves that to its twin: " + channel.twin_fault);
+  }
+}
+
+std::vector<Lookout::News> Lookout::look_at(const plant::Report& report, const Inventory& inventory,
+                                            Instant now) {
+  std::vector<News> news;
+  auto channels = std::exchange(channels_, {});
+  for (const plant::ChannelReport& channel : report.channels) {
+    look_at(channel, channels_[channel.name] = channels[channel.name], now, news);
+  }
+  auto streams = std::exchange(streams_, {});
+  for (const plant::StreamReport& stream : report.streams) {
+    Trouble& lapses = streams_[{stream.channel, stream.to}] = streams[{stream.channel, stream.to}];
+    if (!lapses.is_news(value_of(stream.counters, "lapses"), now)) continue;
+    news.push_back({true, fmt::format("the stream from '{}' to {}{} is slow: {}", stream.channel,
+                                      to_string(stream.to), subscriptions_of(stream, inventory),
+                                      stream.slow)});
+  }
+  return news;
+}
+
+}  // namespace penstock::ctl
