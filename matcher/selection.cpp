@@ -1,12 +1,11 @@
 #include "matcher/selection.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <map>
 #include <new>
 
 #include "matcher/index/index.h"
+#include "matcher/parallel.h"
 
 namespace penstock::matcher {
 namespace {
@@ -54,12 +53,10 @@ tl::expected<void, Refusal> Selection::add_each(std::span<const Request> request
   while (tickets.size() < requests.size()) {
     const std::span<const Request> rest = requests.subspan(tickets.size());
     rules.resize(std::min(rest.size(), kRulesAtOnce));
-    tbb::parallel_for(tbb::blocked_range<std::size_t>{0, rules.size(), kRulesOfTask},
-                      [&](const auto& range) {
-                        for (std::size_t i = range.begin(); i < range.end(); ++i) {
-                          rules[i] = compile(schema_, rest[i].filter, rest[i].options);
-                        }
-                      });
+    in_parallel(
+        rules.size(),
+        [&](std::size_t i) { rules[i] = compile(schema_, rest[i].filter, rest[i].options); },
+        kRulesOfTask);
     for (Result<Rule>& rule : rules) {
       const std::size_t position = tickets.size();
       const TargetId target = requests[position].target;

@@ -38,7 +38,6 @@ daemon = declare_dependency(
       dependency('libsodium'),
       dependency('spdlog'),
       dependency('sqlite3'),
-      dependency('tbb'),
     ],
   ),
   dependencies: daemon_libraries,

@@ -1,10 +1,11 @@
 #include "matcher/text/regex_set.h"
 
 #include <sys/resource.h>
-#include <tbb/parallel_for.h>
 #include <unistd.h>
 
 #include <algorithm>
+
+#include "matcher/parallel.h"
 
 namespace penstock::matcher {
 namespace {
@@ -44,7 +45,7 @@ tl::expected<void, Refusal> RegexSet::compile() {
   const std::vector<Key> keys = std::exchange(uncompiled_, {});
   std::vector<tl::expected<Tiers, Refusal>> results((keys.size() + kMaxNewTier - 1) / kMaxNewTier);
   std::atomic<bool> is_refused = false;
-  tbb::parallel_for(std::size_t{0}, results.size(), [&](std::size_t i) {
+  in_parallel(results.size(), [&](std::size_t i) {
     if (is_refused) return;
     const auto rest = std::span{keys}.subspan(i * kMaxNewTier);
     results[i] = compile(rest.first(std::min(rest.size(), kMaxNewTier)));

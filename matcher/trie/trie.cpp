@@ -3,11 +3,11 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <mutex>
 
+#include "matcher/parallel.h"
 #include "matcher/trie/leaf.h"
 #include "matcher/trie/strategy.h"
 
@@ -21,7 +21,7 @@ constexpr std::size_t kLeastEntriesInParallel = 1024;
 
 void for_each_part(std::size_t parts, std::size_t entries,
                    absl::FunctionRef<void(std::size_t)> work) {
-  if (entries >= kLeastEntriesInParallel) return tbb::parallel_for(std::size_t{0}, parts, work);
+  if (entries >= kLeastEntriesInParallel) return in_parallel(parts, work);
   for (std::size_t part = 0; part < parts; ++part) work(part);
 }
 

@@ -1,5 +1,7 @@
 // The appliance as the data plane's program starts it, with a thread for each worker.
 
+#include <rte_memory.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -52,6 +54,22 @@ std::vector<int> decoded_by_tshark(const std::vector<nic::Frame>& frames) {
   return lengths;
 }
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void AnnotateBenignRaceSized(const char*, int, const volatile void*, std::size_t,
+                                        const char*);
+
+/// Packets change hands inside DPDK's libraries, where ThreadSanitizer cannot follow them.
+void leave_packet_memory_unwatched() {
+  const auto leave = [](const rte_memseg_list* list, void*) {
+    AnnotateBenignRaceSized(__FILE__, __LINE__, list->base_va, list->len, "DPDK's memory");
+    return 0;
+  };
+  rte_memseg_list_walk(leave, nullptr);
+}
+#else
+void leave_packet_memory_unwatched() {}
+#endif
+
 struct Shape {
   unsigned workers;
   unsigned queues;
@@ -68,6 +86,7 @@ class Threads : public ::testing::TestWithParam<Shape> {
                         .chain_above = GetParam().chain_above};
     config.ports.front().queues = GetParam().queues;
     std::unique_ptr<nic::Network> network = support::open_network(config);
+    leave_packet_memory_unwatched();
     peer = &network->ring_peer(0);
     appliance = start(config, std::move(network)).value();
 

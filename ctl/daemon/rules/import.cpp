@@ -1,12 +1,12 @@
 #include "ctl/daemon/rules/import.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <tbb/parallel_for.h>
 
 #include <atomic>
 
 #include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/rules.h"
+#include "matcher/parallel.h"
 
 namespace penstock::ctl {
 namespace {
@@ -28,7 +28,7 @@ Result<> prepare_alone(Subscription& subscription, const Inventory& inventory, c
 std::size_t prepare_each(std::vector<Subscription>& all, const Inventory& inventory,
                          const Site& site) {
   std::atomic<std::size_t> first_refused = all.size();
-  tbb::parallel_for(std::size_t{0}, all.size(), [&](std::size_t i) {
+  matcher::in_parallel(all.size(), [&](std::size_t i) {
     std::size_t known = first_refused;
     if (i > known || prepare_alone(all[i], inventory, site)) return;
     while (i < known && !first_refused.compare_exchange_weak(known, i)) {
