@@ -97,7 +97,7 @@ struct Dataplane {
 struct Repairs {
   /// Without it, each port's own network, loopback, and the host that the stream goes to.
   std::optional<std::vector<Subnet>> allow;
-  /// Packets a second from each worker. One host gets a quarter of that for one stream.
+  /// Packets a second from each worker. One host gets an eighth of that for one stream.
   unsigned rate = 80'000;
 
   friend bool operator==(const Repairs&, const Repairs&) = default;

@@ -26,7 +26,7 @@ class RepairPolicy {
       : allowed_{settings.allow},
         networks_{std::move(networks)},
         rate_of_all_{settings.rate, kLeastBurst},
-        rate_of_one_{settings.rate / 4, kLeastBurst} {}
+        rate_of_one_{settings.rate / 8, kLeastBurst} {}
 
   /// `destination` is that of the stream that it asks about, or else 0.0.0.0.
   [[nodiscard]] bool allows(Ipv4 host, std::size_t port, Ipv4 destination) const {

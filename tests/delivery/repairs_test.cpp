@@ -140,7 +140,7 @@ TEST(Repairs, ALateJoinerStartsAtTheFirstEventThatItSees) {
 
 TEST(Repairs, AFloodStaysUnderItsCapAndStarvesNobody) {
   config::Config config = support::ring_config();
-  config.repairs.rate = 4000;
+  config.repairs.rate = 8000;
   Simulation day{1, config};
   day.start(0, {{two_lines()}, {subscription_to(0, "")}});
   const Listener& desk = day.listen_to_mold(0);
