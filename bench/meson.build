@@ -21,6 +21,7 @@ executable(
     'index/changes.cpp',
     'index/match_quotes.cpp',
     'index/no_symbol.cpp',
+    'journaling.cpp',
     'memif.cpp',
     'plain_worker.cpp',
     'two_cores.cpp',

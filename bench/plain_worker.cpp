@@ -51,7 +51,7 @@ PlainWorker::PlainWorker(const Quotes& quotes, const config::Config& config)
                                   .chain_above = config::Dataplane{}.chain_above,
                                   .history = config.dataplane.history != 0 ? &history_ : nullptr},
         plant::OnGap::kSkip, plant::Framing::kMoldUdp64));
-    streams_.back()->begin_session(stream);
+    streams_.back()->begin_session(stream, 0);
   }
   for (const auto& [symbols, alert] : quotes.subscriptions) {
     for (std::string symbol : std::set(symbols.begin(), symbols.end())) {

@@ -105,11 +105,18 @@ Result<> ApiClient::remove(std::string_view path) const {
 }
 
 Result<std::string> ApiClient::download(std::string_view path, const char* method) const {
-  TRY_ASSIGN(HttpReply http, exchange({settings_.address, settings_.token, settings_.timeout,
-                                       method, std::string{path}},
-                                      {}));
-  if (http.status >= kFirstErrorStatus) TRY(result_of(answer_in(http, settings_.address)));
-  return std::move(http.body);
+  TRY_ASSIGN(std::string body, fetch(method, path, "", {}));
+  return body;
+}
+
+Outcome<std::string> ApiClient::fetch(const char* method, std::string_view path, std::string body,
+                                      const std::stop_token& stop) const {
+  Result<HttpReply> http = exchange({settings_.address, settings_.token, settings_.timeout, method,
+                                     std::string{path}, std::move(body)},
+                                    stop);
+  if (!http) return unavailable("{}", http.error().message);
+  if (http->status >= kFirstErrorStatus) return setback_of(answer_in(*http, settings_.address));
+  return std::move(http->body);
 }
 
 ApiClient::Answer ApiClient::call(const char* method, std::string_view path, const Json& body,

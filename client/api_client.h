@@ -42,6 +42,10 @@ class ApiClient {
   [[nodiscard]] Result<std::string> download(std::string_view path,
                                              const char* method = "GET") const;
 
+  /// The same for a caller that may try again, or give up.
+  [[nodiscard]] Outcome<std::string> fetch(const char* method, std::string_view path,
+                                           std::string body, const std::stop_token& stop) const;
+
   /// A null body is none. Gives up at once when asked to stop.
   [[nodiscard]] Answer call(const char* method, std::string_view path, const Json& body,
                             const std::stop_token& stop = {}) const;

@@ -19,6 +19,7 @@ struct ChannelInfo {
   std::string via;        ///< the appliance's port that it runs on
   Ipv4 host;              ///< that port's address
   bool is_direct = false;
+  bool has_journal = false;
   bool may_publish = true;
   std::optional<std::uint64_t> pass;  ///< for a channel that takes only registered publishers
   // Of a derived channel.

@@ -14,7 +14,7 @@ namespace penstock::client {
 
 Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, Wish wish, Watch watch) {
   std::unique_ptr<Lease> lease{new Lease{api, std::move(wish), std::move(watch)}};
-  if (const Outcome<> taken = lease->put({}); !taken) return setback_of(taken);
+  if (const Outcome<> taken = lease->put({}, lease->wish_.from); !taken) return setback_of(taken);
   TRY_ASSIGN(lease->renewer_, start_thread(std::bind_front(&Lease::renew_until, lease.get())));
   return lease;
 }
@@ -38,9 +38,10 @@ Outcome<> Lease::standing() const {
   return standing_;
 }
 
-Outcome<> Lease::put(const std::stop_token& stop) const {
+Outcome<> Lease::put(const std::stop_token& stop, const std::string& from) const {
   Json body = plant::encode(wish_.subscription);
   if (wish_.is_direct) body["direct"] = true;
+  if (!from.empty()) body["from"] = from;
   body.erase("name");
   if (const auto answer = api_.call("PUT", path_, body, stop); !answer) return setback_of(answer);
   return {};

@@ -29,6 +29,8 @@ class Lease {
   struct Wish {
     plant::Subscription subscription;  ///< its name is not used
     bool is_direct = false;            ///< publishers are to send to it themselves
+    /// Only for the first time, or a restart would bring the same events again.
+    std::string from;
   };
 
   /// Returns once the subscription is in force.
@@ -40,7 +42,7 @@ class Lease {
 
  private:
   Lease(ApiClient api, Wish wish, Watch watch);
-  Outcome<> put(const std::stop_token& stop) const;
+  Outcome<> put(const std::stop_token& stop, const std::string& from = {}) const;
   Outcome<> renew(const std::stop_token& stop) const;
   void renew_until(const std::stop_token& stop);
 

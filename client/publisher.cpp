@@ -52,13 +52,14 @@ class Publisher::State {
     Doorbell doorbell;
     bool is_direct = false;
     std::optional<std::uint64_t> pass;
+    bool is_durable = false;
   };
 
   explicit State(Parts parts)
       : parts_{std::move(parts)},
         encoder_{ndr::Encoder::make(parts_.format)},
-        sender_{session_settings()},
-        peers_{session_settings(), [this](std::span<const Bytes> datagrams, Endpoint to) {
+        sender_{session_settings(parts_.is_durable)},
+        peers_{session_settings(false), [this](std::span<const Bytes> datagrams, Endpoint to) {
                  if (!datagrams.empty()) parts_.socket.send(datagrams, to);
                }} {}
 
@@ -165,12 +166,13 @@ class Publisher::State {
   }
   [[nodiscard]] Instant deadline() const { return std::min(sender_.deadline(), peers_.deadline()); }
 
-  [[nodiscard]] Sender::Settings session_settings() const {
+  [[nodiscard]] Sender::Settings session_settings(bool is_durable) const {
     return {.session = random_session(),
             .channel = parts_.channel,
             .format = parts_.format->id(),
             .description = {parts_.format->bytes().begin(), parts_.format->bytes().end()},
-            .max_datagram = parts_.max_datagram};
+            .max_datagram = parts_.max_datagram,
+            .is_durable = is_durable};
   }
 
   /// A change at the appliance waits for this to return, and so finds nothing older on its way.
@@ -215,6 +217,7 @@ class Publisher::State {
     if (sender_.acknowledged() != sender_.pushed()) {
       text += fmt::format("; unacknowledged events: {}", sender_.pushed() - sender_.acknowledged());
     }
+    if (parts_.is_durable) text += "; penctl stats shows whether its journal can be written";
     if (send_error_ != 0) text += "; cannot send: " + std::generic_category().message(send_error_);
     if (!look_up_note_.empty()) text += "; " + look_up_note_;
     return unavailable("{}", text);
@@ -296,7 +299,8 @@ class Publisher::State {
       take_replies(now);
       send(sender_.poll(now));
       peers_.poll(now);
-      is_appliance_given_up_ = now - DirectPeers::kPatience >= sender_.silent_since();
+      is_appliance_given_up_ =
+          !parts_.is_durable && now - DirectPeers::kPatience >= sender_.silent_since();
       if (now - kLookUpAfter >= std::max(sender_.silent_since(), looked_up_at_)) {
         looked_up_at_ = kNever;
         look_up_thread_ =
@@ -363,7 +367,7 @@ class Publisher::State {
 };
 
 Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view channel,
-                                   ndr::FormatPtr format) {
+                                   ndr::FormatPtr format, bool is_durable) {
   const Outcome<ChannelInfo> info = appliance.channel(channel);
   if (!info) return setback_of(info);
   if (!info->input_schema.empty()) {
@@ -374,6 +378,10 @@ Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view 
                 info->framing);
   }
   if (!info->may_publish) return not_entitled(channel);
+  if (is_durable && !info->has_journal) {
+    return fail("a durable publisher needs a journal, and channel '{}' was added without --journal",
+                channel);
+  }
   if (!format) format = info->format;
   TRY(ndr::fit({*format, "the publisher"}, {*info->format, "the channel"}));
   TRY_ASSIGN(const Route route, route_to(info->host));
@@ -387,7 +395,8 @@ Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view 
                                                     .socket = std::move(socket),
                                                     .doorbell = std::move(doorbell),
                                                     .is_direct = info->is_direct,
-                                                    .pass = info->pass});
+                                                    .pass = info->pass,
+                                                    .is_durable = is_durable});
   if (const Outcome<> started = state->start(); !started) return setback_of(started);
   return Publisher{std::move(state)};
 }

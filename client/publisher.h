@@ -16,9 +16,10 @@ namespace penstock::client {
 class Publisher {
  public:
   /// Refuses a format that does not fit the channel's schema, naming the field. A null one is
-  /// the schema's own.
+  /// the schema's own. If it `is_durable`, an event is acknowledged only once it is in the journal
+  /// and synced.
   static Outcome<Publisher> open(const Appliance& appliance, std::string_view channel,
-                                 ndr::FormatPtr format);
+                                 ndr::FormatPtr format, bool is_durable = false);
   Publisher(Publisher&&) noexcept;
   Publisher& operator=(Publisher&&) noexcept;
   /// Flushes first.

@@ -6,20 +6,15 @@
 #include <random>
 #include <tuple>
 
-#include "client/lease.h"
-#include "client/os/datagram_socket.h"
-#include "client/os/doorbell.h"
-#include "client/os/process.h"
-#include "client/stream/direct_line.h"
-#include "client/stream/inbox.h"
+#include "client/stream/causal_merge.h"
+#include "client/stream/live_stream.h"
+#include "client/stream/queue_member.h"
 
 namespace penstock::client {
 namespace {
 
 using wire::native::Receiver;
 
-/// Enough to empty a stock socket buffer, and few enough that a flood cannot hold `next` up.
-constexpr std::size_t kMaxDatagramsInTurn = 256;
 /// Several round trips on a local network, so that most of a group hear the repair before they ask.
 constexpr Duration kLongestRequestDelay = std::chrono::milliseconds{1};
 
@@ -41,10 +36,14 @@ Result<> check_fit(const Appliance& appliance, const ndr::Format& channel,
   return {};
 }
 
+bool catches_up(const Subscriber::Settings& settings) {
+  return settings.has_snapshot || !settings.from.empty();
+}
+
 /// Whether the subscription needs nothing that only the appliance has, if its filter does not.
 bool is_plain(const Subscriber::Settings& settings) {
   return settings.follow.empty() && !settings.include_status &&
-         settings.conflate == Duration::zero();
+         settings.conflate == Duration::zero() && !catches_up(settings) && settings.member.empty();
 }
 
 bool can_be_direct(const Appliance& appliance, const ChannelInfo& channel,
@@ -69,145 +68,27 @@ std::shared_ptr<Workbench> workbench_for(const Appliance& appliance, const Chann
       new Workbench{*input, *own, channel.has_output, std::move(*filter)}};
 }
 
-}  // namespace
-
-class Subscriber::State {
- public:
-  static Result<std::unique_ptr<State>> make(std::span<const Line> lines, Target target,
-                                             Receiver::Settings settings) {
-    std::vector<DatagramSocket> live;
-    std::vector<int> watched;
-    for (const auto& [to, interface] : lines) {
-      TRY_ASSIGN(DatagramSocket socket, DatagramSocket::open(to, interface));
-      watched.push_back(live.emplace_back(std::move(socket)).descriptor());
-    }
-    // Twins may be on two networks, and then the kernel picks the source for each.
-    const auto& [to, interface] = lines.front();
-    const Ipv4 own = to.address.is_multicast() ? interface : to.address;
-    TRY_ASSIGN(DatagramSocket repairs, DatagramSocket::open({lines.size() == 1 ? own : Ipv4{}}));
-    watched.push_back(repairs.descriptor());
-    TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(watched));
-    return std::make_unique<State>(std::move(live), std::move(repairs), std::move(doorbell),
-                                   std::move(target), settings);
+Outcome<std::unique_ptr<Source>> open_queue(const ApiClient& api,
+                                            const Subscriber::Settings& settings, Target target) {
+  const bool is_durable = !settings.durable.empty();
+  if ((is_durable && !settings.queue.empty()) || settings.has_snapshot ||
+      !settings.member.empty() || settings.conflate != Duration::zero()) {
+    return fail(
+        "a queue or a durable subscription cannot also be the other, be a member, conflate or have "
+        "a snapshot");
   }
+  return QueueMember::open(api,
+                           {.name = is_durable ? settings.durable : settings.queue,
+                            .channel = settings.channel,
+                            .filter = settings.filter,
+                            .is_durable = is_durable,
+                            .follow = settings.follow,
+                            .include_status = settings.include_status},
+                           settings.from, std::move(target));
+}
 
-  State(std::vector<DatagramSocket> live, DatagramSocket repairs, Doorbell doorbell, Target target,
-        Receiver::Settings settings)
-      : live_{std::move(live)},
-        repairs_{std::move(repairs)},
-        doorbell_{std::move(doorbell)},
-        inbox_{std::move(target)},
-        receiver_{settings, inbox_} {}
-
-  Result<> open_direct_line(std::string_view channel) {
-    TRY_ASSIGN(direct_,
-               DirectLine::open(channel, endpoint().address, [this] { doorbell_.ring(); }));
-    return {};
-  }
-
-  Outcome<> take_lease(const ApiClient& api, plant::Subscription subscription) {
-    const auto on_lapse = [this] {
-      inbox_.expect_new_session();
-      if (direct_) direct_->note_lapse();
-    };
-    const auto on_refusal = [this] {
-      is_refused_ = true;
-      doorbell_.ring();
-    };
-    auto lease =
-        Lease::take(api, {std::move(subscription), direct_ != nullptr}, {on_lapse, on_refusal});
-    if (!lease) return setback_of(lease);
-    lease_ = std::move(*lease);
-    return {};
-  }
-
-  Outcome<std::optional<Delivery>> next(Duration wait) {
-    if (is_inherited()) return forked_subscriber();
-    const Delivery* delivery = inbox_.take();
-    if (delivery == nullptr) delivery = receive_within(wait);
-    show_backlog();
-    if (delivery != nullptr) return *delivery;
-    if (!is_refused_) return std::nullopt;
-    return fail("the subscription has ended: {}", standing().error().message);
-  }
-
-  const Delivery* next_at_hand() {
-    if (is_inherited()) return nullptr;
-    const Delivery* delivery = inbox_.take();
-    show_backlog();
-    return delivery;
-  }
-
-  [[nodiscard]] int descriptor() const { return doorbell_.descriptor(); }
-  [[nodiscard]] Endpoint endpoint() const {
-    return direct_ ? direct_->endpoint() : live_.front().endpoint();
-  }
-  [[nodiscard]] Outcome<> standing() const {
-    if (is_inherited()) return forked_subscriber();
-    return lease_ ? lease_->standing() : Outcome<>{};
-  }
-  [[nodiscard]] bool is_inherited() const { return !birthplace_.is_here(); }
-
- private:
-  const Delivery* receive_within(Duration wait) {
-    const Instant deadline = Clock::now() + std::clamp(wait, Duration::zero(), kMaxDuration);
-    do {
-      receive();
-      if (const Delivery* delivery = inbox_.take()) return delivery;
-      show_backlog();
-    } while (!is_refused_ && Clock::now() < deadline && doorbell_.wait_until(deadline));
-    return nullptr;
-  }
-
-  void receive() {
-    if (direct_) {
-      doorbell_.hush();
-      shows_backlog_ = false;
-      if (is_refused_) doorbell_.ring();
-      return direct_->drain_into(inbox_);
-    }
-    drain(repairs_);
-    for (const DatagramSocket& line : live_) drain(line);
-    if (const std::optional<Receiver::Outgoing> request = receiver_.poll(Clock::now())) {
-      repairs_.send({&request->datagram, 1}, request->to);
-    }
-    doorbell_.set_alarm(receiver_.deadline());
-  }
-
-  void drain(const DatagramSocket& socket) {
-    for (std::size_t taken = 0; taken < kMaxDatagramsInTurn;) {
-      const std::size_t count = burst_.receive(socket);
-      const Instant now = Clock::now();
-      for (std::size_t i = 0; i < count; ++i) {
-        receiver_.accept(burst_.datagram(i), burst_.sender(i).address, now);
-      }
-      if (!burst_.is_full()) return;
-      taken += count;
-    }
-  }
-
-  /// Keeps the descriptor readable for what has left the sockets but has not been taken.
-  void show_backlog() {
-    const bool has_backlog = !inbox_.is_empty();
-    if (std::exchange(shows_backlog_, has_backlog) == has_backlog) return;
-    if (!has_backlog) doorbell_.hush();
-    if (has_backlog || is_refused_ || (direct_ && direct_->has_news())) doorbell_.ring();
-  }
-
-  const Birthplace birthplace_;
-  std::vector<DatagramSocket> live_;
-  DatagramSocket repairs_;  ///< apart, so that live packets cannot crowd them out
-  Doorbell doorbell_;
-  Burst burst_;
-  Inbox inbox_;
-  Receiver receiver_;
-  bool shows_backlog_ = false;
-  std::atomic<bool> is_refused_ = false;
-  std::unique_ptr<DirectLine> direct_;  ///< takes the place of the stream
-  std::unique_ptr<Lease> lease_;
-};
-
-Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settings) {
+Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
+                                             Subscriber::Settings settings, bool is_causal) {
   const Outcome<ChannelInfo> channel = appliance.channel(settings.channel);
   if (!channel) return setback_of(channel);
   Target target{settings.format, settings.output};
@@ -215,29 +96,63 @@ Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settin
     TRY(check_fit(appliance, *channel->format, *target.format));
     target.passes_over_other_types = derives_from(*target.format, *channel->format);
   }
+  if (!settings.durable.empty() || !settings.queue.empty()) {
+    if (is_causal) return fail("a queue or a durable subscription cannot be in causal order");
+    return open_queue(*appliance.api(), settings, std::move(target));
+  }
   if (settings.address.is_any()) {
     TRY_ASSIGN(const Route route, route_to(channel->host));
     settings.address = route.source;
   }
-  target.workbench = workbench_for(appliance, *channel, settings);
+
+  if (!is_causal) target.workbench = workbench_for(appliance, *channel, settings);
   const bool runs_code = target.workbench != nullptr;
-  TRY_ASSIGN(auto state,
-             State::make(std::array{Line{{settings.address}, {}}}, std::move(target), {}));
-  if (can_be_direct(appliance, *channel, settings)) TRY(state->open_direct_line(settings.channel));
+  TRY_ASSIGN(auto stream, LiveStream::open(std::array{Subscriber::Line{{settings.address}, {}}},
+                                           std::move(target), {}));
+  if (!is_causal && can_be_direct(appliance, *channel, settings))
+    TRY(stream->open_direct_line(settings.channel));
   const plant::Subscription subscription{
       .channel = settings.channel,
       .filter = settings.filter,
-      .to = state->endpoint(),
+      .to = stream->endpoint(),
       .options = {.framing = plant::Framing::kNative,
                   .via = settings.via.empty() ? channel->via : settings.via,
                   .follow = settings.follow,
                   .include_status = settings.include_status,
                   .flow = {.conflate = settings.conflate},
-                  .runs_code = runs_code}};
-  if (const Outcome<> taken = state->take_lease(*appliance.api(), subscription); !taken) {
+                  .runs_code = runs_code,
+                  .is_paced = catches_up(settings),
+                  .is_causal = is_causal,
+                  .member = settings.member},
+      .has_snapshot = settings.has_snapshot};
+  if (const Outcome<> taken = stream->take_lease(*appliance.api(), subscription, settings.from);
+      !taken) {
     return setback_of(taken);
   }
-  return Subscriber{std::move(state)};
+  return stream;
+}
+
+}  // namespace
+
+Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settings) {
+  Outcome<std::unique_ptr<Source>> source = open_source(appliance, std::move(settings), false);
+  if (!source) return setback_of(source);
+  return Subscriber{std::move(*source)};
+}
+
+Outcome<Subscriber> Subscriber::open_causal(const Appliance& appliance, std::vector<Settings> all) {
+  if (all.empty() || all.size() > CausalMerge::kMaxChannels) {
+    return fail("causal order is for 1 to {} channels, not {}", CausalMerge::kMaxChannels,
+                all.size());
+  }
+  std::vector<std::unique_ptr<Source>> streams;
+  for (Settings& settings : all) {
+    Outcome<std::unique_ptr<Source>> stream = open_source(appliance, std::move(settings), true);
+    if (!stream) return setback_of(stream);
+    streams.push_back(std::move(*stream));
+  }
+  TRY_ASSIGN(std::unique_ptr<Source> merge, CausalMerge::of(std::move(streams)));
+  return Subscriber{std::move(merge)};
 }
 
 Outcome<Subscriber> Subscriber::join(Stream stream) {
@@ -249,28 +164,44 @@ Outcome<Subscriber> Subscriber::join(Stream stream) {
   if (stream.lines.front().to.address.is_multicast()) {
     settings.request_delay = Duration{std::random_device{}()} % kLongestRequestDelay;
   }
-  TRY_ASSIGN(
-      auto state,
-      State::make(stream.lines, {std::move(stream.format), stream.output, is_derived}, settings));
-  return Subscriber{std::move(state)};
+  TRY_ASSIGN(auto joined,
+             LiveStream::open(stream.lines, {std::move(stream.format), stream.output, is_derived},
+                              settings));
+  return Subscriber{std::move(joined)};
 }
 
-Subscriber::Subscriber(std::unique_ptr<State> state) : state_{std::move(state)} {}
+Subscriber::Subscriber(std::unique_ptr<Source> source) : source_{std::move(source)} {}
 Subscriber::Subscriber(Subscriber&&) noexcept = default;
 
 Subscriber& Subscriber::operator=(Subscriber&& other) noexcept {
-  const Subscriber replaced{std::exchange(state_, std::move(other.state_))};
+  const Subscriber replaced{std::exchange(source_, std::move(other.source_))};
   return *this;
 }
 
 Subscriber::~Subscriber() {
-  if (state_ && state_->is_inherited()) std::ignore = state_.release();
+  if (source_ && source_->is_inherited()) std::ignore = source_.release();
 }
 
-Outcome<std::optional<Delivery>> Subscriber::next(Duration wait) { return state_->next(wait); }
-const Delivery* Subscriber::next_at_hand() { return state_->next_at_hand(); }
-int Subscriber::descriptor() const { return state_->descriptor(); }
-Endpoint Subscriber::endpoint() const { return state_->endpoint(); }
-Outcome<> Subscriber::standing() const { return state_->standing(); }
+Outcome<std::optional<Delivery>> Subscriber::next(Duration wait) {
+  if (source_->is_inherited()) return forked_subscriber();
+  return source_->next(wait);
+}
+
+const Delivery* Subscriber::next_at_hand() {
+  return source_->is_inherited() ? nullptr : source_->next_at_hand();
+}
+
+Outcome<> Subscriber::acknowledge(std::span<const std::uint64_t> numbers) {
+  if (source_->is_inherited()) return forked_subscriber();
+  return source_->acknowledge(numbers);
+}
+
+int Subscriber::descriptor() const { return source_->descriptor(); }
+Endpoint Subscriber::endpoint() const { return source_->endpoint(); }
+
+Outcome<> Subscriber::standing() const {
+  if (source_->is_inherited()) return forked_subscriber();
+  return source_->standing();
+}
 
 }  // namespace penstock::client

@@ -12,6 +12,8 @@
 
 namespace penstock::client {
 
+class Source;
+
 /// A subscription that lasts as long as this object, and is taken again after a restart.
 /// Packets are read, and repairs asked for, inside `next`. Used by one thread at a time, and not
 /// by a forked child.
@@ -29,6 +31,15 @@ class Subscriber {
     ndr::Converter::Output output = ndr::Converter::Output::kEvent;
     Ipv4 address;     ///< where to receive; by default, the address that routes to the appliance
     std::string via;  ///< the appliance's port to send by; by default, the channel's
+
+    // These four need a journal.
+    std::string from;  ///< as `--from` takes it
+    bool has_snapshot = false;
+    /// The name of one. `from` counts only when this makes it.
+    std::string durable;
+    std::string queue;
+
+    std::string member;  ///< its name in the channel's views
   };
 
   struct Line {
@@ -47,6 +58,9 @@ class Subscriber {
   /// Returns once the subscription is in force. Refuses a bad filter, and a format that the
   /// channel's schema does not fit.
   static Outcome<Subscriber> open(const Appliance& appliance, Settings settings);
+  /// Delivers several channels' events in the order in which the appliance took them, so none comes
+  /// before one that caused it.
+  static Outcome<Subscriber> open_causal(const Appliance& appliance, std::vector<Settings> all);
   /// Takes no lease, and starts at the first event that it sees.
   static Outcome<Subscriber> join(Stream stream);
   Subscriber(Subscriber&&) noexcept;
@@ -59,6 +73,10 @@ class Subscriber {
   /// The same for what has been received already, at less cost. If it gives null, call `next`.
   const Delivery* next_at_hand();
 
+  /// Of a queue's events; or of a durable subscription's, up to the last of them. Returns once the
+  /// appliance has stored that.
+  Outcome<> acknowledge(std::span<const std::uint64_t> numbers);
+
   /// Readable when `next` has work to do. That may yield nothing.
   [[nodiscard]] int descriptor() const;
 
@@ -67,10 +85,9 @@ class Subscriber {
   [[nodiscard]] Outcome<> standing() const;
 
  private:
-  class State;
-  explicit Subscriber(std::unique_ptr<State> state);
+  explicit Subscriber(std::unique_ptr<Source> source);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Source> source_;
 };
 
 }  // namespace penstock::client

@@ -90,6 +90,10 @@ struct Dataplane {
   /// For each worker, the packets that can be under construction or on their way out.
   unsigned buffers = 16384;
   bool hugepages = false;
+  /// The folder for channels' journals; empty for one in the state folder.
+  std::string journals;
+  /// For each journal, the room for events that wait for the disk.
+  std::size_t journal_buffer = std::size_t{64} << 20;
 
   friend bool operator==(const Dataplane&, const Dataplane&) = default;
 };

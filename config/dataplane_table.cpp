@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "config/tables.h"
 
 namespace penstock::config {
@@ -28,6 +30,12 @@ Result<> read_history(const Value& value, Dataplane& into) {
   return value.read_size(into.history, 64 << 20, std::size_t{64} << 30);
 }
 
+Result<> read_journals(const Value& value, Dataplane& into) {
+  TRY(value.read_text(into.journals, PATH_MAX / 2));
+  if (into.journals.starts_with('/')) return {};
+  return value.refuse("journals must be a folder's whole path, starting with /");
+}
+
 // clang-format off
 constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"workers",             [](auto& v, auto& to) { return v.read(to.workers, 1, kMaxWorkers); }},
@@ -45,6 +53,8 @@ constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"max_keys",            [](auto& v, auto& to) { return v.read(to.max_keys, 1, 1 << 26); }},
   {"buffers",             [](auto& v, auto& to) { return v.read(to.buffers, 4096, 1 << 20); }},
   {"hugepages",           [](auto& v, auto& to) { return v.read(to.hugepages); }},
+    {"journals",            read_journals},
+    {"journal_buffer",      [](auto& v, auto& to) { return v.read_size(to.journal_buffer, 1 << 20, std::size_t{16} << 30); }},
 });
 // clang-format on
 

@@ -39,7 +39,9 @@ void leave_cores(const std::vector<unsigned>& taken) {
 class Appliance final : public plant::Service {
  public:
   Appliance(const config::Config& config, std::unique_ptr<nic::Network> network)
-      : site_{config, std::move(network)}, updater_{site_, [this] { nudge_workers(); }} {}
+      : site_{config, std::move(network)}, updater_{site_, [this] { nudge_workers(); }} {
+    site_.journals_have_threads = true;
+  }
 
   Result<> start_workers() {
     const std::vector<unsigned>& cores = site_.config.dataplane.cores;

@@ -24,7 +24,8 @@ Result<> run(const plant::StateFolder& folder) {
   TRY_ASSIGN(const FileDescriptor stop, plant::catch_stop_signals());
   TRY_ASSIGN(const FileDescriptor lock, plant::take_lock(folder.dataplane_lock(), kProgram));
   TRY_ASSIGN(const std::string text, plant::read_config_file(folder.dataplane_config()));
-  TRY_ASSIGN(const config::Config config, config::parse(text, folder.dataplane_config().string()));
+  TRY_ASSIGN(config::Config config, config::parse(text, folder.dataplane_config().string()));
+  config.dataplane.journals = folder.journals(config.dataplane.journals);
   TRY_ASSIGN(const auto service, start(config));
   TRY_ASSIGN(plant::Server server, plant::Server::open(folder.dataplane_socket()));
 

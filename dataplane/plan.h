@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,11 +20,17 @@ namespace penstock::dataplane {
 class Channel;
 class Conduit;
 class DerivedChannel;
+class Detour;
+class Recorder;
 class Shard;
 class Stage;
 struct StagePlan;
 class Stream;
 class Tap;
+
+/// The appliance's logical clock. A burst takes a stamp after it has come in and before it goes
+/// out, so whatever is published in answer to it has a higher one, on any channel.
+using Stamps = std::atomic<std::uint64_t>;
 
 struct ChannelPlan {
   struct Sender {
@@ -37,6 +44,7 @@ struct ChannelPlan {
     std::vector<matcher::TargetId> opened;
     std::vector<matcher::TargetId> changed;  ///< in their subscriptions
     std::vector<Stream*> closed;
+    std::vector<Detour*> detours;  ///< that begin here
   };
 
   /// A change that waits for its place in the feed.
@@ -72,6 +80,7 @@ struct ChannelPlan {
   std::vector<ndr::FormatPtr> consumer_formats;  ///< the newest first
   std::vector<Conduit*> conduits;  ///< to the channels that derive from it; some may be null
 
+  std::vector<Stream*> causal;  ///< all in the first shard
   plant::Admission admission;
 
   std::optional<Booking> booking;  ///< the first
@@ -81,6 +90,7 @@ struct ChannelPlan {
 
   // Workers take up every plan in turn, and read these only then.
   Patch reader_patch;
+  std::string view;  ///< for the members, if it has changed
   std::vector<Difference> shards;
 };
 
@@ -115,6 +125,9 @@ struct WorkerPlan {
   /// Each after its sources, so that an event crosses the graph in one poll. None that is idle.
   std::vector<Derivation> derivations;
   std::vector<Tap*> taps;  ///< for its shards of other workers' channels
+  // Of channels that have a journal.
+  std::vector<Recorder*> recorders;
+  std::vector<Shard*> journaled;
   bool is_fed_by_others = false;
   std::uint64_t epoch = 0;
 };

@@ -20,6 +20,9 @@ struct Site {
   config::Config config;
   std::unique_ptr<nic::Network> network;
   Rcu rcu;
+  /// From the clock's nanoseconds on, so that they also rise across a restart.
+  Stamps stamps = std::chrono::system_clock::now().time_since_epoch() / Duration{1};
+  bool journals_have_threads = false;  ///< or else the updater's owner steps them
   std::vector<std::unique_ptr<Worker>> workers;
 };
 

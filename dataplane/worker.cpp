@@ -8,6 +8,7 @@ namespace penstock::dataplane {
 
 /// More than one poll of kernel sockets brings, unless the requests were sent in bulk.
 constexpr std::size_t kMaxRequestsInPoll = 1024;
+constexpr Duration kWaitForJournal = std::chrono::microseconds{200};
 
 Worker::Worker(unsigned id, std::vector<nic::Queue*> queues, const nic::Pools& pools,
                Duration max_delay, RepairPolicy repairs, const Rcu& rcu)
@@ -39,6 +40,8 @@ bool Worker::poll(Instant now) {
   for (const auto [stage, plan, channel] : plan_->derivations) {
     is_busy |= stage != nullptr ? stage->poll(*plan, now, has_input) : channel->poll(now);
   }
+  for (Shard* shard : plan_->journaled) is_busy |= shard->take_from_journal(now);
+
   // A lone packet after a silence is seldom followed at once, so its output awaits no second look.
   const bool was_silent = !std::exchange(had_input_, has_input);
   if (!has_input || (was_silent && packets_.value() == packets_before + 1)) {
@@ -56,6 +59,9 @@ bool Worker::poll(Instant now) {
     answer_requests(now);
     is_busy = true;
   }
+  for (Recorder* recorder : plan_->recorders) recorder->publish();
+  for (Shard* shard : plan_->journaled) shard->publish_receipts();
+  polled_at_ = now;
   rcu_.quiescent(id_);
   return has_input || is_held_up || is_busy;
 }
@@ -121,6 +127,10 @@ Instant Worker::deadline() const {
     earliest = std::min(earliest, channel->deadline());
   for (const auto [stage, plan, channel] : plan_->derivations) {
     if (channel != nullptr) earliest = std::min(earliest, channel->deadline());
+  }
+  // The journal's reader cannot wake it.
+  for (const Shard* shard : plan_->journaled) {
+    if (shard->awaits_journal()) earliest = std::min(earliest, polled_at_ + kWaitForJournal);
   }
   return earliest;
 }

@@ -64,6 +64,7 @@ class alignas(kCacheLine) Worker {
   RepairPolicy repairs_;
   std::vector<Request> requests_;  ///< of this poll
   bool had_input_ = false;         ///< in the poll before
+  Instant polled_at_;
   const WorkerPlan no_plan_;
   const WorkerPlan* plan_ = &no_plan_;
   std::atomic<const WorkerPlan*> published_{&no_plan_};

@@ -16,6 +16,16 @@ std::size_t BurstReader::add(std::span<const Bytes> events, const schemas::Bindi
 
 Burst BurstReader::take() { return memory_.remember({events_.data(), std::exchange(size_, 0)}); }
 
+Burst BurstReader::remember(std::span<const schemas::Event> events) {
+  return memory_.remember(events);
+}
+
+bool BurstReader::looks_back() const { return memory_.is_in_use(); }
+
+void BurstReader::forget_keys() { memory_.forget_keys(); }
+
+void BurstReader::forget_all_but_lookups() { memory_.forget(); }
+
 void BurstReader::forget() {
   reader_.forget();
   memory_.forget();

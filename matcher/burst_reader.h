@@ -38,6 +38,16 @@ class BurstReader {
   /// Ends the burst, which lasts until the next `add`, if its events' bytes do.
   Burst take();
 
+  /// The same for at most a burst of events that something else has read.
+  Burst remember(std::span<const schemas::Event> events);
+
+  // For taking up a session that is under way.
+  void learn(std::span<const EventReader::Known> lookups) { reader_.learn(lookups); }
+  [[nodiscard]] bool looks_back() const;
+  /// Forgets histories and windows, and keeps the orders.
+  void forget_keys();
+  void forget_all_but_lookups();
+
   /// Starts afresh, as a new session must. The burst must be empty.
   void forget();
 

@@ -123,6 +123,25 @@ EventReader::Tally EventReader::read(std::span<const Bytes> input, const Binding
   return true;
 }
 
+std::vector<EventReader::Known> EventReader::known() const {
+  std::vector<Known> all;
+  for (std::size_t key = 0; key < keys_used_; ++key) {
+    if (is_known_[key]) all.push_back({key, values_[key].text});
+  }
+  return all;
+}
+
+/// As the next event that carries it will most likely have it. If not, that goes the slow way once.
+void EventReader::learn(std::span<const Known> values) {
+  for (const auto& [key, text] : values) {
+    if (key == 0 || key >= kKeys) continue;
+    const Key letters = load_big<Key>(text.data());
+    values_[key] = {.padded = byte_swap(letters | (padding_of(letters) & kSpaces)), .text = text};
+    is_known_[key] = true;
+    keys_used_ = std::max<std::size_t>(keys_used_, key + 1);
+  }
+}
+
 void EventReader::forget() {
   std::fill_n(values_.begin(), keys_used_, Value{});
   std::fill_n(is_known_.begin(), std::exchange(keys_used_, 0), false);

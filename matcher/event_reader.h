@@ -26,6 +26,15 @@ class EventReader {
 
   void forget();
 
+  /// One key's value, as a checkpoint keeps it.
+  struct Known {
+    std::uint64_t key = 0;
+    std::array<std::byte, 8> text{};
+  };
+  /// This one allocates.
+  [[nodiscard]] std::vector<Known> known() const;
+  void learn(std::span<const Known> values);
+
  private:
   /// A key's value. Both are as they lie in memory.
   struct Value {

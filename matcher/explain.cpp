@@ -16,6 +16,7 @@ using schemas::Field;
 
 constexpr std::size_t kMaxShown = 4;
 constexpr std::size_t kMaxQuoted = 100;
+constexpr std::size_t kMaxClauses = 100;
 
 std::string spell_decimal(Int128 units, unsigned places) {
   std::string digits = fmt::format("{:0{}}", units < 0 ? -units : units, places + 1);
@@ -80,7 +81,54 @@ class Explainer {
     return kept;
   }
 
+  void add_clauses(NodeId id, const schemas::Event& event, const Surroundings& surroundings,
+                   std::vector<Verdict::Clause>& clauses) const {
+    const Node& node = filter_.nodes[id];
+    if (clauses.size() == kMaxClauses) return;
+    if (joins_clauses(node)) {
+      for (const NodeId operand : node.operands) add_clauses(operand, event, surroundings, clauses);
+      return;
+    }
+    clauses.push_back({quoted(id), evaluate(filter_, id, event, surroundings)});
+    add_values(node, event, surroundings, clauses.back());
+  }
+
  private:
+  /// `in` and `between` are written out as comparisons, whose texts overlap.
+  [[nodiscard]] bool joins_clauses(const Node& node) const {
+    const auto overlap = [&](NodeId a, NodeId b) {
+      return filter_.nodes[a].range.end > filter_.nodes[b].range.begin;
+    };
+    return (node.op == Operator::kAll || node.op == Operator::kAny) && node.operands.size() != 1 &&
+           std::ranges::adjacent_find(node.operands, overlap) == node.operands.end();
+  }
+
+  void add_values(const Node& node, const schemas::Event& event, const Surroundings& surroundings,
+                  Verdict::Clause& clause) const {
+    for (const NodeId operand : node.operands)
+      add_values(filter_.nodes[operand], event, surroundings, clause);
+    if (!node.reads()) return;
+    Column column{node.path};
+    column.recall = node.recall;
+    const Field& field = filter_.field_of(node);
+    std::optional<std::string>& value = clause.values[name_of(column)];
+    const std::optional<Key> key = node.recall != kNoRecall ? surroundings.recalled(node.recall)
+                                                            : read_key(field, node.path, event);
+    if (!key) return;
+    if (holds_words(field)) {
+      value = node.recall != kNoRecall
+                  ? "an earlier text"
+                  : fmt::format("\"{:.{}}\"", read_text(field, node.path, event).value_or(""),
+                                kMaxQuoted);
+    } else if (node.op == Operator::kTimeOfDay) {
+      value = spell_clock(
+          static_cast<std::int64_t>(schemas::TimeOfDay{field}(integer_of_key(field, *key))) *
+          field.tick);
+    } else {
+      value = field.parts.empty() && !field.is_mixed ? spell(column, *key) : "there";
+    }
+  }
+
   [[nodiscard]] std::string quoted(NodeId id) const {
     auto [begin, end] = filter_.nodes[id].range;
     const std::string_view text = source_.substr(begin, end - begin);
@@ -170,6 +218,13 @@ std::size_t rows_of(const Term& term) {
 }
 
 }  // namespace
+
+Verdict judge(const Filter& filter, std::string_view source, const schemas::Event& event,
+              const Surroundings& surroundings) {
+  Verdict verdict{evaluate(filter, filter.root, event, surroundings)};
+  Explainer{filter, source}.add_clauses(filter.root, event, surroundings, verdict.clauses);
+  return verdict;
+}
 
 Result<Explanation> explain(const schemas::Schema& schema, std::string_view filter,
                             RuleOptions options) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "matcher/language/evaluator.h"
 #include "matcher/rule.h"
 
 namespace penstock::matcher {
@@ -28,6 +30,24 @@ struct Explanation {
 /// Refuses what `compile` refuses.
 Result<Explanation> explain(const schemas::Schema& schema, std::string_view filter,
                             RuleOptions options);
+
+/// What a filter makes of one event, in words.
+struct Verdict {
+  /// A part that `and` and `or` join with the others.
+  struct Clause {
+    std::string text;
+    Truth truth = Truth::kUnknown;
+    /// Of each field that it reads; nothing if the event lacks that.
+    std::map<std::string, std::optional<std::string>> values;
+  };
+
+  Truth truth = Truth::kUnknown;
+  std::vector<Clause> clauses;  ///< the first hundred
+};
+
+/// `source` is the filter's text.
+Verdict judge(const Filter& filter, std::string_view source, const schemas::Event& event,
+              const Surroundings& surroundings);
 
 /// False only if it surely cannot.
 bool can_ever_match(const Filter& filter);

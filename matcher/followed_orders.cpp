@@ -24,6 +24,16 @@ bool FollowedOrders::insert(const Record& record) {
   return true;
 }
 
+std::vector<std::uint64_t> FollowedOrders::orders() const {
+  std::vector<bool> is_free(ever_used_ + 1);
+  for (Link at = free_; at != kNone; at = cells_[at].next) is_free[at] = true;
+  std::vector<std::uint64_t> all;
+  for (Link at = 1; at <= ever_used_; ++at) {
+    if (!is_free[at]) all.push_back(cells_[at].record.order);
+  }
+  return all;
+}
+
 void FollowedOrders::clear() {
   // By the cells rather than the buckets, so that the cost follows what the session used.
   for (Link at = 1; at <= ever_used_; ++at) head_of(cells_[at].record.order) = kNone;

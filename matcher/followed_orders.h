@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "base/zeroed_array.h"
 #include "matcher/burst.h"
@@ -48,6 +49,8 @@ class FollowedOrders {
   }
 
   void clear();
+  /// Of all its records. This one allocates.
+  [[nodiscard]] std::vector<std::uint64_t> orders() const;
 
  private:
   using Link = std::uint32_t;

@@ -56,6 +56,23 @@ void Selector::forget() {
   followed_count_.set(0);
 }
 
+bool Selector::adopt(TargetId target, std::uint64_t order, std::optional<std::uint64_t> quantity) {
+  orders_.update(order, [&](const FollowedOrders::Record& each) { return each.target != target; });
+  const bool has_room =
+      !quantity || orders_.insert({order, *quantity, target, targets_[target].generation});
+  followed_count_.set(orders_.size());
+  return has_room;
+}
+
+std::optional<std::uint64_t> Selector::quantity_of(TargetId target, std::uint64_t order) {
+  std::optional<std::uint64_t> quantity;
+  orders_.update(order, [&](const FollowedOrders::Record& each) {
+    if (each.target == target) quantity = each.quantity;
+    return true;
+  });
+  return quantity;
+}
+
 void Selector::found(std::span<const Match> matches) {
   if (!popular_rules_.empty()) {
     for (const auto [event, target] : matches) slices_.of(target).add(event);

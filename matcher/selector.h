@@ -54,6 +54,14 @@ class Selector {
   /// Starts afresh, as a new session must.
   void forget();
 
+  /// Has a target follow an order whose add it got some other way, or with no quantity follow it no
+  /// longer. Returns false if there is no room.
+  bool adopt(TargetId target, std::uint64_t order, std::optional<std::uint64_t> quantity);
+  /// What is left of an order, if the target follows it.
+  std::optional<std::uint64_t> quantity_of(TargetId target, std::uint64_t order);
+  /// Those that any target follows. This one allocates.
+  [[nodiscard]] std::vector<std::uint64_t> orders() const { return orders_.orders(); }
+
   /// For any thread.
   [[nodiscard]] std::uint64_t followed_orders() const { return followed_count_.value(); }
 

@@ -61,8 +61,8 @@ class Queue {
   /// unused. A packet that cannot be sent is counted under the reason.
   virtual void send(Mbuf payload, const Route& route) = 0;
 
-  /// The same, from the address that a datagram of the current burst came to, and back to its
-  /// source. The payload is one segment.
+  /// The same, from the address that a datagram came to, and back to its source. That is of the
+  /// current burst, or its buffer has been held since. The payload is one segment.
   virtual void reply(Mbuf payload, const Datagram& request) = 0;
 
   /// Hands queued packets to the device. Returns false if some must wait for a later call.

@@ -10,6 +10,7 @@
 #include "plant/capture.h"
 #include "plant/demand.h"
 #include "plant/plant.h"
+#include "plant/queue.h"
 #include "plant/report.h"
 #include "plant/users.h"
 
@@ -96,6 +97,12 @@ void keys_of(Is<DemandQuestion> auto& question, auto& key) {
   key("version", question.version, kOptional);
 }
 
+void keys_of(Is<Journaling> auto& journal, auto& key) {
+  key("size", journal.size, kOptional);
+  key("age", journal.age, kOptional);
+  key("sync", journal.sync, kOptional);
+}
+
 void keys_of(Is<Channel> auto& channel, auto& key) {
   key("name", channel.name);
   key("schema", channel.schema);
@@ -117,6 +124,7 @@ void keys_of(Is<Channel> auto& channel, auto& key) {
   key("on_demand", channel.on_demand, kOptional);
   key("direct", channel.is_direct, kOptional);
   key("derived", channel.derived, kOptional);
+  key("journal", channel.journal, kOptional);
   const Admission open;
   key("allow_from", channel.admission.sources, Usually{open.sources});
   key("publishers", channel.admission.publishers, Usually{open.publishers});
@@ -160,6 +168,10 @@ void keys_of(Is<Subscription> auto& subscription, auto& key) {
   key("on_full", subscription.options.flow.on_full, Usually{usual.on_full});
   key("conflate", subscription.options.flow.conflate, Usually{usual.conflate});
   key("runs_code", subscription.options.runs_code, Usually{false});
+  key("paced", subscription.options.is_paced, Usually{false});
+  key("causal", subscription.options.is_causal, Usually{false});
+  key("member", subscription.options.member, Usually{std::string{}});
+  key("snapshot", subscription.has_snapshot, Usually{false});
   key("share", subscription.share, Usually{std::string{}});
   key("owner", subscription.owner, Usually{std::string{}});
   key("own_filter", subscription.own_filter, Usually{std::optional<std::string>{}});
@@ -183,6 +195,47 @@ void keys_of(Is<Plant> auto& plant, auto& key) {
   key("booked", plant.booked, kOptional);
 }
 
+void keys_of(Is<Queue> auto& queue, auto& key) {
+  key("name", queue.name);
+  key("channel", queue.channel);
+  key("filter", queue.filter, kOptional);
+  key("durable", queue.is_durable, kOptional);
+  key("follow", queue.follow, kOptional);
+  key("include_status", queue.include_status, kOptional);
+  key("key", queue.key, kOptional);
+  key("ack_within", queue.ack_within, kOptional);
+  key("max_tries", queue.max_tries, kOptional);
+  key("owner", queue.owner, kOptional);
+  key("origin", queue.origin, kOptional);
+}
+
+void keys_of(Is<QueueCall> auto& call, auto& key) {
+  key("member", call.member);
+  key("first", call.is_first, kOptional);
+  key("last", call.is_last, kOptional);
+  key("acknowledged", call.acknowledged, kOptional);
+  key("fetches", call.fetches, kOptional);
+  key("room", call.room, kOptional);
+  key("wait", call.wait, kOptional);
+  key("formats", call.formats, kOptional);
+  key("after", call.after, kOptional);
+  key("waiting", call.waiting, kOptional);
+  key("taken", call.taken, kOptional);
+}
+
+void keys_of(Is<View> auto& view, auto& key) {
+  key("number", view.number);
+  key("members", view.members);
+  key("joined", view.joined);
+  key("left", view.left);
+  key("failed", view.failed);
+}
+
+void keys_of(Is<Rewind> auto& rewind, auto& key) {
+  key("subscription", rewind.subscription);
+  key("position", rewind.position);
+}
+
 void keys_of(Is<Change> auto& change, auto& key) {
   key("remove_subscriptions", change.remove_subscriptions);
   key("remove_channels", change.remove_channels);
@@ -192,6 +245,8 @@ void keys_of(Is<Change> auto& change, auto& key) {
   key("only_cancels_from", change.only_cancels_from, kOptional);
   key("booked", change.booked, kOptional);
   key("revise_channels", change.revise_channels, kOptional);
+  key("rewinds", change.rewinds, Usually{std::vector<Rewind>{}});
+  key("are_lapsed", change.are_lapsed, Usually{false});
 }
 
 void keys_of(Is<Reading> auto& reading, auto& key) {
@@ -204,6 +259,12 @@ void keys_of(Is<SourceReport> auto& source, auto& key) {
   key("events", source.events);
   key("queued", source.queued);
   key("queued_bytes", source.queued_bytes);
+}
+
+void keys_of(Is<JournalReport> auto& journal, auto& key) {
+  key("position", journal.position);
+  key("written", journal.written);
+  key("fault", journal.fault);
 }
 
 void keys_of(Is<ChannelReport> auto& channel, auto& key) {
@@ -222,6 +283,9 @@ void keys_of(Is<ChannelReport> auto& channel, auto& key) {
   key("at", channel.at);
   key("code_fault", channel.code_fault);
   key("code_skip", channel.code_skip);
+  key("journal", channel.journal);
+  key("view", channel.view);
+  key("members", channel.members);
 }
 
 void keys_of(Is<StreamReport> auto& stream, auto& key) {
@@ -464,6 +528,9 @@ PENSTOCK_CODEC(Roster);
 PENSTOCK_CODEC(Plant);
 PENSTOCK_CODEC(Change);
 PENSTOCK_CODEC(Booking);
+PENSTOCK_CODEC(View);
+PENSTOCK_CODEC(Queue);
+PENSTOCK_CODEC(QueueCall);
 PENSTOCK_CODEC(Report);
 PENSTOCK_CODEC(Inquiry);
 PENSTOCK_CODEC(CaptureTarget);

@@ -12,7 +12,7 @@
 
 namespace penstock::plant {
 
-inline constexpr std::uint16_t kProtocolVersion = 4;
+inline constexpr std::uint16_t kProtocolVersion = 5;
 inline constexpr std::size_t kMaxMessageBody = std::size_t{1} << 30;
 
 /// On the socket: `PSTK`, version (2 bytes), kind (2), the body's size (4), all big-endian, and the

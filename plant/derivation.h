@@ -57,9 +57,6 @@ struct Derivation {
   bool has_output = false;  ///< the code makes events of the channel's schema, or else only filters
   bool has_state = false;   ///< in the code, or in a filter that looks back
 
-  /// Whether it must run even with no subscriber.
-  [[nodiscard]] bool is_restless() const { return has_state || is_paused; }
-
   friend bool operator==(const Derivation&, const Derivation&) = default;
 };
 

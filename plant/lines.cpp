@@ -32,7 +32,9 @@ std::string to_lines(const Change& change) {
                                      change.at,
                                      change.only_cancels_from,
                                      change.booked,
-                                     change.revise_channels}),
+                                     change.revise_channels,
+                                     change.rewinds,
+                                     change.are_lapsed}),
                     change.put_subscriptions);
 }
 

@@ -7,6 +7,7 @@ plant = declare_dependency(
       'codec.cpp',
       'connection.cpp',
       'derivation.cpp',
+      'journaling.cpp',
       'json.cpp',
       'lines.cpp',
       'local_socket.cpp',
@@ -16,7 +17,7 @@ plant = declare_dependency(
       'state_folder.cpp',
       'users.cpp',
     ),
-    dependencies: plant_libraries,
+    dependencies: [plant_libraries, dependency('absl_time', include_type: 'system')],
   ),
   dependencies: plant_libraries,
 )

@@ -13,6 +13,7 @@
 #include "base/endpoint.h"
 #include "base/result.h"
 #include "plant/derivation.h"
+#include "plant/journaling.h"
 
 /// What the operator has asked for: the words that `ctl/` and `dataplane/` share.
 namespace penstock::plant {
@@ -22,6 +23,7 @@ inline constexpr std::size_t kMaxLines = 2;
 inline constexpr std::size_t kMaxStreamsOfChannel = 65'536;
 inline constexpr std::size_t kMaxFormatsOfChannel = 256;
 inline constexpr std::size_t kMaxSubscriptions = 2'000'000;
+inline constexpr std::size_t kMaxMembers = 256;  ///< of one channel
 inline constexpr unsigned kHighestPriority = 7;
 
 enum class Framing { kMoldUdp64, kIexTp, kNative };
@@ -86,8 +88,13 @@ struct Channel {
   bool is_direct = false;  ///< and send to its leases themselves
   std::optional<Derivation> derived;
   Admission admission;
+  std::optional<Journaling> journal;
 
   [[nodiscard]] bool takes_publishers() const { return framing == Framing::kNative && !derived; }
+  /// Of a derived one: whether it must run even with no subscriber.
+  [[nodiscard]] bool is_restless() const {
+    return derived->has_state || derived->is_paused || journal;
+  }
   [[nodiscard]] bool derives_from(std::string_view source) const;
 
   friend bool operator==(const Channel&, const Channel&) = default;
@@ -125,6 +132,14 @@ struct StreamOptions {
   Flow flow;
   bool runs_code = false;  ///< its subscriber can run a derived channel's code, and its own filter
 
+  // Only a lease has these.
+  bool is_paced = false;   ///< its subscriber says how far it has read a replay
+  bool is_causal = false;  ///< it has stamps, by which its subscriber merges it with others
+  std::string member;      ///< its subscriber's name in the channel's views; empty for none
+
+  /// Whether it has something to say even while its channel is in no session.
+  [[nodiscard]] bool is_always_open() const { return is_causal || !member.empty(); }
+
   friend bool operator==(const StreamOptions&, const StreamOptions&) = default;
 };
 
@@ -140,6 +155,8 @@ struct Subscription {
   std::string owner;  ///< the id of the token that it ends with; empty for the plant's own
   std::optional<std::string>
       own_filter;  ///< as it was asked for, if `filter` has more forced on it
+
+  bool has_snapshot = false;  ///< it begins with one, whenever it comes into force
 
   friend bool operator==(const Subscription&, const Subscription&) = default;
 };
@@ -162,6 +179,24 @@ struct Place {
 /// Reads `[SESSION:]N`.
 Result<Place> parse_place(std::string_view text);
 
+/// Who a channel's members are, from some place among its events on.
+struct View {
+  std::uint64_t number = 0;
+  std::vector<std::string> members;  ///< the eldest first
+  // Since the view before.
+  std::vector<std::string> joined;
+  std::vector<std::string> left;
+  std::vector<std::string> failed;
+};
+
+/// Has a new subscription begin in its channel's past. It is never stored.
+struct Rewind {
+  std::string subscription;
+  std::uint64_t position = 0;  ///< in the journal
+
+  friend bool operator==(const Rewind&, const Rewind&) = default;
+};
+
 /// Made whole or not at all. Removals come first, and subscriptions last.
 struct Change {
   std::vector<std::string> remove_subscriptions;
@@ -174,7 +209,9 @@ struct Change {
   /// cancel what is booked for them, from this event of the running session on.
   std::optional<std::uint64_t> only_cancels_from;
   std::vector<Change> booked;            ///< in their order, for the channels that it adds
-  std::vector<Channel> revise_channels;  ///< with another derivation or admission
+  std::vector<Channel> revise_channels;  ///< with another derivation, admission or retention
+  std::vector<Rewind> rewinds;
+  bool are_lapsed = false;  ///< the leases that it removes have run out
 
   /// The names of those that it puts or removes.
   [[nodiscard]] std::set<std::string_view> subscriptions() const;

@@ -18,6 +18,12 @@ struct SourceReport {
   std::uint64_t queued_bytes = 0;
 };
 
+struct JournalReport {
+  std::uint64_t position = 0;  ///< where the channel is
+  std::uint64_t written = 0;   ///< and the files
+  std::string fault;           ///< why they cannot be written, if so
+};
+
 struct ChannelReport {
   std::string name;
   unsigned worker = 0;
@@ -36,6 +42,10 @@ struct ChannelReport {
   std::string at;          ///< where its code runs now
   std::string code_fault;  ///< the latest, with its line
   std::string code_skip;   ///< the same for a field that an event lacked
+
+  std::optional<JournalReport> journal;
+  std::uint64_t view = 0;  ///< the number of the latest
+  std::vector<std::string> members;
 
   [[nodiscard]] bool is_in_session() const { return state == "live" || state == "stale"; }
 };

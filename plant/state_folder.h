@@ -26,6 +26,11 @@ class StateFolder {
 
   [[nodiscard]] const Path& root() const { return root_; }
   [[nodiscard]] Path registry() const { return root_ / "registry.db"; }
+  /// Each channel's is a folder in it. `configured` takes its place, unless that is empty.
+  [[nodiscard]] Path journals(const Path& configured) const {
+    return configured.empty() ? root_ / "journals" : configured;
+  }
+  [[nodiscard]] Path queues() const { return root_ / "queues.db"; }
   [[nodiscard]] Path control_lock() const { return root_ / "ctl.lock"; }
   [[nodiscard]] Path control_socket() const { return root_ / "ctl.sock"; }
   [[nodiscard]] Path dataplane_lock() const { return root_ / "dataplane.lock"; }

@@ -56,6 +56,16 @@ struct Slot {
     return (is_big_endian ? byte_swap(word) : word) >> shift & mask;
   }
 
+  /// The slot is present. Bits that do not fit are left out.
+  void write(MutableBytes event, std::uint64_t value) const {
+    const auto in_order = [&](std::uint64_t word) {
+      return is_big_endian ? byte_swap(word) : word;
+    };
+    const std::uint64_t rest = in_order(window_of(event, window)) & ~(mask << shift);
+    const std::uint64_t word = in_order(rest | (value & mask) << shift);
+    std::memcpy(&event[window], &word, std::min(sizeof word, event.size()));
+  }
+
   /// As `ndr::Value::integer`.
   [[nodiscard]] Int128 integer(Bytes event) const {
     const std::uint64_t value = bits(event);

@@ -32,6 +32,13 @@ void Reorderer::begin_session(const SessionName& name, Sequence first, Instant n
   sink_.begin_session(name, first);
 }
 
+void Reorderer::resume(const SessionName& name, Sequence next) {
+  session_.begin(name, kFirstSequence, {});
+  session_.skip_to(next);
+  holes_.restart(next);
+  counters_.sessions.add();
+}
+
 void Reorderer::move_start(Sequence first, Instant now) {
   if (first < session_.first()) {
     holes_.miss_all_from(first, now);

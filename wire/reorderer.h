@@ -73,6 +73,8 @@ class Reorderer {
 
   /// First passes on all that waits in the session before, and ends that.
   void begin_session(const SessionName& name, Sequence first, Instant now);
+  /// Takes up a session that was under way, before any packet. The sink is not told.
+  void resume(const SessionName& name, Sequence next);
   /// Has the session count from another number. It must not have passed an event yet.
   void move_start(Sequence first, Instant now);
 

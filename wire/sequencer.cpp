@@ -34,6 +34,12 @@ Sequencer::Sequencer(const Settings& settings, Sink& sink)
       on_trial_{settings.framing, settings.reorder_bytes},
       reorderer_{settings, sink, counters_} {}
 
+void Sequencer::resume(const SessionName& name, Sequence next) {
+  reorderer_.resume(name, next);
+  for (Line& line : lines_)
+    line.join(session(), {.first = kFirstSequence, .end = next, .steps = 1});
+}
+
 inline std::optional<Packet> Sequencer::read(Bytes datagram) {
   counters_.packets.add();
   std::optional<Packet> packet = parse(framing_, datagram, Room{room_});

@@ -31,6 +31,9 @@ class Sequencer {
 
   Sequencer(const Settings& settings, Sink& sink);
 
+  /// Before any packet: goes on as if every line had brought a session up to `next`.
+  void resume(const SessionName& name, Sequence next);
+
   /// Returns false if the datagram is malformed.
   bool accept(Bytes datagram, std::size_t line, Instant now);
 

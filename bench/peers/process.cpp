@@ -26,25 +26,7 @@ FileDescriptor open_tcp_socket() {
 
 }  // namespace
 
-TemporaryFolder::TemporaryFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "penstock-peers-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw std::runtime_error{"cannot make a temporary folder: " + errno_text()};
-  }
-  path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-std::string TemporaryFolder::write(const std::string& name, const std::string& text) const {
-  std::ofstream{path_ / name} << text;
-  return path_ / name;
-}
-
-Process::Process(std::vector<std::string> command, const TemporaryFolder& folder)
+Process::Process(std::vector<std::string> command, const ScratchFolder& folder)
     : name_{std::filesystem::path{command.front()}.filename()},
       log_{folder.path() / (name_ + ".out")} {
   std::vector<char*> words(command.size() + 1);

@@ -8,30 +8,18 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/scratch_folder.h"
+
 /// Brokers as child processes.
 namespace penstock::peers {
 
-/// Removed with all that it holds.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// Returns the file's path.
-  [[nodiscard]] std::string write(const std::string& name, const std::string& text) const;
-
- private:
-  std::filesystem::path path_;
-};
+using support::ScratchFolder;
 
 /// Stopped when it is destroyed, or when the thread that started it dies.
 class Process {
  public:
   /// The program is looked for on PATH. Its output goes to a file in the folder.
-  Process(std::vector<std::string> command, const TemporaryFolder& folder);
+  Process(std::vector<std::string> command, const ScratchFolder& folder);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -1,6 +1,8 @@
 """Jobs that drive a new `penstockd` through `penctl`."""
 import json
 import random
+import statistics
+import struct
 import subprocess
 import tempfile
 import time
@@ -84,3 +86,45 @@ def bytes_published(place: str) -> int:
 
 def source_filter(_: Path) -> Figures:
     return {"source_filter times_fewer": bytes_published("appliance") / bytes_published("source")}
+
+
+def itch_adds(count: int) -> bytes:
+    """Length-prefixed. Each is deleted a thousand adds later, as books stay small."""
+    dice = random.Random(1)
+    messages = []
+    for order in range(count):
+        locate = 1 + order % SYMBOLS
+        messages.append(struct.pack(
+            "!HcH8xQcI8sI", 36, b"A", locate, order, b"B", dice.randrange(10000),
+            f"S{locate}".ljust(8).encode(), dice.randrange(5_000_000)))
+        gone = (order - 1000) % count
+        messages.append(struct.pack("!HcH8xQ", 19, b"D", 1 + gone % SYMBOLS, gone))
+    return b"".join(messages)
+
+
+def replay(_: Path) -> Figures:
+    """Whole commands, which print the same 1% of the adds among 20 million events."""
+    with new_appliance() as appliance:
+        day, line = appliance.folder / "day.itch", "127.0.0.1:40001"
+        day.write_bytes(itch_adds(200_000) * 50)
+        appliance.run("channel", "add", "feed", "--schema", "itch50", "--listen", line, "--journal")
+        appliance.run("replay", day, "--to", line, "--rate", "2000000")
+        wish = ["--filter", "type == 'A' && shares < 100", "--json"]
+        scan = ["scan", str(day), "--schema", "itch50", *wish]
+        wanted = appliance.run(*scan)
+        if json.loads(appliance.run("journal", "feed", "--verify", "--json"))["gaps"]:
+            raise JobError("the journal did not get all of the feed")
+
+        def seconds(*words: str) -> float:
+            start = time.monotonic()
+            printed = appliance.run(*words)
+            spent = time.monotonic() - start
+            if printed != wanted:
+                raise JobError(f"{words[0]} printed other events")
+            return spent
+
+        tail = ["tail", "feed", "--from", "start", "--limit", str(wanted.count("\n")), *wish]
+        turns = [(seconds(*scan), seconds(*tail)) for _turn in range(5)]
+        return {"replay scan_s": statistics.median(scanned for scanned, _tailed in turns),
+                "replay tail_s": statistics.median(tailed for _scanned, tailed in turns),
+                "replay share_of_scan": statistics.median(one / other for one, other in turns)}

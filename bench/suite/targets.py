@@ -90,6 +90,13 @@ TARGETS: list[tuple[Job, list[Target]]] = [
     (benchmark("bad_neighbours"), [
         at_least(90, "rate beside bad desks, %", "bad_neighbours rate_percent")]),
     (benchmark("capturing"), [at_most(10, "cost of a capture, %", "capturing cost_percent")]),
+    (benchmark("journal_"), [
+        at_least(0.5, "journal: share of a plain write's rate", "journal_write share_of_plain"),
+        at_most(10, "cost of a journal, %", "journal_cost/subscriptions:100000 cost_percent"),
+        at_most(2, "ten times the journal: start-up, times", "journal_start ratio"),
+        at_most(2, "ten times the journal: a seek, times", "journal_seek ratio")]),
+    (Job("replay", daemon_jobs.replay), [
+        at_least(0.5, "filtered replay: share of scan's rate", "replay share_of_scan")]),
     (Job("match_quotes", match_quotes), index_targets(100_000) + index_targets(1_000_000)),
     *map(no_symbol, ["narrow_ranges", "regular_expressions", "topic_patterns"]),
     (benchmark("million"), [

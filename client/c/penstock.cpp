@@ -17,6 +17,8 @@ struct penstock_subscriber {
   penstock::client::Subscriber core;
   penstock_delivery delivery{};
   std::string notice;
+  penstock_view view{};
+  std::vector<const char*> names;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -130,9 +132,57 @@ penstock_delivery_kind to_c(Delivery::Kind kind) {
     case Delivery::Kind::kNewSession: return PENSTOCK_NEW_SESSION;
     case Delivery::Kind::kStale: return PENSTOCK_STALE;
     case Delivery::Kind::kLive: return PENSTOCK_LIVE;
+    case Delivery::Kind::kCaughtUp: return PENSTOCK_CAUGHT_UP;
+    case Delivery::Kind::kView: return PENSTOCK_VIEW;
+    case Delivery::Kind::kStamp:
     case Delivery::Kind::kEndOfSession: break;
   }
   return PENSTOCK_END_OF_SESSION;
+}
+
+const penstock_view& keep(penstock_subscriber& subscriber, const plant::View& view) {
+  std::vector<const char*>& names = subscriber.names;
+  const std::array lists{&view.members, &view.joined, &view.left, &view.failed};
+  std::array<std::size_t, lists.size()> starts{};
+  names.clear();
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    starts.at(i) = names.size();
+    for (const std::string& name : *lists.at(i)) names.push_back(name.c_str());
+    names.push_back(nullptr);
+  }
+  return subscriber.view = {view.number, &names[starts[0]], &names[starts[1]], &names[starts[2]],
+                            &names[starts[3]]};
+}
+
+Result<Subscriber::Settings> settings_of(const penstock_subscription* subscription,
+                                         const penstock_type* type) {
+  TRY_ASSIGN(const auto what, copy_of(subscription, "penstock_subscription"));
+  TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
+  if (const std::uint64_t unknown =
+          what.flags & ~std::uint64_t{PENSTOCK_INCLUDE_STATUS | PENSTOCK_SNAPSHOT}) {
+    return fail("libpenstock {} lacks the flags {:#x}", PENSTOCK_VERSION, unknown);
+  }
+  return Subscriber::Settings{.channel = text_or_none(what.channel),
+                              .filter = text_or_none(what.filter),
+                              .follow = text_or_none(what.follow),
+                              .include_status = (what.flags & PENSTOCK_INCLUDE_STATUS) != 0,
+                              .format = std::move(format),
+                              .output = kStructs,
+                              .from = text_or_none(what.from),
+                              .has_snapshot = (what.flags & PENSTOCK_SNAPSHOT) != 0,
+                              .durable = text_or_none(what.durable),
+                              .queue = text_or_none(what.queue),
+                              .member = text_or_none(what.member)};
+}
+
+penstock_status open_publisher(const penstock_appliance* appliance, const char* channel,
+                               const penstock_type* type, bool is_durable,
+                               penstock_publisher** publisher) {
+  return open_into(publisher, [&]() -> Outcome<Publisher> {
+    TRY_ASSIGN(const Appliance where, appliance_of(appliance));
+    TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
+    return Publisher::open(where, text_or_none(channel), std::move(format), is_durable);
+  });
 }
 
 const penstock_delivery& keep(penstock_subscriber& subscriber, const Delivery& delivery) {
@@ -144,7 +194,10 @@ const penstock_delivery& keep(penstock_subscriber& subscriber, const Delivery& d
       .count = delivery.count,
       .event = delivery.event.data(),
       .type_name = delivery.sender != nullptr ? delivery.sender->root().name.c_str() : "",
-      .notice = is_event ? "" : subscriber.notice.c_str()};
+      .notice = is_event ? "" : subscriber.notice.c_str(),
+      .view = delivery.view != nullptr ? &keep(subscriber, *delivery.view) : nullptr,
+      .tries = delivery.tries,
+      .source = delivery.source};
   return subscriber.delivery;
 }
 
@@ -159,11 +212,13 @@ const char* penstock_version() { return PENSTOCK_VERSION; }
 
 penstock_status penstock_publisher_open(const penstock_appliance* appliance, const char* channel,
                                         const penstock_type* type, penstock_publisher** publisher) {
-  return open_into(publisher, [&]() -> Outcome<Publisher> {
-    TRY_ASSIGN(const Appliance where, appliance_of(appliance));
-    TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
-    return Publisher::open(where, text_or_none(channel), std::move(format));
-  });
+  return open_publisher(appliance, channel, type, false, publisher);
+}
+
+penstock_status penstock_publisher_open_durable(const penstock_appliance* appliance,
+                                                const char* channel, const penstock_type* type,
+                                                penstock_publisher** publisher) {
+  return open_publisher(appliance, channel, type, true, publisher);
 }
 
 penstock_status penstock_publish(penstock_publisher* publisher, const void* event) {
@@ -188,17 +243,24 @@ penstock_status penstock_subscribe(const penstock_appliance* appliance,
                                    const penstock_type* type, penstock_subscriber** subscriber) {
   return open_into(subscriber, [&]() -> Outcome<Subscriber> {
     TRY_ASSIGN(const Appliance where, appliance_of(appliance));
-    TRY_ASSIGN(const auto what, copy_of(subscription, "penstock_subscription"));
-    TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
-    if (const std::uint64_t unknown = what.flags & ~std::uint64_t{PENSTOCK_INCLUDE_STATUS}) {
-      return fail("libpenstock {} lacks the flags {:#x}", PENSTOCK_VERSION, unknown);
+    TRY_ASSIGN(Subscriber::Settings settings, settings_of(subscription, type));
+    return Subscriber::open(where, std::move(settings));
+  });
+}
+
+penstock_status penstock_subscribe_causal(const penstock_appliance* appliance, std::size_t count,
+                                          const penstock_subscription* const* subscriptions,
+                                          const penstock_type* const* types,
+                                          penstock_subscriber** subscriber) {
+  return open_into(subscriber, [&]() -> Outcome<Subscriber> {
+    TRY_ASSIGN(const Appliance where, appliance_of(appliance));
+    TRY(require(subscriptions, "list of subscriptions"));
+    TRY(require(types, "list of types"));
+    std::vector<Subscriber::Settings> all;
+    for (std::size_t i = 0; i < count; ++i) {
+      TRY_ASSIGN(all.emplace_back(), settings_of(subscriptions[i], types[i]));
     }
-    return Subscriber::open(where, {.channel = text_or_none(what.channel),
-                                    .filter = text_or_none(what.filter),
-                                    .follow = text_or_none(what.follow),
-                                    .include_status = (what.flags & PENSTOCK_INCLUDE_STATUS) != 0,
-                                    .format = std::move(format),
-                                    .output = kStructs});
+    return Subscriber::open_causal(where, std::move(all));
   });
 }
 
@@ -228,6 +290,13 @@ penstock_status penstock_next(penstock_subscriber* subscriber, std::int64_t wait
     return {};
   });
   return status == PENSTOCK_OK && *delivery == nullptr ? PENSTOCK_NOTHING : status;
+}
+
+penstock_status penstock_ack(penstock_subscriber* subscriber, std::uint64_t number) {
+  return guarded([&]() -> Outcome<> {
+    TRY(require(subscriber, "subscriber"));
+    return subscriber->core.acknowledge({&number, 1});
+  });
 }
 
 int penstock_descriptor(const penstock_subscriber* subscriber) {

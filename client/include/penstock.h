@@ -45,6 +45,12 @@ typedef struct penstock_publisher penstock_publisher;
 penstock_status penstock_publisher_open(const penstock_appliance* appliance, const char* channel,
                                         const penstock_type* type, penstock_publisher** publisher);
 
+/* The same, for a channel with a journal: an event counts as acknowledged only once it is on the
+ * disk, and a restart of the appliance neither loses nor repeats it there. */
+penstock_status penstock_publisher_open_durable(const penstock_appliance* appliance,
+                                                const char* channel, const penstock_type* type,
+                                                penstock_publisher** publisher);
+
 /* Copies the struct and what it points to, and waits only while too much is unacknowledged.
  * After an error the event has not been taken. */
 penstock_status penstock_publish(penstock_publisher* publisher, const void* event);
@@ -61,6 +67,8 @@ typedef struct penstock_subscriber penstock_subscriber;
 
 /* Status messages pass too, as with `penctl sub add --include status`. */
 #define PENSTOCK_INCLUDE_STATUS 1u
+/* It begins with the last value of every matching key, or the open orders. Needs a journal. */
+#define PENSTOCK_SNAPSHOT 2u
 
 typedef struct penstock_subscription {
   size_t struct_size;
@@ -68,6 +76,12 @@ typedef struct penstock_subscription {
   const char* filter; /* default: every event */
   const char* follow; /* a life cycle of the schema, such as "order"; default: none */
   uint64_t flags;
+  /* These three need a journal. A durable subscription or a queue is made if it does not exist, and
+   * only then does `from` count for it. */
+  const char* from;    /* as `penctl tail --from` takes it; default: now */
+  const char* durable; /* the name of a durable subscription to take over */
+  const char* queue;   /* or of a queue to join */
+  const char* member;  /* a name, under which it gets the channel's views and is in them */
 } penstock_subscription;
 
 /* Returns once the subscription is in force. It lasts until it is closed or the process dies.
@@ -75,6 +89,13 @@ typedef struct penstock_subscription {
 penstock_status penstock_subscribe(const penstock_appliance* appliance,
                                    const penstock_subscription* subscription,
                                    const penstock_type* type, penstock_subscriber** subscriber);
+
+/* One subscriber for up to 16 channels, each with its own type, whose events come in causal order:
+ * none before one that its publisher had received. */
+penstock_status penstock_subscribe_causal(const penstock_appliance* appliance, size_t count,
+                                          const penstock_subscription* const* subscriptions,
+                                          const penstock_type* const* types,
+                                          penstock_subscriber** subscriber);
 
 /* Receives the native stream that an operator's subscription sends `to` ADDR:PORT, from the first
  * event that it sees. A multicast group is joined at `local_address` (default: 127.0.0.1). For
@@ -89,25 +110,43 @@ typedef enum penstock_delivery_kind {
   PENSTOCK_GAP = 1,         /* events are missing for good */
   PENSTOCK_NEW_SESSION = 2, /* numbers start again, and events may have been missed */
   PENSTOCK_END_OF_SESSION = 3,
-  PENSTOCK_STALE = 4, /* the feed has stopped, or nothing has come from the appliance for 5 s */
-  PENSTOCK_LIVE = 5   /* it is stale no longer */
+  PENSTOCK_STALE = 4,     /* the feed has stopped, or nothing has come from the appliance for 5 s */
+  PENSTOCK_LIVE = 5,      /* it is stale no longer */
+  PENSTOCK_CAUGHT_UP = 6, /* the replay or the snapshot is over */
+  PENSTOCK_VIEW = 7       /* the channel's members have changed */
 } penstock_delivery_kind;
+
+/* Each list of names ends in a null pointer. */
+typedef struct penstock_view {
+  uint64_t number;
+  const char* const* members; /* the eldest first */
+  const char* const* joined;  /* these three since the view before */
+  const char* const* left;
+  const char* const* failed;
+} penstock_view;
 
 /* It and all that it points to belong to the subscriber, and last until its next `penstock_next`.
  * It may gain members. */
 typedef struct penstock_delivery {
   penstock_delivery_kind kind;
-  uint64_t number;       /* in the session, from 1: the event's, or the first missing one's */
-  uint64_t count;        /* of the events in a gap; 0 if it is not known */
-  const void* event;     /* a struct of the subscriber's type, or null for any other kind */
-  const char* type_name; /* the type that the event was published as */
-  const char* notice;    /* what any other kind means, for people */
+  uint64_t number;           /* in the session, from 1: the event's, or the first missing one's */
+  uint64_t count;            /* of the events in a gap; 0 if it is not known */
+  const void* event;         /* a struct of the subscriber's type, or null for any other kind */
+  const char* type_name;     /* the type that the event was published as */
+  const char* notice;        /* what any other kind means, for people */
+  const penstock_view* view; /* null for any other kind */
+  uint32_t tries;            /* in a queue: how often the event has been delivered, counting this */
+  uint32_t source;           /* in causal order: the place of its subscription, from 0 */
 } penstock_delivery;
 
 /* Waits for up to `wait_ms`, or without a limit if that is negative. A signal ends the wait.
  * Fails once the subscription has ended for good, as when its channel is removed. */
 penstock_status penstock_next(penstock_subscriber* subscriber, int64_t wait_ms,
                               const penstock_delivery** delivery);
+
+/* Acknowledges a queue's event, or a durable subscription's with all before it, by the `number` of
+ * its delivery, which there is the channel's. Returns once the appliance has stored that. */
+penstock_status penstock_ack(penstock_subscriber* subscriber, uint64_t number);
 
 /* Readable whenever `penstock_next` has work to do, which may yield nothing. Only wait on it. */
 int penstock_descriptor(const penstock_subscriber* subscriber);

@@ -3,6 +3,7 @@
 
 #include <penstock.h>
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
 namespace penstock {
@@ -38,7 +40,15 @@ struct Subscription {
   std::string filter{};
   std::string follow{};
   bool include_status = false;
+  std::string from{};
+  bool snapshot = false;
+  std::string durable{};
+  std::string queue{};
+  std::string member{};
 };
+
+/// When a publisher's events count as acknowledged.
+enum class Acknowledged { kWhenTaken, kOnDisk };
 
 /// An event, or a notice about the stream. What it points to lasts until the next one is taken.
 template <typename T>
@@ -49,6 +59,9 @@ struct Delivery {
   const T* event = nullptr;  ///< null in a notice
   std::string_view type_name;
   std::string_view notice;
+  const penstock_view* view = nullptr;
+  std::uint32_t tries = 1;
+  std::uint32_t source = 0;
 };
 
 inline constexpr std::chrono::milliseconds kForever{-1};
@@ -66,6 +79,28 @@ inline penstock_appliance to_c(const Appliance& appliance) {
           appliance.timeout.count()};
 }
 
+inline penstock_subscription to_c(const Subscription& wanted) {
+  return {sizeof(penstock_subscription),
+          wanted.channel.c_str(),
+          wanted.filter.c_str(),
+          wanted.follow.c_str(),
+          (wanted.include_status ? PENSTOCK_INCLUDE_STATUS : 0) |
+              (wanted.snapshot ? PENSTOCK_SNAPSHOT : 0),
+          wanted.from.c_str(),
+          wanted.durable.c_str(),
+          wanted.queue.c_str(),
+          wanted.member.c_str()};
+}
+
+template <typename T>
+std::optional<Delivery<T>> poll(penstock_subscriber* subscriber, std::chrono::milliseconds wait) {
+  const penstock_delivery* next = nullptr;
+  if (checked(penstock_next(subscriber, wait.count(), &next)) != PENSTOCK_OK) return std::nullopt;
+  return Delivery<T>{next->kind,      next->number, next->count, static_cast<const T*>(next->event),
+                     next->type_name, next->notice, next->view,  next->tries,
+                     next->source};
+}
+
 struct Close {
   void operator()(penstock_publisher* publisher) const { penstock_publisher_close(publisher); }
   void operator()(penstock_subscriber* subscriber) const { penstock_subscriber_close(subscriber); }
@@ -77,10 +112,13 @@ struct Close {
 template <typename T>
 class Publisher {
  public:
-  explicit Publisher(const std::string& channel, const Appliance& appliance = {}) {
+  explicit Publisher(const std::string& channel, const Appliance& appliance = {},
+                     Acknowledged when = Acknowledged::kWhenTaken) {
     const penstock_appliance where = detail::to_c(appliance);
     penstock_publisher* opened = nullptr;
-    detail::checked(penstock_publisher_open(&where, channel.c_str(), &type_of<T>(), &opened));
+    const auto open =
+        when == Acknowledged::kOnDisk ? penstock_publisher_open_durable : penstock_publisher_open;
+    detail::checked(open(&where, channel.c_str(), &type_of<T>(), &opened));
     handle_.reset(opened);
   }
 
@@ -100,9 +138,7 @@ class Subscriber {
  public:
   explicit Subscriber(const Subscription& subscription, const Appliance& appliance = {}) {
     const penstock_appliance where = detail::to_c(appliance);
-    const penstock_subscription what{sizeof(penstock_subscription), subscription.channel.c_str(),
-                                     subscription.filter.c_str(), subscription.follow.c_str(),
-                                     subscription.include_status ? PENSTOCK_INCLUDE_STATUS : 0};
+    const penstock_subscription what = detail::to_c(subscription);
     penstock_subscriber* opened = nullptr;
     detail::checked(penstock_subscribe(&where, &what, &type_of<T>(), &opened));
     handle_.reset(opened);
@@ -118,13 +154,12 @@ class Subscriber {
 
   /// Nothing if none came in `wait`, or a signal did.
   std::optional<Delivery<T>> poll(std::chrono::milliseconds wait = {}) {
-    const penstock_delivery* next = nullptr;
-    if (detail::checked(penstock_next(handle_.get(), wait.count(), &next)) != PENSTOCK_OK) {
-      return std::nullopt;
-    }
-    return Delivery<T>{next->kind,      next->number,
-                       next->count,     static_cast<const T*>(next->event),
-                       next->type_name, next->notice};
+    return detail::poll<T>(handle_.get(), wait);
+  }
+
+  /// For a queue or a durable subscription.
+  void ack(const Delivery<T>& delivery) {
+    detail::checked(penstock_ack(handle_.get(), delivery.number));
   }
 
   /// Calls `on_event(const T&)` and `on_notice(const Delivery<T>&)` on this thread, until one of
@@ -156,6 +191,46 @@ class Subscriber {
     }
   }
 
+  std::unique_ptr<penstock_subscriber, detail::Close> handle_;
+};
+
+/// Takes several channels, one for each of the types, in causal order.
+template <typename... T>
+class CausalSubscriber {
+  static_assert(((alignof(T) <= 8) && ...), "events are delivered at multiples of 8");
+
+ public:
+  static constexpr std::size_t kChannels = sizeof...(T);
+
+  explicit CausalSubscriber(const std::array<Subscription, kChannels>& subscriptions,
+                            const Appliance& appliance = {}) {
+    const penstock_appliance where = detail::to_c(appliance);
+    std::array<penstock_subscription, kChannels> each{};
+    std::array<const penstock_subscription*, kChannels> what{};
+    for (std::size_t i = 0; i < kChannels; ++i)
+      what[i] = &(each[i] = detail::to_c(subscriptions[i]));
+    const std::array<const penstock_type*, kChannels> types{&type_of<T>()...};
+    penstock_subscriber* opened = nullptr;
+    detail::checked(
+        penstock_subscribe_causal(&where, kChannels, what.data(), types.data(), &opened));
+    handle_.reset(opened);
+  }
+
+  /// As `Subscriber`'s. The delivery's `source` says which channel it is from.
+  std::optional<Delivery<void>> poll(std::chrono::milliseconds wait = {}) {
+    return detail::poll<void>(handle_.get(), wait);
+  }
+
+  /// Null unless the delivery is an event of that channel.
+  template <std::size_t kSource>
+  static auto event_of(const Delivery<void>& delivery) {
+    using Event = std::tuple_element_t<kSource, std::tuple<T...>>;
+    return delivery.source == kSource ? static_cast<const Event*>(delivery.event) : nullptr;
+  }
+
+  [[nodiscard]] int descriptor() const { return penstock_descriptor(handle_.get()); }
+
+ private:
   std::unique_ptr<penstock_subscriber, detail::Close> handle_;
 };
 

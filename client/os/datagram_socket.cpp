@@ -44,6 +44,13 @@ Result<Route> route_to(Ipv4 host) {
   return Route{bound_endpoint(probe).address, static_cast<std::size_t>(mtu - kIpAndUdpHeaders)};
 }
 
+std::size_t DatagramSocket::receive_buffer() const {
+  int granted = 0;
+  socklen_t size = sizeof granted;
+  getsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUF, &granted, &size);
+  return granted;
+}
+
 Result<DatagramSocket> DatagramSocket::open(Endpoint at, Ipv4 interface) {
   TRY_ASSIGN(FileDescriptor socket, open_udp_socket());
   enlarge_receive_buffer(socket);

@@ -36,6 +36,8 @@ class DatagramSocket {
   int send(std::span<const Bytes> datagrams, Endpoint to) const;
 
   [[nodiscard]] Endpoint endpoint() const { return endpoint_; }
+  /// What the kernel has granted, as it counts.
+  [[nodiscard]] std::size_t receive_buffer() const;
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
  private:

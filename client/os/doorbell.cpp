@@ -39,6 +39,11 @@ Result<Doorbell> Doorbell::watching(std::span<const int> sockets) {
   return made;
 }
 
+void Doorbell::watch(int socket, bool is_watched) const {
+  epoll_event wanted{.events = is_watched ? EPOLLIN : 0U};
+  epoll_ctl(all_.get(), EPOLL_CTL_MOD, socket, &wanted);
+}
+
 void Doorbell::ring() const { eventfd_write(bell_.get(), 1); }
 
 void Doorbell::hush() const {

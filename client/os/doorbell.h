@@ -14,6 +14,9 @@ class Doorbell {
  public:
   static Result<Doorbell> watching(std::span<const int> sockets);
 
+  /// Whether one of those sockets counts.
+  void watch(int socket, bool is_watched) const;
+
   /// Any thread may ring.
   void ring() const;
   void hush() const;

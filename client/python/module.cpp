@@ -2,6 +2,8 @@
 // make the public interface of it.
 #include <pybind11/stl.h>
 
+#include <deque>
+
 #include "client/publisher.h"
 #include "client/python/calls.h"
 #include "client/python/dicts.h"
@@ -54,9 +56,11 @@ class Closable {
 
 class Publisher : public Closable<client::Publisher> {
  public:
-  Publisher(const client::Appliance& appliance, const std::string& channel, const Format& format)
-      : Closable{call_patiently(
-            [=] { return client::Publisher::open(appliance, channel, format.shared); })},
+  Publisher(const client::Appliance& appliance, const std::string& channel, const Format& format,
+            bool is_durable)
+      : Closable{call_patiently([=] {
+          return client::Publisher::open(appliance, channel, format.shared, is_durable);
+        })},
         format_{format.shared} {}
 
   void publish_dict(py::handle fields) {
@@ -105,12 +109,16 @@ class Publisher : public Closable<client::Publisher> {
 };
 
 /// The fields of a `penstock.Notice`.
-using Notice = std::tuple<std::string_view, std::uint64_t, std::string>;
+using Notice = std::tuple<std::string_view, std::uint64_t, std::string, std::optional<plant::View>,
+                          std::size_t>;
+using Settings = client::Subscriber::Settings;
 
 Notice notice_of(const Delivery& delivery) {
-  constexpr std::array kKinds{"event", "gap", "new_session", "end_of_session", "stale", "live"};
+  constexpr std::array kKinds{"event", "gap",  "new_session", "end_of_session",
+                              "stale", "live", "caught_up",   "view"};
   const std::string_view kind = kKinds.at(static_cast<std::size_t>(delivery.kind));
-  return {kind, delivery.count, std::string{delivery.notice}};
+  return {kind, delivery.count, std::string{delivery.notice},
+          delivery.view != nullptr ? std::optional{*delivery.view} : std::nullopt, delivery.source};
 }
 
 Duration shortened(double seconds) { return duration_of(seconds, kLongestWait); }
@@ -118,24 +126,23 @@ Duration shortened(double seconds) { return duration_of(seconds, kLongestWait); 
 /// For one thread at a time. No call waits longer than `kLongestWait`.
 class Subscriber : public Closable<client::Subscriber> {
  public:
-  Subscriber(const client::Appliance& appliance, const std::string& channel,
-             const std::string& filter, const std::string& follow, bool include_status,
-             const Format& format)
+  Subscriber(const client::Appliance& appliance, const std::vector<Settings>& all, bool is_causal)
       : Closable{call_patiently([=] {
-          return client::Subscriber::open(appliance, {.channel = channel,
-                                                      .filter = filter,
-                                                      .follow = follow,
-                                                      .include_status = include_status,
-                                                      .format = format.shared});
-        })},
-        reader_{format.shared} {}
+          return is_causal ? client::Subscriber::open_causal(appliance, all)
+                           : client::Subscriber::open(appliance, all.at(0));
+        })} {
+    for (const Settings& each : all) readers_.emplace_back(each.format);
+  }
 
   std::pair<py::object, std::optional<Notice>> take_dict(double wait) {
     const std::shared_ptr<client::Subscriber> subscriber = end();
     const auto delivery = or_raise(without_gil([&] { return subscriber->next(shortened(wait)); }));
     if (!delivery) return {py::none(), {}};
     if (delivery->kind != Delivery::Kind::kEvent) return {py::none(), notice_of(*delivery)};
-    return {reader_.read(delivery->event), {}};
+    latest_ = {delivery->number};
+    source = delivery->source;
+    tries = delivery->tries;
+    return {readers_[source].read(delivery->event), {}};
   }
 
   /// How many rows it has written, and the notice that came after them.
@@ -148,11 +155,21 @@ class Subscriber : public Closable<client::Subscriber> {
         [&] { return fill(*subscriber, writer, span_of<MutableBytes>(buffer), shortened(wait)); }));
   }
 
+  void acknowledge() {
+    call_patiently(
+        [subscriber = end(), numbers = latest_] { return subscriber->acknowledge(numbers); });
+    latest_.clear();
+  }
+
+  // Of the latest event.
+  std::size_t source = 0;
+  std::uint32_t tries = 1;
+
   [[nodiscard]] int fileno() const { return end()->descriptor(); }
 
  private:
-  static Outcome<Filled> fill(client::Subscriber& subscriber, const RowWriter& writer,
-                              MutableBytes room, Duration wait) {
+  Outcome<Filled> fill(client::Subscriber& subscriber, const RowWriter& writer, MutableBytes room,
+                       Duration wait) {
     std::size_t count = 0;
     for (; room.size() >= writer.row_size(); room = room.subspan(writer.row_size()), ++count) {
       const auto next = subscriber.next(count == 0 ? wait : Duration::zero());
@@ -163,13 +180,17 @@ class Subscriber : public Closable<client::Subscriber> {
       if (const Result<> written = writer.write(delivery.event, room); !written) {
         const std::string why =
             fmt::format("event {} cannot be read: {}", delivery.number, written.error().message);
-        return Filled{count, Notice{"gap", 1, why}};
+        return Filled{count, Notice{"gap", 1, why, std::nullopt, 0}};
       }
+      latest_.resize(count);
+      latest_.push_back(delivery.number);
+      tries = delivery.tries;
     }
     return Filled{count, std::nullopt};
   }
 
-  DictReader reader_;
+  std::deque<DictReader> readers_;
+  std::vector<std::uint64_t> latest_;  ///< the numbers of the events that it last returned
 };
 
 void bind_descriptions(py::module_& core) {
@@ -235,7 +256,7 @@ void bind_ends(py::module_& core) {
         return Format{call_patiently([=] { return appliance.schema(name); })};
       });
   py::class_<Publisher>(core, "Publisher")
-      .def(py::init<const Appliance&, const std::string&, const Format&>())
+      .def(py::init<const Appliance&, const std::string&, const Format&, bool>())
       .def("publish_dict", &Publisher::publish_dict)
       .def("publish_rows", &Publisher::publish_rows)
       .def("flush", &Publisher::flush)
@@ -244,9 +265,31 @@ void bind_ends(py::module_& core) {
       .def(py::init([](const Format& format, std::size_t size, std::vector<RowWriter::Text> texts) {
         return RowWriter{format.shared, size, std::move(texts)};
       }));
+  py::class_<plant::View>(core, "View")
+      .def_readonly("number", &plant::View::number)
+      .def_readonly("members", &plant::View::members)
+      .def_readonly("joined", &plant::View::joined)
+      .def_readonly("left", &plant::View::left)
+      .def_readonly("failed", &plant::View::failed);
+
+  py::class_<Settings>(core, "Settings")
+      .def(py::init([](std::string channel, const Format& format) {
+        return Settings{.channel = std::move(channel), .format = format.shared};
+      }))
+      .def_readwrite("filter", &Settings::filter)
+      .def_readwrite("follow", &Settings::follow)
+      .def_readwrite("include_status", &Settings::include_status)
+      .def_readwrite("start", &Settings::from)
+      .def_readwrite("snapshot", &Settings::has_snapshot)
+      .def_readwrite("durable", &Settings::durable)
+      .def_readwrite("queue", &Settings::queue)
+      .def_readwrite("member", &Settings::member);
+
   py::class_<Subscriber>(core, "Subscriber")
-      .def(py::init<const Appliance&, const std::string&, const std::string&, const std::string&,
-                    bool, const Format&>())
+      .def(py::init<const Appliance&, const std::vector<Settings>&, bool>())
+      .def_readonly("source", &Subscriber::source)
+      .def_readonly("tries", &Subscriber::tries)
+      .def("acknowledge", &Subscriber::acknowledge)
       .def("take_dict", &Subscriber::take_dict)
       .def("take_rows", &Subscriber::take_rows)
       .def("fileno", &Subscriber::fileno)

@@ -4,13 +4,24 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "plant/plant.h"
 #include "schemas/ndr/format.h"
 
 namespace penstock::client {
 
 /// The next thing that a stream holds. What it points to lasts until the next one is taken.
 struct Delivery {
-  enum class Kind : std::uint8_t { kEvent, kGap, kNewSession, kEndOfSession, kStale, kLive };
+  enum class Kind : std::uint8_t {
+    kEvent,
+    kGap,
+    kNewSession,
+    kEndOfSession,
+    kStale,
+    kLive,
+    kCaughtUp,
+    kView,
+    kStamp,  ///< in `count`, for a causal merge alone
+  };
 
   Kind kind = Kind::kEvent;
   std::uint64_t number = 0;             ///< in the stream, of the event or the first missing one
@@ -18,6 +29,9 @@ struct Delivery {
   Bytes event;                          ///< in the subscriber's format
   const ndr::Format* sender = nullptr;  ///< the format that it was published in
   std::string_view notice;              ///< says for people what anything but an event means
+  const plant::View* view = nullptr;
+  std::uint32_t tries = 1;   ///< in a queue, counting this one
+  std::uint32_t source = 0;  ///< which of a causal subscriber's channels it is from
 };
 
 }  // namespace penstock::client

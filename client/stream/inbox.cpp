@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "plant/codec.h"
+
 namespace penstock::client {
 namespace {
 
@@ -49,6 +53,8 @@ const Delivery* Inbox::open(const Entry& entry) {
   const Bytes bytes = Bytes{bytes_}.subspan(entry.offset, entry.size);
   if (!entry.kind) {
     layouts_.describe(entry.format, bytes);
+  } else if (entry.kind == Kind::kView) {
+    return give_view(entry.number, bytes);
   } else if (entry.kind != Kind::kEvent) {
     notice_ = text_of(bytes);
     return &(delivery_ = {*entry.kind, entry.number, entry.count, {}, nullptr, notice_});
@@ -56,6 +62,18 @@ const Delivery* Inbox::open(const Entry& entry) {
     row_ = {entry.number, entry.count, entry.offset, entry.event_size, &layout};
   }
   return nullptr;
+}
+
+const Delivery* Inbox::give_view(std::uint64_t number, Bytes json) {
+  Result<plant::View> view = plant::deserialize<plant::View>(text_of(json));
+  if (!view) return give_gap(number, "a view cannot be read: " + view.error().message);
+  view_ = std::move(*view);
+  notice_ = fmt::format("view {}: {}", view_.number, fmt::join(view_.members, ", "));
+  for (const auto& [names, what] :
+       {std::pair{&view_.joined, "joined"}, {&view_.left, "left"}, {&view_.failed, "failed"}}) {
+    if (!names->empty()) notice_ += fmt::format("; {} {}", fmt::join(*names, ", "), what);
+  }
+  return &(delivery_ = {.kind = Kind::kView, .number = number, .notice = notice_, .view = &view_});
 }
 
 /// Gives only a fault, since nobody else can count it.
@@ -118,6 +136,18 @@ void Inbox::events(std::uint64_t first, const wire::native::Events& alike) {
 
 void Inbox::gap(const Gap& gap) {
   add({.kind = Kind::kGap, .number = gap.number, .count = gap.count}, bytes_of(notice_of(gap)));
+}
+
+/// One of a kind that a later release has added is passed over.
+void Inbox::notice(std::uint64_t number, FormatId kind, Bytes body) {
+  if (kind == wire::native::kViewNotice) add({.kind = Kind::kView, .number = number}, body);
+  if (kind == wire::native::kCaughtUpNotice) {
+    add({.kind = Kind::kCaughtUp, .number = number}, bytes_of("caught up: what follows is live"));
+  }
+  if (kind == wire::native::kStampNotice && body.size() >= sizeof(std::uint64_t)) {
+    add({.kind = Kind::kStamp, .count = load<std::uint64_t>(body.data(), std::endian::little)},
+        body);
+  }
 }
 
 void Inbox::end_session() { add({.kind = Kind::kEndOfSession}, bytes_of("the session has ended")); }

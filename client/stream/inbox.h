@@ -36,6 +36,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   void event(std::uint64_t number, FormatId format, Bytes event) override;
   void events(std::uint64_t first, const wire::native::Events& alike) override;
   void gap(const wire::native::Receiver::Gap& gap) override;
+  void notice(std::uint64_t number, FormatId kind, Bytes body) override;
   void end_session() override;
   void freshness(wire::native::Receiver::Freshness now) override;
 
@@ -82,6 +83,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   const Delivery* take_other();
   /// These give null for what delivers nothing itself.
   const Delivery* open(const Entry& entry);
+  const Delivery* give_view(std::uint64_t number, Bytes json);
   const Delivery* run_code(std::uint64_t number, Layout& layout, Bytes event);
   const Delivery* give_unreadable(std::uint64_t number, const Layout& layout);
   const Delivery* give_gap(std::uint64_t number, std::string notice);
@@ -95,6 +97,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   Made made_;
   Delivery delivery_;
   std::string notice_;
+  plant::View view_;
   std::atomic<bool> is_session_news_ = false;
 };
 

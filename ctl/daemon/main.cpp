@@ -5,6 +5,7 @@
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/api.h"
 #include "ctl/daemon/log.h"
+#include "ctl/daemon/past/queues.h"
 #include "ctl/daemon/state/backup.h"
 #include "ctl/daemon/supervision/supervisor.h"
 #include "ctl/daemon/watching/watch.h"
@@ -105,7 +106,11 @@ Result<> run(const Options& options) {
   Switchboard switchboard{deployment, Clock::now()};
   Watch watch{deployment, dataplane};
   AuditLog audit{folder.root() / "audit.jsonl"};
-  const Backend backend{controller, deployment, switchboard, site, audit, watch};
+  const Journals journals{deployment,
+                          folder.journals(config.dataplane.journals),
+                          {config.dataplane.max_keys, config.dataplane.max_followed_orders}};
+  TRY_ASSIGN(const auto queues, Queues::open(folder.queues(), deployment, journals));
+  const Backend backend{controller, deployment, switchboard, site, audit, watch, journals, *queues};
   TRY_ASSIGN(const auto tcp_server, serve_on_tcp(config.api, backend));
   TRY_ASSIGN(const auto server,
              HttpServer::start(folder.control_socket(), std::bind_front(answer, backend)));

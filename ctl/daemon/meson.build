@@ -1,4 +1,4 @@
-daemon_libraries = [config, matcher, plant, schemas, terminal, threads, transform]
+daemon_libraries = [config, journal, matcher, plant, schemas, terminal, threads, transform]
 subdir('watching')
 daemon = declare_dependency(
   link_with: static_library(
@@ -12,6 +12,7 @@ daemon = declare_dependency(
       'api/http_server.cpp',
       'api/openapi.cpp',
       'api/pages.cpp',
+      'api/past.cpp',
       'api/request_deadlines.cpp',
       'api/schema_views.cpp',
       'api/subscriptions.cpp',
@@ -19,6 +20,15 @@ daemon = declare_dependency(
       'api/views.cpp',
       'api/whole_plant.cpp',
       'log.cpp',
+      'past/dealer.cpp',
+      'past/journals.cpp',
+      'past/queue_reader.cpp',
+      'past/queue_store.cpp',
+      'past/queues.cpp',
+      'past/rehearing.cpp',
+      'past/served_queue.cpp',
+      'past/survey.cpp',
+      'past/why.cpp',
       'rules/blueprint.cpp',
       'rules/catalog.cpp',
       'rules/delivery_rules.cpp',
@@ -28,6 +38,7 @@ daemon = declare_dependency(
       'rules/import.cpp',
       'rules/inventory.cpp',
       'rules/loops.cpp',
+      'rules/past_rules.cpp',
       'rules/placing.cpp',
       'rules/rules.cpp',
       'rules/sameness.cpp',

@@ -3,6 +3,7 @@
 #include "ctl/penctl/admission_flags.h"
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
+#include "ctl/penctl/journal_flags.h"
 #include "plant/codec.h"
 #include "plant/plant.h"
 
@@ -54,6 +55,7 @@ class AddChannel : public Command {
                      "penctl channel add both --schema itch50 --listen 239.0.0.1:26477 "
                      "--listen 239.0.0.2:26477"}};
     add_admission_flags(usage.flags, admission_);
+    journal_.add_to(usage.flags);
     return usage;
   }
 
@@ -66,6 +68,7 @@ class AddChannel : public Command {
     plant::Json body = plant::encode(channel_);
     for (const char* daemons_own : {"incarnation", "idl", "framing"}) body.erase(daemons_own);
     body.update(admission_);
+    journal_.fill_in(body);
     if (workers_) body["workers"] = *workers_;
     if (recovery_port_) body["recovery_port"] = *recovery_port_;
     if (framing_) body["framing"] = to_string(*framing_);
@@ -76,6 +79,7 @@ class AddChannel : public Command {
 
   plant::Channel channel_;
   plant::Json admission_ = plant::Json::object();
+  JournalFlags journal_;
   std::optional<plant::Framing> framing_;
   std::vector<std::string> ports_;
   std::optional<std::uint64_t> workers_;
@@ -88,7 +92,7 @@ class RemoveChannel : public Command {
             .summary = "Remove a channel",
             .flags = {name_argument(name_, "The channel"),
                       {"--force", "", &force_,
-                       "Remove its subscriptions too, and all that derives from it"}},
+                       "Remove its subscriptions and journal too, and all that derives from it"}},
             .examples = {"penctl channel rm nasdaq --force"}};
   }
 
@@ -109,14 +113,21 @@ void add_channel_commands(Commands& commands) {
   commands.push_back(make_list(
       kChannels, "List the channels",
       {"name", "schema", "framing", "listen", "address", "from", "via", "subscriptions"}));
-  commands.push_back(make_show(
-      kChannels, "Show a channel's settings",
-      {"name",        "schema",      "framing",       "listen",        "address",
-       "via",         "via_b",       "host",          "workers",       "recover_from",
-       "from_start",  "gap_timeout", "stale_after",   "recovery_port", "twin",
-       "twin_listen", "twin_via",    "allow_from",    "publishers",    "on_demand",
-       "direct",      "derived",     "subscriptions", "leases",        "direct_subscribers",
-       "fault"}));
+  commands.push_back(
+      make_show(kChannels, "Show a channel's settings", {"name",        "schema",
+                                                         "framing",     "listen",
+                                                         "address",     "via",
+                                                         "via_b",       "host",
+                                                         "workers",     "recover_from",
+                                                         "from_start",  "gap_timeout",
+                                                         "stale_after", "recovery_port",
+                                                         "twin",        "twin_listen",
+                                                         "twin_via",    "allow_from",
+                                                         "publishers",  "on_demand",
+                                                         "direct",      "derived",
+                                                         "journal",     "subscriptions",
+                                                         "leases",      "direct_subscribers",
+                                                         "fault"}));
 }
 
 }  // namespace penstock::penctl

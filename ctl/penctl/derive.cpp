@@ -7,6 +7,7 @@
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/code_choice.h"
+#include "ctl/penctl/journal_flags.h"
 #include "ctl/penctl/output.h"
 #include "plant/plant.h"
 
@@ -73,6 +74,7 @@ class Derive : public Command {
          {"--framing", "native|moldudp64|iextp", parsed(&framing_, plant::parse_framing),
           "The default for its streams (default: its sources', or its output's)"},
          {"--via", "PORTNAME", &via_, "The port for its leases (default: its first source's)"}});
+    journal_.add_to(flags);
     return {.words = "derive",
             .summary = "Make a channel of others, by a filter, by code, or by merging them",
             .flags = std::move(flags),
@@ -91,6 +93,7 @@ class Derive : public Command {
     if (schema_) body["schema"] = *schema_;
     if (framing_) body["framing"] = to_string(*framing_);
     if (via_) body["via"] = *via_;
+    journal_.fill_in(body);
     TRY_ASSIGN(const auto api, context.api());
     return api.post(kChannels.path(), body).map(print_warnings);
   }
@@ -100,6 +103,7 @@ class Derive : public Command {
   std::optional<std::string> schema_;
   std::optional<plant::Framing> framing_;
   std::optional<std::string> via_;
+  JournalFlags journal_;
 };
 
 class SetChannel : public Command {
@@ -112,9 +116,10 @@ class SetChannel : public Command {
                      "Remove the code of a filter",
                      false,
                      {"--code", "--param", "--max-steps", "--max-state"}});
-    add_admission_flags(flags, admission_);
+    add_admission_flags(flags, settings_);
+    add_retention_flags(flags, settings_);
     return {.words = "channel set",
-            .summary = "Change a running channel's derivation, or whom it admits; the rest stays",
+            .summary = "Change a running channel's derivation or retention, or whom it admits",
             .flags = std::move(flags),
             .examples = {"penctl channel set outliers --param low=74.25",
                          "penctl channel set bars --code bars.tc --worker 1",
@@ -124,7 +129,7 @@ class SetChannel : public Command {
   Result<> run(const Context& context) override {
     TRY_ASSIGN(Json patch, derivation_.to_json());
     if (drops_code_) patch["code"] = nullptr;
-    patch.update(admission_);
+    patch.update(settings_);
     if (patch.empty()) return fail("there is nothing to change; see penctl channel set --help");
     return patch_channel(context, name_, patch);
   }
@@ -132,7 +137,7 @@ class SetChannel : public Command {
   std::string name_;
   DerivationFlags derivation_;
   bool drops_code_ = false;
-  Json admission_ = Json::object();
+  Json settings_ = Json::object();
 };
 
 class PauseChannel : public Command {

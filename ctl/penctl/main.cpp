@@ -26,6 +26,7 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context) {
                     {"channel", "Add, change, remove and list the flows of events"},
                     {"sub", "Add, change, remove, list, import and export subscriptions"},
                     {"stream", "List the feeds that go out"},
+                    {"queue", "Share events among clients, or keep them for one that is away"},
                     {"user", "Say who may use the API on TCP, and for what"},
                     {"token", "Make and revoke users' tokens"}};
   for (const auto& command : commands) grammar.commands.push_back(command->usage());

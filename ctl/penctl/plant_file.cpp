@@ -35,7 +35,8 @@ Result<> check_dots(std::string_view text, std::string_view path) {
 
 Result<Json> json_of(const Value& value) {
   using enum Value::Kind;
-  if (value.kind == kString && (value.key == "max_queue" || value.key == "max_state")) {
+  if (value.kind == kString &&
+      (value.key == "max_queue" || value.key == "max_state" || value.key == "size")) {
     return value.locate(parse_size(value.text)).map([](std::uint64_t size) { return Json(size); });
   }
   if (value.kind == kString) return Json(value.text);

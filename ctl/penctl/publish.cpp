@@ -35,7 +35,9 @@ class Publish : public Command {
                       {"FILE", "", &path_,
                        "An object on each line, plain or compressed (default: standard input)"},
                       {"--schema", "TYPE", &schema_,
-                       "The events' type, such as a derived one (default: the channel's)"}},
+                       "The events' type, such as a derived one (default: the channel's)"},
+                      {"--durable", "", &is_durable_,
+                       "Succeed only once every event is on the journal's disk"}},
             .examples = {"penctl publish quotes quotes.jsonl",
                          "penctl tail quotes --json | penctl publish copy"}};
   }
@@ -44,8 +46,8 @@ class Publish : public Command {
     TRY_ASSIGN(const client::ApiClient api, context.api());
     TRY_ASSIGN(const schemas::SchemaPtr schema,
                schema_ ? fetch_schema(api, *schema_) : fetch_channel_schema(api, channel_));
-    TRY_ASSIGN(auto publisher,
-               client::Publisher::open(client::Appliance{api}, channel_, schema->format));
+    TRY_ASSIGN(auto publisher, client::Publisher::open(client::Appliance{api}, channel_,
+                                                       schema->format, is_durable_));
     TRY_ASSIGN(auto input, Input::open(path_, Input::Terminal::kAllowed));
 
     JsonFile file{std::move(input), {schema->format, conventions_of(*schema)}};
@@ -58,6 +60,7 @@ class Publish : public Command {
   std::string channel_;
   std::string path_ = "-";
   std::optional<std::string> schema_;
+  bool is_durable_ = false;
 };
 
 }  // namespace

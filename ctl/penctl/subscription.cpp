@@ -3,6 +3,7 @@
 #include "ctl/penctl/browse.h"
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/flow_flags.h"
+#include "ctl/penctl/journal_flags.h"
 #include "ctl/penctl/output.h"
 #include "plant/codec.h"
 #include "plant/plant.h"
@@ -50,7 +51,8 @@ class AddSubscription : public Command {
                      "penctl sub add blocks --channel nasdaq --to 239.1.1.8:30001 "
                      "--filter 'shares >= 10000' --follow order --include status"}};
     add_flow_flags(usage.flags, options.flow);
-    usage.flags.push_back(at_.flag());
+    usage.flags.insert(usage.flags.end(),
+                       {from_flag(from_), snapshot_flag(subscription_.has_snapshot), at_.flag()});
     return usage;
   }
 
@@ -58,6 +60,7 @@ class AddSubscription : public Command {
     TRY_ASSIGN(const auto api, context.api());
     plant::Json body = plant::encode(subscription_);
     body["to"] = to_;
+    if (!from_.empty()) body["from"] = from_;
     body.erase("framing");
     if (framing_) body["framing"] = to_string(*framing_);
     return api.post(at_.added_to(kSubscriptions.path()), body).map([&](const Json& reply) {
@@ -67,28 +70,36 @@ class AddSubscription : public Command {
 
   plant::Subscription subscription_;
   std::string to_;
+  std::string from_;
   std::optional<plant::Framing> framing_;
   AtSeq at_;
 };
 
 class SetFilter : public Command {
   Usage usage() override {
-    return {.words = "sub set",
-            .summary = "Change a subscription's filter, without a break in its stream",
-            .flags = {name_argument(name_, "The subscription"),
-                      {"--filter", "EXPR", &filter_, "The new filter; '' passes all", true},
-                      at_.flag()},
-            .examples = {R"(penctl sub set desk1 --filter 'stock in ("AAPL", "MSFT")')"}};
+    return {
+        .words = "sub set",
+        .summary = "Change a subscription's filter, without a break in its stream",
+        .flags =
+            {name_argument(name_, "The subscription"),
+             {"--filter", "EXPR", &filter_, "The new filter; '' passes all", true},
+             {"--snapshot", "", &has_snapshot_,
+              "First send the last values, or the open orders, that only the new filter passes"},
+             at_.flag()},
+        .examples = {R"(penctl sub set desk1 --filter 'stock in ("AAPL", "MSFT")')"}};
   }
 
   Result<> run(const Context& context) override {
     TRY_ASSIGN(const auto api, context.api());
-    return api.patch(at_.added_to(kSubscriptions.path_of(name_)), {{"filter", filter_}})
+    return api
+        .patch(at_.added_to(kSubscriptions.path_of(name_)),
+               {{"filter", filter_}, {"snapshot", has_snapshot_}})
         .map([&](const Json& reply) { print_news(reply, context); });
   }
 
   std::string name_;
   std::string filter_;
+  bool has_snapshot_ = false;
   AtSeq at_;
 };
 
@@ -117,11 +128,13 @@ void add_subscription_commands(Commands& commands) {
   commands.push_back(std::make_unique<RemoveSubscription>());
   commands.push_back(
       make_list(kSubscriptions, "List the subscriptions", {"name", "channel", "to", "filter"}));
-  commands.push_back(make_show(
-      kSubscriptions, "Show a subscription's filter and options",
-      {"name",   "channel",        "to",       "auto",     "owner",   "filter", "filter_in_force",
-       "follow", "include_status", "on_gap",   "framing",  "via",     "rate",   "priority",
-       "queue",  "on_full",        "conflate", "recovery", "matches", "fault"}));
+  commands.push_back(
+      make_show(kSubscriptions, "Show a subscription's filter and options",
+                {"name",   "channel",         "to",       "auto",           "owner",
+                 "filter", "filter_in_force", "follow",   "include_status", "snapshot",
+                 "on_gap", "framing",         "via",      "rate",           "priority",
+                 "queue",  "on_full",         "conflate", "recovery",       "matches",
+                 "fault"}));
   commands.push_back(
       make_list(kStreams, "List the streams, each with its session and next number",
                 {"channel", "to", "session", "next_sequence", "subscriptions", "recovery"}));

@@ -33,6 +33,9 @@ Result<Json> subscription_in(std::span<const std::string> cells) {
   if (!cells[kFollow].empty()) body["follow"] = cells[kFollow];
   TRY_ASSIGN(const bool with_status, includes_status(cells));
   if (with_status) body["include_status"] = true;
+  TRY_ASSIGN(const bool with_snapshot, has_snapshot(cells));
+  if (with_snapshot) body["snapshot"] = true;
+  if (!cells[kFrom].empty()) body["from"] = cells[kFrom];
   if (!cells[kOnGap].empty()) body["on_gap"] = word_in(cells[kOnGap]);
   if (!cells[kFraming].empty()) body["framing"] = word_in(cells[kFraming]);
   if (!cells[kVia].empty()) body["via"] = cells[kVia];
@@ -109,7 +112,9 @@ std::string row_for(const Json& each) {
                                               cell_of(each.at("priority")),
                                               cell_of(each.at("queue")),
                                               each.at("on_full"),
-                                              each.at("conflate")};
+                                              each.at("conflate"),
+                                              each.at("snapshot") ? "yes" : "",
+                                              ""};
   return row_of(cells);
 }
 

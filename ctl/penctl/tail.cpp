@@ -11,6 +11,7 @@
 #include "ctl/penctl/feed/schema_source.h"
 #include "ctl/penctl/feed/stop.h"
 #include "ctl/penctl/flow_flags.h"
+#include "ctl/penctl/journal_flags.h"
 #include "matcher/event_reader.h"
 
 namespace penstock::penctl {
@@ -20,6 +21,7 @@ using client::Delivery;
 
 // The longest that a signal or a failed renewal goes unnoticed.
 constexpr int kWakeEveryMs = 50;
+constexpr std::uint64_t kAcknowledgeEvery = 512;
 
 /// Whether whoever read standard output has gone, which is how `head` says that it has had enough.
 /// Waits for that, or for the descriptor.
@@ -32,17 +34,24 @@ bool reader_has_gone(int descriptor = -1, int wait_ms = 0) {
 /// Prints a stream: its events on standard output, and all else on standard error.
 class Listener {
  public:
+  struct Manner {
+    bool as_sent = false;
+    bool acknowledges = false;
+    /// Those of a causal tail, whose events are printed with their channel's name.
+    std::vector<std::string> channels;
+  };
+
   Listener(client::Subscriber subscriber, const schemas::Schema& schema, EventOutput output,
-           bool as_sent)
+           Manner manner)
       : subscriber_{std::move(subscriber)},
         schema_{schema},
         reader_{schema},
         output_{std::move(output)},
-        as_sent_{as_sent} {}
+        manner_{std::move(manner)} {}
 
   Result<> run(std::uint64_t max_events) {
     const Result<> heard = listen(max_events);
-    const Result<> flushed = output_.flush();
+    const Result<> flushed = flush(true);
     if (reader_has_gone()) return {};
     return heard ? flushed : heard;
   }
@@ -55,7 +64,7 @@ class Listener {
         TRY(delivery->kind == Delivery::Kind::kEvent ? print(*delivery) : tell(*delivery));
         continue;
       }
-      TRY(output_.flush());
+      TRY(flush(false));
       watch_lease();
       if (reader_has_gone(subscriber_.descriptor(), kWakeEveryMs)) break;
     }
@@ -64,7 +73,11 @@ class Listener {
 
   Result<> print(const Delivery& delivery) {
     ++printed_;
-    if (as_sent_) return output_.write(*delivery.sender, delivery.event);
+    if (!manner_.channels.empty()) output_.label_next(manner_.channels[delivery.source]);
+    if (manner_.acknowledges && printed_ % kAcknowledgeEvery == 0) TRY(flush(false));
+    if (manner_.acknowledges) unacknowledged_.push_back(delivery.number);
+    if (manner_.as_sent || delivery.source != 0)
+      return output_.write(*delivery.sender, delivery.event);
     schemas::Event event;
     if (reader_.read({&delivery.event, 1}, *schema_.declared, &event).read == 0) {
       return fail("event {} does not match schema {}", delivery.number, schema_.name);
@@ -72,11 +85,24 @@ class Listener {
     return output_.write(event);
   }
 
+  /// An event is acknowledged once it has been written out. While the appliance is away that waits,
+  /// unless this `is_last`.
+  Result<> flush(bool is_last) {
+    TRY(output_.flush());
+    if (unacknowledged_.empty()) return {};
+    const client::Outcome<> stored = subscriber_.acknowledge(unacknowledged_);
+    if (stored) unacknowledged_.clear();
+    if (stored || !(is_last || stored.error().is_refusal)) return {};
+    return fail("cannot acknowledge: {}", stored.error().message);
+  }
+
   Result<> tell(const Delivery& delivery) {
-    if (delivery.kind == Delivery::Kind::kNewSession) reader_.forget();
+    if (delivery.kind == Delivery::Kind::kNewSession && delivery.source == 0) reader_.forget();
     TRY(output_.flush());  // so that a terminal shows the notice where it belongs
-    if (delivery.kind == Delivery::Kind::kGap) {
+    if (delivery.kind == Delivery::Kind::kGap && delivery.number != 0) {
       notify(fmt::format("warning: gap at number {}: {}", delivery.number, delivery.notice));
+    } else if (delivery.kind == Delivery::Kind::kGap) {
+      notify(fmt::format("warning: gap: {}", delivery.notice));
     } else if (delivery.kind == Delivery::Kind::kStale) {
       notify(fmt::format("warning: {}", delivery.notice));
     } else {
@@ -97,7 +123,8 @@ class Listener {
   const schemas::Schema& schema_;
   matcher::EventReader reader_;  ///< for the schema's lookup; it is the appliance that filters
   EventOutput output_;
-  bool as_sent_;
+  Manner manner_;
+  std::vector<std::uint64_t> unacknowledged_;
   bool holds_lease_ = true;
   std::uint64_t printed_ = 0;
 };
@@ -110,14 +137,43 @@ class Tail : public Command {
         flags.end(),
         {{"--as-sent", "", &as_sent_, "Print all the fields that each event's publisher gave it"},
          conflate_flag(flow_),
+         from_flag(wanted_.from),
+         snapshot_flag(wanted_.has_snapshot),
+         {"--durable",
+          "NAME",
+          &wanted_.durable,
+          "Go on where the last tail of this name stopped",
+          false,
+          {"--snapshot", "--conflate"}},
+         {"--queue",
+          "NAME",
+          &wanted_.queue,
+          "Share the events with the other members of this queue",
+          false,
+          {"--snapshot", "--conflate", "--durable"}},
+         {"--member",
+          "NAME",
+          &wanted_.member,
+          "Be in the channel's views, and print each on standard error",
+          false,
+          {"--from", "--snapshot", "--conflate", "--durable", "--queue"}},
+         {"--causal",
+          "CHANNEL",
+          ctl::each_parsed(
+              &others_,
+              [](std::string_view name) { return Result<std::string>{std::string{name}}; }),
+          "Also all of this channel, with no event before one that caused it",
+          false,
+          {"--from", "--snapshot", "--conflate", "--durable", "--queue"}},
          {"--address", "ADDR", parsed(&address_, parse_ipv4),
           "Where to receive (default: this host's address on the route to the appliance)"},
-         {"--via", "PORT", &via_, "The appliance's port to send by (default: the channel's)"}});
+         {"--via", "PORT", &wanted_.via,
+          "The appliance's port to send by (default: the channel's)"}});
     return {.words = "tail",
             .summary = "Print a channel's events as they pass",
             .flags = std::move(flags),
             .examples = {"penctl tail nasdaq --filter 'stock == \"AAPL\"' --follow order",
-                         "penctl tail nasdaq --limit 10 --json"}};
+                         "penctl tail nasdaq --from 09:30 --limit 10 --json"}};
   }
 
   Result<> run(const Context& context) override {
@@ -129,27 +185,40 @@ class Tail : public Command {
     TRY_ASSIGN(EventOutput output, EventOutput::open("-", query_.form(context.json), *schema));
 
     stop_on_signals();
-    TRY_ASSIGN(auto subscriber,
-               client::Subscriber::open(client::Appliance{api},
-                                        {.channel = channel_,
-                                         .filter = query_.filter,
-                                         .follow = query_.follow,
-                                         .include_status = query_.include_status,
-                                         .conflate = flow_.conflate,
-                                         .format = as_sent_ ? nullptr : schema->format,
-                                         .address = address_.value_or(Ipv4{}),
-                                         .via = via_}));
-    notify(fmt::format("listening to {} at {}", channel_, to_string(subscriber.endpoint())));
-    Listener listener{std::move(subscriber), *schema, std::move(output), as_sent_};
+    TRY_ASSIGN(auto subscriber, subscribe(client::Appliance{api}, *schema));
+    const bool acknowledges = !wanted_.durable.empty() || !wanted_.queue.empty();
+    notify(acknowledges
+               ? fmt::format("listening to {} as {}{}", channel_, wanted_.durable, wanted_.queue)
+               : fmt::format("listening to {} at {}", channel_, to_string(subscriber.endpoint())));
+    Listener::Manner manner{as_sent_, acknowledges, others_};
+    if (!others_.empty()) manner.channels.insert(manner.channels.begin(), channel_);
+    Listener listener{std::move(subscriber), *schema, std::move(output), std::move(manner)};
     return listener.run(query_.max_events());
   }
 
+  client::Outcome<client::Subscriber> subscribe(const client::Appliance& appliance,
+                                                const schemas::Schema& schema) {
+    wanted_.channel = channel_;
+    wanted_.filter = query_.filter;
+    wanted_.follow = query_.follow;
+    wanted_.include_status = query_.include_status;
+    wanted_.conflate = flow_.conflate;
+    wanted_.format = as_sent_ ? nullptr : schema.format;
+    wanted_.address = address_.value_or(Ipv4{});
+    if (others_.empty()) return client::Subscriber::open(appliance, wanted_);
+    std::vector<client::Subscriber::Settings> all{wanted_};
+    for (const std::string& other : others_)
+      all.push_back({.channel = other, .address = wanted_.address, .via = wanted_.via});
+    return client::Subscriber::open_causal(appliance, std::move(all));
+  }
+
   std::string channel_;
+  client::Subscriber::Settings wanted_;
+  std::vector<std::string> others_;
   Query query_;
   plant::Flow flow_;
   bool as_sent_ = false;
   std::optional<Ipv4> address_;
-  std::string via_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "dataplane/capture/mirror.h"
 
-#include <emmintrin.h>
-
 #include <algorithm>
 
+#include "base/copy_past_cache.h"
 #include "nic/listening.h"
 #include "wire/capture/pcapng_writer.h"
 
@@ -21,10 +20,7 @@ std::byte* copy_past_cache(Bytes from, std::byte* to) {
       std::min(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine, from.size());
   const std::size_t end = from.size() - (from.size() - lead) % kCacheLine;
   std::memcpy(to, from.data(), lead);
-  for (std::size_t at = lead; at < end; at += sizeof(__m128i)) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
-                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[at])));
-  }
+  for (std::size_t at = lead; at < end; at += kCacheLine) copy_line_past_cache(&from[at], to + at);
   return std::ranges::copy(from.subspan(end), to + end).out;
 }
 
@@ -53,7 +49,7 @@ void Mirror::copy(Endpoint source, Endpoint destination, Bytes payload) {
 
 void Mirror::publish() {
   if (!std::exchange(has_news_, false)) return;
-  _mm_sfence();
+  await_copies_past_cache();
   pipe_.publish();
 }
 

@@ -22,6 +22,14 @@ class Channel {
     nic::Queue& queue;                      ///< of the port where it listens
     std::size_t max_payload = 0;
     std::size_t socket_buffer = 0;
+    Recorder* recorder = nullptr;
+  };
+
+  /// Where its journal left off.
+  struct Resumption {
+    wire::SessionName session{};
+    std::uint64_t next = 0;
+    std::span<const journal::PublisherMark> publishers;
   };
 
   Channel(const Channel&) = delete;
@@ -31,6 +39,9 @@ class Channel {
   Fanout& fanout() { return fanout_; }
   [[nodiscard]] const Fanout& fanout() const { return fanout_; }
   MirrorMount& mirror() { return mirror_; }
+
+  /// Before its worker has it.
+  virtual void resume(const Resumption& from) = 0;
 
   virtual void take_up(const ChannelPlan& plan, Instant /*now*/) { fanout_.take_up(plan); }
 
@@ -56,7 +67,7 @@ class Channel {
 
  protected:
   explicit Channel(const Workplace& workplace)
-      : fanout_{workplace.selection, workplace.settings, workplace.benches} {}
+      : fanout_{workplace.selection, workplace.settings, workplace.benches, workplace.recorder} {}
 
   void show_to_mirror(const nic::Datagram& datagram) {
     if (Mirror* mirror = mirror_.get()) [[unlikely]] {

@@ -24,8 +24,8 @@ std::size_t spill_size(const config::Dataplane& settings) {
 }  // namespace
 
 Fanout::Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
-               std::span<const Shard::Bench> benches)
-    : reader_{selection} {
+               std::span<const Shard::Bench> benches, Recorder* recorder)
+    : reader_{selection}, recorder_{recorder}, stamps_{benches.front().stamps} {
   if (benches.size() > 1) {
     relay_ = std::make_unique<Relay>(benches.front().pools, spill_size(settings));
   }
@@ -52,12 +52,36 @@ bool Fanout::take_up(const ChannelPlan& plan) {
     origin.hash =
         hash_of({session_hash_, counters_.next.value(), *plan.kept_change, ++kept_changes_});
   }
-  dispatch(step::TakeUp{&plan, are_streams_named_ ? std::optional{origin} : std::nullopt});
+  dispatch(step::TakeUp{&plan, origin, are_streams_named_});
+  counters_.took_up_at.set(feed_.position);
   return true;
 }
 
-void Fanout::begin_session(std::uint64_t origin, std::uint64_t first) {
+void Fanout::begin_session(std::uint64_t origin, const wire::SessionName& name,
+                           std::uint64_t first) {
   reader_.forget();
+  enter_session(origin, name, first);
+}
+
+void Fanout::resume(std::uint64_t origin, const wire::SessionName& name, std::uint64_t next) {
+  enter_session(hash_of({origin, recorder_->position()}), name, next);
+  are_streams_named_ = true;
+}
+
+wire::SessionName Fanout::name() const {
+  wire::SessionName letters{};
+  std::ranges::copy(name_, letters.begin());
+  return letters;
+}
+
+/// Where the streams begin, so that a replay finds the turn where they did.
+void Fanout::record_beginning() {
+  if (recorder_ != nullptr) recorder_->begin_session(name(), counters_.next.value());
+}
+
+void Fanout::enter_session(std::uint64_t origin, const wire::SessionName& name,
+                           std::uint64_t first) {
+  std::ranges::copy(name, name_.begin());
   feed_.session = session_hash_ = origin;
   is_in_session_ = true;
   is_after_gap_ = false;
@@ -73,6 +97,8 @@ void Fanout::name_streams_alike(std::uint64_t origin, std::uint64_t first, std::
   kept_changes_ = 0;
   is_after_gap_ = false;
   are_names_alike_ = true;
+  if (recorder_ != nullptr && (!are_streams_named_ || recorder_->state().number != next))
+    record_beginning();
   dispatch(step::BeginSession{{origin, true}, !std::exchange(are_streams_named_, true)});
 }
 
@@ -84,10 +110,12 @@ void Fanout::set_muted(bool is_muted) {
 void Fanout::close() {
   finish_burst();
   dispatch(step::EndSession{.is_last = true});
+  if (recorder_ != nullptr) recorder_->publish();
 }
 
 void Fanout::end_session() {
   finish_burst();
+  if (recorder_ != nullptr) recorder_->end_session();
   dispatch(step::EndSession{});
   for (Conduit* conduit : plan_->conduits) {
     if (conduit != nullptr) conduit->end_session(feed_);
@@ -95,8 +123,9 @@ void Fanout::end_session() {
   is_in_session_ = are_streams_named_ = false;
 }
 
-std::size_t Fanout::add(std::span<const Bytes> events, const schemas::Binding& binding,
-                        rte_mbuf* buffer) {
+template <typename Record>
+std::size_t Fanout::read(std::span<const Bytes> events, const schemas::Binding& binding,
+                         rte_mbuf* buffer, Record record) {
   if (!are_streams_named_) [[unlikely]] {
     name_streams(events.front());
   }
@@ -107,6 +136,7 @@ std::size_t Fanout::add(std::span<const Bytes> events, const schemas::Binding& b
     std::fill_n(buffers, added, buffer);
     is_after_gap_ = is_after_gap_ && added == 0;
     counters_.next.add(added);
+    if (recorder_ != nullptr && added != 0) record(events.first(added));
     events = events.subspan(added);
     if (reader_.is_full()) {
       finish_burst();
@@ -119,10 +149,23 @@ std::size_t Fanout::add(std::span<const Bytes> events, const schemas::Binding& b
   return bad;
 }
 
+std::size_t Fanout::add(std::span<const Bytes> events, const schemas::Binding& binding,
+                        rte_mbuf* buffer) {
+  return read(events, binding, buffer,
+              [this](std::span<const Bytes> good) { recorder_->add_run(good); });
+}
+
+bool Fanout::add_loose(Bytes event, const schemas::Binding& binding) {
+  const auto record = [this](std::span<const Bytes> /*good*/) {
+    recorder_->add_loose(reader_.events().back(), false);
+  };
+  return read({&event, 1}, binding, nullptr, record) == 0;
+}
+
 bool Fanout::add_large(const wire::native::EventLog::Entry& entry, const schemas::Binding& binding,
                        const rte_mbuf* fragments) {
   finish_burst();
-  if (add({&entry.record.event, 1}, binding, nullptr) != 0) return false;
+  if (!add_loose(entry.record.event, binding)) return false;
   const Parcel parcel{.event = entry.record.event,
                       .format = binding.format.get(),
                       .fragments = fragments,
@@ -134,6 +177,7 @@ bool Fanout::add_large(const wire::native::EventLog::Entry& entry, const schemas
 void Fanout::add(const schemas::Event& event) {
   buffers_[reader_.events().size()] = nullptr;
   reader_.add(event);
+  if (recorder_ != nullptr) recorder_->add_loose(event, true);
   is_after_gap_ = false;
   counters_.next.add();
   if (reader_.is_full()) finish_burst();
@@ -159,13 +203,7 @@ bool Fanout::add_to_lane(FormatId lane, Bytes output) {
 
 void Fanout::add_malformed() {
   counters_.malformed.add();
-  add_gap(1);
-}
-
-void Fanout::add_gap(std::uint64_t count) {
-  if (!are_streams_named_) begin_streams();
-  signal_gap(count);
-  counters_.next.add(count);
+  add_gap(1, journal::Kind::kMalformed);
 }
 
 void Fanout::finish_burst(const Parcel* large) {
@@ -173,11 +211,17 @@ void Fanout::finish_burst(const Parcel* large) {
   const matcher::Burst burst = reader_.take();
   place_hash_ = fingerprint(burst.events.back().bytes);
   counters_.events.add(burst.events.size());
-  dispatch(step::Events{burst, buffers_.data(), large});
+  if (!plan_->causal.empty()) [[unlikely]] {
+    const std::uint64_t stamp = ++*stamps_;
+    for (Stream* stream : plan_->causal) stream->expect_stamp(stamp);
+  }
+  dispatch(step::Events{burst, buffers_.data(), large}, burst.events.size());
 }
 
 /// The others first, so that all work on it at once.
-void Fanout::dispatch(const Step& step) {
+void Fanout::dispatch(const Step& step, std::size_t events) {
+  if (recorder_ != nullptr)
+    feed_.position = recorder_->position() - events - reader_.events().size();
   if (relay_) relay_->send(step, feed_);
   shards_.front()->take(step, feed_);
 }
@@ -186,6 +230,7 @@ void Fanout::name_streams(Bytes first_event) {
   place_hash_ = fingerprint(first_event);
   kept_changes_ = 0;
   are_streams_named_ = true;
+  record_beginning();
   dispatch(step::BeginSession{stream_origin()});
 }
 
@@ -194,9 +239,12 @@ step::Origin Fanout::stream_origin() const {
 }
 
 /// Events missing in a row are one gap, whether they were lost or malformed.
-void Fanout::signal_gap(std::uint64_t count) {
+void Fanout::add_gap(std::uint64_t count, journal::Kind kind) {
+  if (!are_streams_named_) begin_streams();
   const bool goes_on = std::exchange(is_after_gap_, true);
   finish_burst();
+  counters_.next.add(count);
+  if (recorder_ != nullptr) recorder_->add_gap(kind, count);
   for (Conduit* conduit : plan_->conduits) {
     if (conduit != nullptr) conduit->add_gap(count, feed_);
   }
@@ -217,6 +265,7 @@ void Fanout::sweep(Instant now) {
 }
 
 void Fanout::report(plant::ChannelReport& report) const {
+  report.session = wire::to_string(name());
   report.first_sequence = counters_.first.value();
   report.next_sequence = counters_.next.value();
   const auto total = [&](auto count) {

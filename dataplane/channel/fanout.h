@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/config.h"
+#include "dataplane/archive/recorder.h"
 #include "dataplane/channel/relay.h"
 #include "dataplane/channel/shard.h"
 #include "matcher/burst_reader.h"
@@ -22,16 +23,20 @@ namespace penstock::dataplane {
 /// Used by the worker that sequences the channel. Allocates only when it is made.
 class Fanout {
  public:
-  /// There is a bench for each of the selection's shards.
+  /// There is a bench for each of the selection's shards. `recorder` is null without a journal.
   Fanout(const matcher::Selection& selection, const config::Dataplane& settings,
-         std::span<const Shard::Bench> benches);
+         std::span<const Shard::Bench> benches, Recorder* recorder);
 
   /// The burst must be finished. Returns false if it has the plan already.
   bool take_up(const ChannelPlan& plan);
   [[nodiscard]] const ChannelPlan& plan() const { return *plan_; }
 
   /// `origin` is a hash of what began it. Streams begin theirs with its first event or gap.
-  void begin_session(std::uint64_t origin, std::uint64_t first);
+  void begin_session(std::uint64_t origin, const wire::SessionName& name, std::uint64_t first);
+  /// Before its first plan: takes up a session from the journal. Its streams begin new ones.
+  void resume(std::uint64_t origin, const wire::SessionName& name, std::uint64_t next);
+  /// For that, too.
+  matcher::BurstReader& reader() { return reader_; }
   [[nodiscard]] bool awaits_first_event() const { return is_in_session_ && !are_streams_named_; }
   /// Has them begin without one.
   void begin_streams() { name_streams({}); }
@@ -43,9 +48,11 @@ class Fanout {
   void close();
   [[nodiscard]] bool is_in_session() const { return is_in_session_; }
 
-  /// The events lie in `buffer`, or else that is null, and stay until `finish_burst` and then until
-  /// the outbox is settled. Returns how many were bad.
+  /// The events lie side by side in a packet, in `buffer` unless that is null, and stay until
+  /// `finish_burst` and then until the outbox is settled. Returns how many were bad.
   std::size_t add(std::span<const Bytes> events, const schemas::Binding& binding, rte_mbuf* buffer);
+  /// The same for one that lies in no packet. Returns false if it is bad.
+  bool add_loose(Bytes event, const schemas::Binding& binding);
   /// Passes on at once an event that was put together in the first shard's history. Returns false
   /// if it is bad.
   bool add_large(const wire::native::EventLog::Entry& entry, const schemas::Binding& binding,
@@ -57,10 +64,11 @@ class Fanout {
   /// Passes on what a publisher has made for a derived channel. False if none has that lane.
   bool add_to_lane(FormatId lane, Bytes output);
   void add_malformed();
-  void add_gap(std::uint64_t count);
+  void add_gap(std::uint64_t count) { add_gap(count, journal::Kind::kLost); }
   void finish_burst() { finish_burst(nullptr); }
 
   FeedState& feed() { return feed_; }
+  [[nodiscard]] Recorder* recorder() const { return recorder_; }
   /// Has the heartbeats sent that are due.
   void sweep(Instant now);
   [[nodiscard]] Instant next_sweep() const { return next_sweep_; }
@@ -70,6 +78,11 @@ class Fanout {
 
   // For any thread.
   [[nodiscard]] Shard& shard(std::size_t position) const { return *shards_[position]; }
+  [[nodiscard]] Shard& shard_of(matcher::TargetId target) const {
+    return shard(target % shards_.size());
+  }
+  /// The position in the journal at which its latest plan came into force.
+  [[nodiscard]] journal::Position took_up_at() const { return counters_.took_up_at.value(); }
   /// Of any shard but the first.
   [[nodiscard]] Tap& tap(std::size_t position) const { return *taps_[position - 1]; }
   /// Null if there is just one shard.
@@ -79,15 +92,22 @@ class Fanout {
 
   [[nodiscard]] std::uint64_t malformed_events() const { return counters_.malformed.value(); }
   [[nodiscard]] std::uint64_t events() const { return counters_.events.value(); }
-  /// Fills in the channel's position, and adds the counters of matching.
+  /// Fills in the channel's session and position, and adds the counters of matching.
   void report(plant::ChannelReport& report) const;
 
  private:
   void finish_burst(const Parcel* large);
-  void dispatch(const Step& step);
+  void add_gap(std::uint64_t count, journal::Kind kind);
+  template <typename Record>
+  std::size_t read(std::span<const Bytes> events, const schemas::Binding& binding, rte_mbuf* buffer,
+                   Record record);
+  void enter_session(std::uint64_t origin, const wire::SessionName& name, std::uint64_t first);
+  void record_beginning();
+  [[nodiscard]] wire::SessionName name() const;
+  /// `events` is how many the step has.
+  void dispatch(const Step& step, std::size_t events = 0);
   void name_streams(Bytes first_event);
   [[nodiscard]] step::Origin stream_origin() const;
-  void signal_gap(std::uint64_t count);
 
   const ChannelPlan* plan_ = nullptr;
   matcher::BurstReader reader_;
@@ -95,6 +115,9 @@ class Fanout {
   bool is_after_gap_ = false;
   bool has_new_streams_ = false;  ///< that have not been told of that gap
   FeedState feed_;
+  Recorder* recorder_;
+  Stamps* stamps_;
+  std::array<std::atomic<char>, sizeof(wire::SessionName)> name_{};
   Instant next_sweep_;
 
   ZeroedArray<Outlet> outlets_{plant::kMaxStreamsOfChannel};
@@ -115,6 +138,7 @@ class Fanout {
     Counter next;
     Counter events;
     Counter malformed;
+    Counter took_up_at;
   } counters_;
 };
 

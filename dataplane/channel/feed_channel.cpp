@@ -32,9 +32,17 @@ FeedChannel::FeedChannel(const plant::Channel& spec, const schemas::Schema& sche
                 fanout());
 }
 
+void FeedChannel::resume(const Resumption& from) {
+  sequencer_.resume(from.session, Sequence{from.next});
+  fanout().resume(incarnation_, from.session, from.next);
+  state_ = State::kLive;
+  last_heard_ = kNever;
+}
+
 void FeedChannel::take_up(const ChannelPlan& plan, Instant now) {
   if (!fanout().take_up(plan)) return;
   now_ = now;
+  last_heard_ = std::min(last_heard_, now);
   if (twin_ && plan.kept_change) twin_->pact().note_change(*plan.kept_change);
   set_barrier();
 }
@@ -158,8 +166,7 @@ void FeedChannel::close() {
 void FeedChannel::begin_session(const wire::SessionName& name, Sequence first) {
   fanout().begin_session(hash_of({incarnation_, sequencer_.counters().sessions.value(),
                                   hash_of(std::as_bytes(std::span{name}))}),
-                         number_of(first));
-  std::ranges::copy(name, session_.begin());
+                         name, number_of(first));
   state_ = State::kLive;
   if (twin_) {
     twin_->log().clear();
@@ -215,10 +222,7 @@ void FeedChannel::report_lines(Readings& counters) const {
 
 void FeedChannel::report(plant::ChannelReport& report) const {
   constexpr std::array kStateNames{"waiting", "live", "stale", "ended"};
-  wire::SessionName session{};
-  std::ranges::copy(session_, session.begin());
   report.state = kStateNames.at(static_cast<std::size_t>(state_.load()));
-  report.session = wire::to_string(session);
 
   const wire::Sequencer::Counters& feed = sequencer_.counters();
   const std::uint64_t malformed_packets = feed.malformed_packets.value();

@@ -27,6 +27,7 @@ class FeedChannel final : public Channel, private wire::Sequencer::Sink {
   FeedChannel(const plant::Channel& spec, const schemas::Schema& schema, const Workplace& workplace,
               Peers peers);
 
+  void resume(const Resumption& from) override;
   void take_up(const ChannelPlan& plan, Instant now) override;
   void accept(const nic::Datagram& datagram, std::size_t line, Instant now) override;
   void finish_burst() override { fanout().finish_burst(); }
@@ -82,7 +83,6 @@ class FeedChannel final : public Channel, private wire::Sequencer::Sink {
   rte_mbuf* arriving_buffer_ = nullptr;
 
   std::atomic<State> state_{State::kWaiting};
-  std::array<std::atomic<char>, sizeof(wire::SessionName)> session_{};
   std::array<Silence, plant::kMaxLines> silences_;
   Counter requests_;
   Counter recovered_;

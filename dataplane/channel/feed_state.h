@@ -14,6 +14,8 @@ struct FeedState {
   /// How many relinks there had been when the event came into the appliance. All that is derived
   /// from it has the same, so a relink cuts every path through the graph at one place.
   std::uint64_t epoch = 0;
+  /// In the channel's journal, if it has one: of a step's first event, or else of the next.
+  std::uint64_t position = 0;
 
   friend bool operator==(const FeedState& a, const FeedState& b) {
     return a.iex_header.send_time == b.iex_header.send_time && a.is_live == b.is_live &&

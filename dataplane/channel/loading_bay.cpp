@@ -18,7 +18,7 @@ bool follows(const Parcel& later, const Parcel& earlier) {
 }  // namespace
 
 bool LoadingBay::prepare(std::span<const schemas::Event> burst, rte_mbuf* const* buffers,
-                         const matcher::EventSet& wanted) {
+                         const matcher::EventSet& wanted, std::uint64_t position) {
   std::size_t bytes = 0;
   for (const schemas::Event& event : burst) bytes += event.bytes.size();
   if (bytes > kMaxBytesInBay) return false;
@@ -29,6 +29,7 @@ bool LoadingBay::prepare(std::span<const schemas::Event> burst, rte_mbuf* const*
     parcel.event = burst[i].bytes;
     parcel.format = &burst[i].format();
     parcel.described = &burst[i];
+    parcel.position = position + i;
     parcel.buffer = buffers[i];
     if (i != 0 && wanted.has(i - 1) && follows(parcel, parcels_[i - 1])) followers_.add(i);
     if (log_ == nullptr) continue;

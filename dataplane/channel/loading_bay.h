@@ -16,7 +16,7 @@ class LoadingBay {
 
   /// False if the events are so large that the log might lose the first before all were taken.
   [[nodiscard]] bool prepare(std::span<const schemas::Event> burst, rte_mbuf* const* buffers,
-                             const matcher::EventSet& wanted);
+                             const matcher::EventSet& wanted, std::uint64_t position);
   /// Takes some of those that were wanted, and returns how many.
   std::size_t load(Stream& stream, const matcher::EventSet& events);
 

@@ -17,6 +17,21 @@ NativeChannel::NativeChannel(const plant::Channel& spec, const Workplace& workpl
       intake_{spec.name, workplace.max_payload, fanout().shard(0).history()->log(), *this,
               workplace.socket_buffer} {}
 
+void NativeChannel::resume(const Resumption& from) {
+  fanout().resume(incarnation_, from.session, from.next);
+  for (const auto [session, next] : from.publishers) intake_.remember(session, next);
+}
+
+std::optional<Intake::Storage> NativeChannel::storage() const {
+  const Recorder* recorder = fanout().recorder();
+  if (recorder == nullptr) return std::nullopt;
+  return Intake::Storage{recorder->position(), recorder->synced.value(), recorder->room()};
+}
+
+void NativeChannel::attribute(std::uint64_t session, std::uint64_t number, bool is_durable) {
+  if (Recorder* recorder = fanout().recorder()) recorder->attribute(session, number, is_durable);
+}
+
 void NativeChannel::take_up(const ChannelPlan& plan, Instant /*now*/) {
   if (fanout().take_up(plan)) intake_.require(plan.admission.passes);
 }
@@ -94,8 +109,8 @@ bool NativeChannel::large_event(Seat seat, const EventLog::Entry& entry) {
 /// A publisher's session is random, so no other run of this channel can have had the same name.
 Fanout& NativeChannel::live_fanout() {
   if (!fanout().is_in_session()) [[unlikely]] {
-    session_.set(hash_of({incarnation_, publisher_}));
-    fanout().begin_session(session_.value(), 1);
+    const std::uint64_t origin = hash_of({incarnation_, publisher_});
+    fanout().begin_session(origin, spell(origin), 1);
   }
   return fanout();
 }
@@ -123,10 +138,6 @@ void NativeChannel::send(const Reply& reply) {
 }
 
 void NativeChannel::report(plant::ChannelReport& report) const {
-  const std::uint64_t session = session_.value();
-  report.state = session != 0 ? "live" : "waiting";
-  if (session != 0) report.session = wire::to_string(spell(session));
-
   const Intake::Counters& intake = intake_.counters();
   const std::uint64_t unreadable = unreadable_packets_.value();
   const std::uint64_t malformed_packets = unreadable + intake.malformed_packets.value();
@@ -144,6 +155,7 @@ void NativeChannel::report(plant::ChannelReport& report) const {
                      {"refusals", intake.refusals.value()},
                      {"abandoned", intake.abandoned.value()}};
   fanout().report(report);
+  report.state = report.session.empty() ? "waiting" : "live";
 }
 
 Result<std::unique_ptr<Stream>> NativeChannel::open_feed_stream(

@@ -15,6 +15,7 @@ class NativeChannel final : public Channel, private wire::native::Intake::Sink {
  public:
   NativeChannel(const plant::Channel& spec, const Workplace& workplace);
 
+  void resume(const Resumption& from) override;
   void take_up(const ChannelPlan& plan, Instant now) override;
   void accept(const nic::Datagram& datagram, std::size_t line, Instant now) override;
   void finish_burst() override { fanout().finish_burst(); }
@@ -46,6 +47,9 @@ class NativeChannel final : public Channel, private wire::native::Intake::Sink {
 
   wire::native::Intake::Verdict verdict_on(FormatId format) override;
   void submit(FormatId format, Bytes description) override { tray_.submit({format, description}); }
+  [[nodiscard]] std::optional<wire::native::Intake::Storage> storage() const override;
+  void hurry_storage() override { fanout().recorder()->hurry(); }
+  void attribute(std::uint64_t session, std::uint64_t number, bool is_durable) override;
   std::size_t events(FormatId format, std::span<const Bytes> events) override;
   bool other_record(const wire::native::Record& record) override;
   void fragment(Seat seat, Bytes bytes) override;
@@ -69,7 +73,6 @@ class NativeChannel final : public Channel, private wire::native::Intake::Sink {
   std::uint64_t publisher_ = 0;
   Instant now_;
 
-  Counter session_;
   Counter unreadable_packets_;
   Counter bytes_;
   Counter lost_;  ///< only a direct channel's publishers ever give an event up

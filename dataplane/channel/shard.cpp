@@ -1,5 +1,6 @@
 #include "dataplane/channel/shard.h"
 
+#include "dataplane/archive/detour.h"
 #include "dataplane/graph/conduit.h"
 #include "dataplane/stream/session_name.h"
 
@@ -32,6 +33,14 @@ void Shard::for_each_stream(Visit visit) const {
   }
 }
 
+template <typename Visit>
+void Shard::for_each_live_stream(Visit visit) const {
+  for_each_stream([&](const Outlet& outlet) {
+    Detour* const detour = outlet.stream->detour();
+    detour != nullptr ? detour->spoil() : visit(outlet);
+  });
+}
+
 Shard::Shard(const matcher::Selection& selection, std::size_t position, const Outlet* outlets,
              Bench bench, const config::Dataplane& settings)
     : position_{position},
@@ -42,47 +51,73 @@ Shard::Shard(const matcher::Selection& selection, std::size_t position, const Ou
       selector_{selection, position},
       history_{make_history(settings)},
       latest_values_{selection.schema(), settings.history / 2},
-      requests_{bench.repairs, bench.pools},
-      bay_{bench.outbox, history_ ? &history_->log() : nullptr} {}
+      requests_{bench.repairs, bench.pools, bench.errands, bench.stamps},
+      bay_{bench.outbox, history_ ? &history_->log() : nullptr},
+      schema_{selection.schema()},
+      receipts_{bench.receipts} {}
 
 void Shard::begin_stream(const Outlet& outlet, step::Origin origin) {
   Stream& stream = *outlet.stream;
   requests_.remove(stream);
   stream.set_muted(is_muted_);
   stream.begin_session(
-      hash_of({origin.hash, outlet.subscriptions, origin.is_alike ? 0 : stream.session()}));
+      hash_of({origin.hash, outlet.subscriptions, origin.is_alike ? 0 : stream.session()}),
+      feed_.position);
   if (history_) requests_.enter(stream);
 }
 
 void Shard::take(const Step& step, const FeedState& feed) {
   feed_ = feed;
+  reached_ = feed.position;
   std::visit([this](const auto& each) { take(each); }, step);
 }
 
 void Shard::take(const step::Events& events) {
+  reached_ += events.burst.events.size();
   buffers_ = events.buffers;
   parcel_ = events.large != nullptr ? *events.large : Parcel{};
   if (events.large == nullptr) return selector_.run_in_slices(events.burst, *this);
   parcel_.described = events.burst.events.data();
+  parcel_.position = feed_.position;
   selector_.run(events.burst, *this);
 }
 
 /// Nobody knows who would have got the missing events, so every stream is told.
 void Shard::take(step::Gap gap) {
-  for_each_stream([&](const Outlet& outlet) {
+  for_each_live_stream([&](const Outlet& outlet) {
     if (!gap.goes_on || !outlet.stream->has_had_gap()) outlet.stream->signal_gap(gap.count);
   });
 }
 
 void Shard::take(step::BeginSession session) {
   if (session.is_feeds_own) selector_.forget();
-  for_each_stream([&](const Outlet& outlet) { begin_stream(outlet, session.origin); });
+  is_in_session_ = true;
+  for_each_live_stream([&](const Outlet& outlet) {
+    if (!outlet.stream->goes_on_in_new_session()) begin_stream(outlet, session.origin);
+  });
 }
 
 void Shard::take(step::EndSession end) {
-  for_each_stream([&](const Outlet& outlet) {
-    end.is_last ? outlet.stream->close() : outlet.stream->end_session();
+  is_in_session_ = false;
+  if (end.is_last) {
+    for_each_stream([&](const Outlet& outlet) { close_stream(*outlet.stream); });
+    if (receipts_ == nullptr) return;
+    receipts_->settle(reached_);
+    return receipts_->publish();
+  }
+  for_each_live_stream([&](const Outlet& outlet) {
+    outlet.stream->end_session();
+    if (outlet.stream->is_always_open()) begin_stream(outlet, {});
   });
+}
+
+void Shard::close_stream(Stream& stream) {
+  stream.close();
+  Detour* const detour = stream.detour();
+  if (detour == nullptr) return;
+  stream.end_detour(false);
+  detour->leave();
+  detour->let_go();
 }
 
 void Shard::take(step::Mute mute) {
@@ -94,27 +129,67 @@ void Shard::take(const step::TakeUp& change) {
   const ChannelPlan::Difference& own = change.plan->shards[position_];
   if (!own.closed.empty()) outbox_.send_all();  // so that it holds no stream that is about to go
   for (Stream* stream : own.closed) {
-    stream->close();
+    close_stream(*stream);
     requests_.remove(*stream);
   }
   own.patch.apply();
   plan_ = change.plan;
-  if (!change.origin) return;
-  for (const matcher::TargetId target : own.opened) begin_stream(outlets_[target], *change.origin);
-  for (const matcher::TargetId target : own.changed) {
-    if (outlets_[target].stream->is_shut()) begin_stream(outlets_[target], *change.origin);
+  is_in_session_ = change.is_in_session;
+
+  for (const matcher::TargetId target : own.opened) {
+    const Outlet& outlet = outlets_[target];
+    if (is_in_session_ || outlet.stream->is_always_open()) begin_stream(outlet, change.origin);
   }
+  for (const matcher::TargetId target : own.changed) {
+    if (is_in_session_ && outlets_[target].stream->is_shut())
+      begin_stream(outlets_[target], change.origin);
+  }
+  for (Detour* detour : own.detours) begin_detour(*detour, change.origin);
+  if (plan_->view.empty()) return;
+  for_each_stream([&](const Outlet& outlet) {
+    if (outlet.stream->is_member())
+      outlet.stream->add_notice(wire::native::kViewNotice, bytes_of(plan_->view));
+  });
+}
+
+/// What a new stream will hold depends on the journal too, so its name must.
+void Shard::begin_detour(Detour& detour, step::Origin origin) {
+  Stream& stream = detour.stream();
+  if (detour.opens() || stream.session() == 0) {
+    begin_stream(outlets_[detour.target()], {hash_of({origin.hash, reached_})});
+  }
+  stream.begin_detour(detour);
+  detour.move_to_end_of(detours_);
+}
+
+bool Shard::take_from_journal(Instant now) {
+  bool has_worked = requests_.answer_late(*plan_, now);
+  for (Link* next = detours_.next(); next != &detours_;) {
+    auto& detour = static_cast<Detour&>(*std::exchange(next, next->next()));
+    const auto begin_session = [&](std::uint64_t origin) {
+      begin_stream(outlets_[detour.target()], {origin});
+    };
+    has_worked |=
+        detour.run({*plan_, schema_, selector_, reached_, is_in_session_, begin_session}, now);
+    if (detour.stream().detour() != nullptr) continue;
+    detour.leave();
+    detour.let_go();
+  }
+  return has_worked;
 }
 
 void Shard::take(step::Pulse /*pulse*/) {
-  if (!is_sweeping()) sweep_at_ = position_;
+  if (is_sweeping()) return;
+  sweep_at_ = position_;
+  swept_from_ = reached_;
 }
 
 void Shard::sweep(Instant now) {
   for (std::size_t i = 0; i < kStreamsInOneSweep && is_sweeping(); ++i, sweep_at_ += stride_) {
     if (Stream* stream = outlets_[sweep_at_].stream) stream->keep_alive(now, feed_.is_live);
   }
-  if (!is_sweeping()) sweep_at_ = kNotSweeping;
+  if (is_sweeping() || std::exchange(sweep_at_, kNotSweeping) == kNotSweeping) return;
+  if (receipts_ != nullptr) receipts_->settle(swept_from_);
 }
 
 void Shard::deliver(std::span<const schemas::Event> burst,
@@ -133,6 +208,7 @@ void Shard::deliver(std::span<const schemas::Event> burst,
       parcel_.event = event.bytes;
       parcel_.format = &event.format();
       parcel_.described = &event;
+      parcel_.position = feed_.position + position;
       parcel_.buffer = buffers[position];
       parcel_.logged.reset();
     }
@@ -146,7 +222,7 @@ void Shard::deliver_slices(std::span<const schemas::Event> burst,
   for (const auto& [target, events] : slices) {
     if (is_stream(target)) wanted.add(events);
   }
-  if (!bay_.prepare(burst, buffers_, wanted)) return deliver_singly(burst, slices);
+  if (!bay_.prepare(burst, buffers_, wanted, feed_.position)) return deliver_singly(burst, slices);
   for (std::size_t i = 0; i < slices.size(); ++i) {
     const matcher::TargetId later = slices[std::min(i + kStreamsAhead, slices.size() - 1)].owner;
     if (is_stream(later)) outlets_[later].stream->prefetch();
@@ -178,7 +254,8 @@ void Shard::give_to_consumers(Bytes event, const ndr::Format& format) {
 
 void Shard::withhold(matcher::TargetId target) {
   deliveries_.add();
-  outlets_[target].stream->withhold();
+  Stream& stream = *outlets_[target].stream;
+  stream.detour() != nullptr ? stream.detour()->spoil() : stream.withhold();
 }
 
 }  // namespace penstock::dataplane

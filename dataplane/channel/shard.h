@@ -30,6 +30,10 @@ class Shard final : private matcher::Selector::SliceSink {
     Outbox& outbox;
     nic::Pools& pools;
     RepairPolicy& repairs;
+    Stamps* stamps = nullptr;
+    // Null without a journal.
+    ReceiptBox* receipts = nullptr;
+    Errands* errands = nullptr;
   };
 
   /// `outlets` are those of the whole channel.
@@ -47,7 +51,18 @@ class Shard final : private matcher::Selector::SliceSink {
 
   void answer(const RequestServer::Call& call) { requests_.answer(call, *plan_); }
 
+  // With a journal.
+  /// Takes what has been read from it. Returns false if there was nothing.
+  bool take_from_journal(Instant now);
+  [[nodiscard]] bool awaits_journal() const {
+    return !detours_.is_alone() || requests_.awaits_journal();
+  }
+  void publish_receipts() { receipts_->publish(); }
+  /// Only before its worker has it.
+  matcher::Selector& selector() { return selector_; }
+
   // For its streams to refer to.
+  [[nodiscard]] ReceiptBox* receipts() const { return receipts_; }
   /// Null if none is kept.
   [[nodiscard]] wire::native::History* history() const { return history_.get(); }
   LatestValues& latest_values() { return latest_values_; }
@@ -80,6 +95,11 @@ class Shard final : private matcher::Selector::SliceSink {
                       std::span<const matcher::Slice> slices);
 
   void begin_stream(const Outlet& outlet, step::Origin origin);
+  void close_stream(Stream& stream);
+  void begin_detour(Detour& detour, step::Origin origin);
+  /// Those on a detour will find the step in the journal.
+  template <typename Visit>
+  void for_each_live_stream(Visit visit) const;
   template <typename Visit>
   void for_each_stream(Visit visit) const;
 
@@ -95,6 +115,13 @@ class Shard final : private matcher::Selector::SliceSink {
   LoadingBay bay_;
   FeedState feed_;
   bool is_muted_ = false;
+  bool is_in_session_ = false;
+
+  const schemas::Schema& schema_;
+  ReceiptBox* receipts_;
+  Link detours_;
+  journal::Position reached_ = journal::kNoPosition;
+  journal::Position swept_from_ = journal::kNoPosition;
   std::size_t sweep_at_ = kNotSweeping;
 
   // Of the burst being matched.

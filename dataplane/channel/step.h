@@ -47,7 +47,8 @@ struct Mute {
 
 struct TakeUp {
   const ChannelPlan* plan = nullptr;
-  std::optional<Origin> origin;  ///< for the streams that it opens, if a session runs
+  Origin origin;  ///< for the streams that it opens
+  bool is_in_session = false;
 };
 
 /// Time to send the heartbeats that are due.

@@ -13,6 +13,12 @@ DerivedChannel::DerivedChannel(const plant::Channel& spec, const Workplace& work
       framing_{spec.framing},
       origin_{origin} {}
 
+void DerivedChannel::resume(const Resumption& from) {
+  sessions_.add();
+  fanout().resume(origin_, from.session, from.next);
+  state_ = State::kLive;
+}
+
 bool DerivedChannel::poll(Instant now) {
   const bool has_results = take_results();
   run_timers(now);
@@ -56,7 +62,7 @@ void DerivedChannel::take(const Item& item) {
 void DerivedChannel::take_event(const Item& item) {
   const Bytes bytes = item.bytes();
   if (item.kind == Item::Kind::kOutput) {
-    live_fanout().add({&bytes, 1}, *schema_.declared, nullptr);
+    live_fanout().add_loose(bytes, *schema_.declared);
   } else if (item.kind == Item::Kind::kForConsumer) {
     const ndr::Format* format = fanout().plan().format_of(item.format);
     format != nullptr ? live_fanout().add_for_consumers(bytes, *format)
@@ -71,8 +77,8 @@ void DerivedChannel::take_event(const Item& item) {
 Fanout& DerivedChannel::live_fanout() {
   if (!fanout().is_in_session()) [[unlikely]] {
     sessions_.add();
-    session_.set(hash_of({origin_, sessions_.value(), fanout().feed().session}));
-    fanout().begin_session(session_.value(), 1);
+    const std::uint64_t origin = hash_of({origin_, sessions_.value(), fanout().feed().session});
+    fanout().begin_session(origin, spell(origin), 1);
     fanout().begin_streams();
     state_ = State::kLive;
   }
@@ -93,7 +99,6 @@ void DerivedChannel::close() {
 void DerivedChannel::report(plant::ChannelReport& report) const {
   constexpr std::array kStateNames{"waiting", "live", "stale", "ended"};
   report.state = kStateNames.at(static_cast<std::size_t>(state_.load()));
-  if (sessions_.value() != 0) report.session = wire::to_string(spell(session_.value()));
   report.counters = {{"events", fanout().events()},
                      {"lost", lost_.value()},
                      {"duplicates", 0},

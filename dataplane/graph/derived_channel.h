@@ -19,6 +19,7 @@ class DerivedChannel final : public Channel {
   /// Returns false if it had nothing to do.
   bool poll(Instant now);
 
+  void resume(const Resumption& from) override;
   void accept(const nic::Datagram& /*datagram*/, std::size_t /*line*/, Instant /*now*/) override {}
   void finish_burst() override { fanout().finish_burst(); }
   void run_timers(Instant now) override;
@@ -49,7 +50,6 @@ class DerivedChannel final : public Channel {
 
   std::atomic<std::uint64_t> abandoned_{0};
   std::atomic<State> state_{State::kWaiting};
-  Counter session_;
   Counter sessions_;
   Counter lost_;
 };

@@ -22,7 +22,14 @@ struct Item {
     kGap,          ///< a count
     kFeed,         ///< a `FeedState`, for all that follows
     kEndOfSession,
-    kPacket,   ///< for a capture
+    kPacket,  ///< for a capture
+    // For a detour.
+    kBeginSession,
+    kAdoption,  ///< of the order that `turn` names, with what is left of it, if anything
+    kFence,
+    kJoin,
+    kForcedJoin,
+    kCaughtUp,
     kNextLap,  ///< the pipe's own
   };
 

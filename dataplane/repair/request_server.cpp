@@ -1,5 +1,6 @@
 #include "dataplane/repair/request_server.h"
 
+#include "dataplane/archive/detour.h"
 #include "dataplane/stream/feed_stream.h"
 #include "dataplane/stream/native_stream.h"
 #include "dataplane/stream/replier.h"
@@ -59,7 +60,65 @@ void RequestServer::answer(const Call& call, const ChannelPlan& plan) {
                  std::holds_alternative<native::DescriptionRequest>(packet->body))) {
     return answer(call, *packet, plan);
   }
+  if (packet && std::holds_alternative<native::Progress>(packet->body))
+    return take_progress(call, *packet);
   bad_.add();
+}
+
+/// It gets no reply, so it needs no allowance.
+void RequestServer::take_progress(const Call& call, const native::Packet& packet) {
+  Stream* const stream = find(spell(packet.header.session));
+  if (stream == nullptr || stream->session() != packet.header.session) return;
+  if (!policy_.allows(call.datagram.source.address, call.port, stream->destination().address)) {
+    return foreign_.add();
+  }
+  if (Detour* detour = stream->detour()) {
+    detour->note_progress(packet.header.number, std::get<native::Progress>(packet.body).window);
+  }
+  if (stream->is_causal()) stream->add_stamp(stamps_->load());
+}
+
+bool RequestServer::send_for(Stream& stream, std::uint64_t first, const Call& call) {
+  if (errands_ == nullptr || is_answering_late_ || !stream.needs_journal_for(first)) return false;
+  Errand* free = nullptr;
+  for (Errand& errand : *errands_) {
+    const bool is_free = errand.state.load(std::memory_order_relaxed) == Errand::State::kFree;
+    if (!is_free && errand.session == stream.session()) return true;
+    if (is_free) free = &errand;
+  }
+  if (free == nullptr) {
+    capped_.add();
+    return true;
+  }
+  stream.receipts()->hand_in();
+  free->session = stream.session();
+  free->began = stream.receipts()->began();
+  free->first = first;
+  // Release and acquire: each change of state hands the errand's other members over.
+  free->state.store(Errand::State::kAsked, std::memory_order_release);
+  waiting_.at(free - errands_->data()) = {call.datagram,
+                                          pools_.hold(call.datagram.buffer, call.datagram.payload),
+                                          &call.queue, call.port};
+  ++waiting_count_;
+  return true;
+}
+
+bool RequestServer::answer_late(const ChannelPlan& plan, Instant now) {
+  const std::size_t before = waiting_count_;
+  for (std::size_t i = 0; waiting_count_ != 0 && i < waiting_.size(); ++i) {
+    Errand& errand = errands_->at(i);
+    if (errand.state.load(std::memory_order_acquire) != Errand::State::kDone) continue;
+    const Waiting request = std::exchange(waiting_.at(i), {});
+    Stream* const stream = find(spell(errand.session));
+    if (stream != nullptr) stream->recall(errand.first, errand.found, errand.records);
+    is_answering_late_ = true;
+    if (stream != nullptr && request.view)
+      answer({request.datagram, *request.queue, request.port, now}, plan);
+    is_answering_late_ = false;
+    errand.state.store(Errand::State::kFree, std::memory_order_relaxed);
+    --waiting_count_;
+  }
+  return waiting_count_ != before;
 }
 
 std::uint64_t RequestServer::admit(const Call& call, const Stream* stream) {
@@ -79,6 +138,7 @@ void RequestServer::answer(const Call& call, const wire::moldudp64::Request& req
   if (found == nullptr) return bad_.add();
   if (admit(call, found) == 0) return;
   auto* const stream = dynamic_cast<MoldStream*>(found);
+  if (stream != nullptr && send_for(*stream, number_of(request.first), call)) return;
   nic::Mbuf packet = stream != nullptr ? stream->repair(request) : nullptr;
   if (!packet) return bad_.add();
   stream->note_request(call.datagram.source, number_of(request.first));
@@ -107,6 +167,7 @@ void RequestServer::answer(const Call& call, const native::Packet& packet,
     stream->describe(*format, replier);
     stream->heartbeat(replier);
   } else {
+    if (send_for(*stream, header.number, call)) return;
     native::Request request = std::get<native::Request>(body);
     request.packets = static_cast<std::uint16_t>(std::min<std::uint64_t>(request.packets, allowed));
     const native::Position from{header.number, request.offset};

@@ -61,9 +61,10 @@ nic::Mbuf MoldStream::repair(const mold::Request& request) const {
   nic::Mbuf packet = first < next_number() ? pools().allocate() : nullptr;
   if (!packet) return nullptr;
   auto* const start = rte_pktmbuf_mtod(packet, std::byte*);
+  const History::Trail& source = trail_for(first);
   const auto [count, size] = history().copy(
-      trail(), first, std::min(first + request.count, next_number()), std::endian::big,
-      History::Missing::kIsEmpty, {start + mold::kHeaderSize, capacity()});
+      source, first, std::min({first + request.count, next_number(), source.next_number()}),
+      std::endian::big, History::Missing::kIsEmpty, {start + mold::kHeaderSize, capacity()});
   mold::write_header(start, name_, request.first, count);
   return nic::with_size(std::move(packet), mold::kHeaderSize + size);
 }

@@ -20,9 +20,10 @@ LatestValues::LatestValues(const schemas::Schema& schema, std::size_t budget)
       entries_{blocks_.size()},
       names_{blocks_.size() - 1} {}
 
-LatestValues::Outcome LatestValues::put(List& list, const schemas::Event& event) {
-  const wire::native::Record record{event.format().id(), event.bytes};
-  if (event.layout->role == schemas::Role::kStatus) return put(list, record);
+LatestValues::Outcome LatestValues::put(List& list, const schemas::Event& event,
+                                        std::uint64_t position) {
+  const Value value{{event.format().id(), event.bytes}, position};
+  if (event.layout->role == schemas::Role::kStatus) return put(list, {++rounds_, 0}, value);
   if (list.round_ == 0) list.round_ = ++rounds_;
   std::array<std::uint64_t, 2> scope{list.round_};
   if (const schemas::FieldId type = schema_.discriminator; type != schemas::kNoField) {
@@ -30,11 +31,11 @@ LatestValues::Outcome LatestValues::put(List& list, const schemas::Event& event)
   }
   const matcher::Digest key = keys_.of(event);
   const std::array name{scope[0], scope[1], key[0], key[1]};
-  return put(list, matcher::digest_of(std::as_bytes(std::span{name})), record);
+  return put(list, matcher::digest_of(std::as_bytes(std::span{name})), value);
 }
 
-LatestValues::Outcome LatestValues::put(List& list, matcher::Digest name,
-                                        wire::native::Record record) {
+LatestValues::Outcome LatestValues::put(List& list, matcher::Digest name, Value value) {
+  const wire::native::Record record = value.record;
   constexpr std::size_t kInBlock = sizeof(Block::bytes);
   const Slot earlier = names_.find(name);
   const std::size_t needed =
@@ -47,6 +48,7 @@ LatestValues::Outcome LatestValues::put(List& list, matcher::Digest name,
   const Slot slot = names_.add(name);
   Entry& entry = entries_[slot] = {.name = name,
                                    .format = record.format,
+                                   .position = value.position,
                                    .previous = list.last_,
                                    .size = static_cast<std::uint32_t>(record.event.size())};
   (list.last_ != matcher::kNoSlot ? entries_[list.last_].next : list.first_) = slot;
@@ -69,7 +71,7 @@ LatestValues::Outcome LatestValues::put(List& list, matcher::Digest name,
   return earlier != matcher::kNoSlot ? Outcome::kReplaced : Outcome::kAdded;
 }
 
-wire::native::Record LatestValues::take(List& list) {
+LatestValues::Value LatestValues::take(List& list) {
   const Entry entry = entries_[list.first_];
   std::byte* to = taken_.begin();
   for (std::uint32_t block = entry.first_block; block != 0; block = blocks_[block].next) {
@@ -77,7 +79,7 @@ wire::native::Record LatestValues::take(List& list) {
   }
   remove(list, list.first_);
   list.frozen_ -= list.frozen_ != 0 ? 1 : 0;
-  return {entry.format, {taken_.begin(), entry.size}};
+  return {{entry.format, {taken_.begin(), entry.size}}, entry.position};
 }
 
 void LatestValues::remove(List& list, Slot slot) {

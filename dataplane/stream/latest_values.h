@@ -40,17 +40,24 @@ class LatestValues {
     std::uint64_t round_ = 0;  ///< part of the names of those that are not frozen; 0 until needed
   };
 
+  struct Value {
+    wire::native::Record record;
+    std::uint64_t position = 0;  ///< in the journal
+  };
+
   enum class Outcome { kAdded, kReplaced, kNoRoom };
 
   LatestValues(const schemas::Schema& schema, std::size_t budget);
 
   /// A status message takes out nothing.
-  Outcome put(List& list, const schemas::Event& event);
+  Outcome put(List& list, const schemas::Event& event, std::uint64_t position);
   /// Takes out nothing either.
-  Outcome put(List& list, wire::native::Record record) { return put(list, {++rounds_, 0}, record); }
+  Outcome put(List& list, wire::native::Record record) {
+    return put(list, {++rounds_, 0}, {record});
+  }
 
   /// The first, which lasts until the next call.
-  wire::native::Record take(List& list);
+  Value take(List& list);
 
  private:
   using Slot = matcher::Slot;
@@ -58,6 +65,7 @@ class LatestValues {
   struct Entry {
     matcher::Digest name{};
     FormatId format{};
+    std::uint64_t position = 0;
     Slot previous = 0;
     Slot next = 0;
     std::uint32_t first_block = 0;
@@ -69,7 +77,7 @@ class LatestValues {
     std::array<std::byte, 60> bytes{};
   };
 
-  Outcome put(List& list, matcher::Digest name, wire::native::Record record);
+  Outcome put(List& list, matcher::Digest name, Value value);
   void remove(List& list, Slot slot);
 
   const schemas::Schema& schema_;

@@ -136,7 +136,7 @@ void NativeStream::send_piece(Piece piece, rte_mbuf* buffer) {
 
 void NativeStream::resend(Position from, Request request, History::Replies& replies) {
   request.until = std::min(request.until, Position{next_number(), next_offset_});
-  history().replay(trail(), from, request, max_datagram(), replies);
+  history().replay(trail_for(from.number), from, request, max_datagram(), replies);
 }
 
 std::size_t NativeStream::resend_to_all(Position from, const Request& request) {

@@ -15,6 +15,7 @@ struct Parcel {
   Bytes event;
   const ndr::Format* format = nullptr;
   const schemas::Event* described = nullptr;  ///< for a stream that must read its key
+  std::uint64_t position = 0;                 ///< in the journal; of no use without one
   /// The received packet that it lies in, framed as its channel is; or else null.
   rte_mbuf* buffer = nullptr;
   /// Views of the packets that a large event came in, from its start. They may end early.

@@ -19,14 +19,4 @@ std::uint64_t hash_of(const plant::Subscription& subscription) {
                   options.on_gap == plant::OnGap::kSkip ? 0U : 1U});
 }
 
-wire::SessionName spell(std::uint64_t hash) {
-  constexpr std::string_view kAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-  wire::SessionName name{};
-  for (char& letter : name) {
-    letter = kAlphabet[hash % kAlphabet.size()];
-    hash /= kAlphabet.size();
-  }
-  return name;
-}
-
 }  // namespace penstock::dataplane

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "plant/plant.h"
-#include "wire/packet.h"
+#include "wire/session_spelling.h"
 
 /// A stream's session is named by a hash of what began it, and never by chance, the clock or its
 /// destination. So two appliances that are given the same feed and subscriptions agree on it.
@@ -16,7 +16,6 @@ std::uint64_t hash_of(std::initializer_list<std::uint64_t> parts);
 /// Covers all that decides which events the subscription brings.
 std::uint64_t hash_of(const plant::Subscription& subscription);
 
-/// Ten capitals and digits, from 50 bits of the hash.
-wire::SessionName spell(std::uint64_t hash);
+using wire::spell;
 
 }  // namespace penstock::dataplane

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "dataplane/archive/detour.h"
 #include "dataplane/stream/session_name.h"
 
 namespace penstock::dataplane {
@@ -18,6 +19,9 @@ constexpr std::uint64_t kFarBehind = 10'000;
 Stream::Stream(Outlet outlet, Framing framing)
     : history_{outlet.history},
       has_records_{framing.has_records},
+      receipts_{outlet.receipts != nullptr
+                    ? std::make_unique<ReceiptPad>(*outlet.receipts, outlet.to)
+                    : nullptr},
       packet_{outlet.pools, outlet.capabilities.max_segments},
       chain_above_{static_cast<std::uint32_t>(std::min(outlet.chain_above, framing.max_datagram))},
       pools_{outlet.pools},
@@ -29,6 +33,8 @@ Stream::Stream(Outlet outlet, Framing framing)
       capacity_{static_cast<std::uint32_t>(
           std::min(outlet.capabilities.max_payload, framing.max_datagram) - framing.header_size)},
       runs_code_{outlet.runs_code},
+      is_member_{outlet.is_member},
+      is_causal_{outlet.is_causal},
       silence_{framing.first_silence},
       flow_{outlet.flow},
       pacer_{outlet.pacer},
@@ -40,11 +46,12 @@ Stream::Stream(Outlet outlet, Framing framing)
   counters_.next.set(1);
 }
 
-void Stream::begin_session(std::uint64_t origin) {
+void Stream::begin_session(std::uint64_t origin, journal::Position at) {
   if (is_in_session_) send_all_at_once();
   counters_.session.set(origin ^ salt_);
   counters_.next.set(1);
-  trail_ = {};
+  trail_ = recalled_ = {};
+  if (receipts_) receipts_->begin_session(session(), at);
   is_in_session_ = true;
   is_shut_ = has_had_gap_ = false;
   go_direct_if_free();
@@ -65,6 +72,7 @@ void Stream::close() {
   is_ending_ = is_in_session_;
   if (is_ending_) send_all_at_once();
   ticket_.leave();
+  if (receipts_) receipts_->hand_in();
 }
 
 void Stream::finish_session() {
@@ -112,6 +120,7 @@ void Stream::add(const Convoy& convoy) {
   }
   if (others.empty()) return 0;
   if (history_ != nullptr) history_->add(trail_, {convoy.places + 1, others.size()});
+  for (std::size_t i = 0; receipts_ && i < others.size(); ++i) receipts_->add(others[i].position);
   room_ -= static_cast<std::uint32_t>(end_of(others.back()) - run_end_);
   run_end_ = end_of(others.back());
   count_ += others.size();
@@ -127,9 +136,16 @@ void Stream::stop_waiting_for_run(const Parcel& latest) {
 }
 
 void Stream::add_slowly(Parcel& parcel) {
+  if (detour_ != nullptr) return detour_->divert(parcel);
+  if (coming_stamp_ != 0) add_stamp(std::exchange(coming_stamp_, 0));
+  add_in_turn(parcel);
+}
+
+void Stream::add_in_turn(Parcel& parcel) {
   if (is_shut_) return counters_.dropped.add();
   if (!admit(parcel)) return signal_gap(1);
-  if (is_conflating() && has_kept(latest_values_->put(latest_, *parcel.described))) return;
+  if (is_conflating() && has_kept(latest_values_->put(latest_, *parcel.described, parcel.position)))
+    return;
   number(parcel);
   if (is_direct_) put(parcel);
   if (is_muted_) pass_over(parcel);
@@ -146,11 +162,29 @@ void Stream::signal_gap(std::uint64_t count) {
   if (is_conflating() && has_kept(latest_values_->put(latest_, notice))) return;
   if (history_ != nullptr) {
     const auto [place, logged] = history_->log().append(notice.format, notice.event);
-    history_->add(trail_, place);
+    number(place, journal::kNoPosition);
     notice = logged;
   }
   if (is_direct_) put_gap(notice.event);
   if (!is_direct_) note_queued();
+}
+
+void Stream::add_notice(FormatId kind, Bytes body) {
+  if (!has_records_ || !is_in_session()) return;
+  wire::native::Record notice{kind, body};
+  if (is_conflating() && has_kept(latest_values_->put(latest_, notice))) return;
+  // The queue knows how to send a record in fragments.
+  if (is_direct_ && wire::native::Record::size_for(body.size()) > capacity_ && send())
+    set_direct(false);
+  const auto [place, logged] = history_->log().append(kind, body);
+  number(place, journal::kNoPosition);
+  if (is_direct_) append_copy(wire::native::Record::around(logged.event));
+  if (is_direct_ && !is_unsent_) send();
+  if (!is_direct_) note_queued();
+}
+
+void Stream::add_stamp(std::uint64_t stamp) {
+  add_notice(wire::native::kStampNotice, journal::bytes_in(stamp));
 }
 
 void Stream::withhold() {
@@ -159,6 +193,8 @@ void Stream::withhold() {
 }
 
 void Stream::keep_alive(Instant now, bool feed_is_live) {
+  if (receipts_) receipts_->hand_in();
+  feed_is_live = feed_is_live || detour_ != nullptr;
   if (std::exchange(has_spoken_, false)) {
     silence_ = framing_.first_silence;
     heartbeat_due_ = now + silence_;
@@ -182,7 +218,7 @@ void Stream::hasten_heartbeat() {
 void Stream::note_request(Endpoint asker, std::uint64_t first) {
   counters_.requests.add();
   if (first >= next_number()) return;
-  if (!history_->event(trail_, first)) {
+  if (!history_->event(trail_for(first), first)) {
     counters_.note(StreamCounters::Lapse::kTooLate, asker);
   } else if (next_number() - first > kFarBehind) {
     counters_.note(StreamCounters::Lapse::kFarBehind, asker);

@@ -9,6 +9,7 @@
 #include "base/allowance.h"
 #include "base/clock.h"
 #include "base/counter.h"
+#include "dataplane/archive/receipt_pad.h"
 #include "dataplane/capture/mirror.h"
 #include "dataplane/stream/latest_values.h"
 #include "dataplane/stream/pacer.h"
@@ -19,6 +20,8 @@
 #include "wire/native/history.h"
 
 namespace penstock::dataplane {
+
+class Detour;
 
 /// All that one destination gets from one channel. This class numbers the events and decides when
 /// they leave, and each framing derives from it.
@@ -51,6 +54,9 @@ class alignas(kCacheLine) Stream {
     /// Part of its sessions' names, where no other appliance may come upon the same.
     std::uint64_t salt = 0;
     bool runs_code = false;  ///< its subscriber does, and it never conflates
+    bool is_member = false;
+    bool is_causal = false;
+    ReceiptBox* receipts = nullptr;  ///< null without a journal
   };
 
   Stream(const Stream&) = delete;
@@ -58,7 +64,7 @@ class alignas(kCacheLine) Stream {
   virtual ~Stream() = default;
 
   /// Sends what still waits of the session before. That gets an end only if one was due.
-  void begin_session(std::uint64_t origin);
+  void begin_session(std::uint64_t origin, journal::Position at);
   /// Once all that waits has been sent.
   void end_session();
   /// Ends the session now, before the stream goes.
@@ -70,6 +76,35 @@ class alignas(kCacheLine) Stream {
   void signal_gap(std::uint64_t count);
   /// The same, for an order's add that there was no room to follow.
   void withhold();
+
+  /// Numbers a record that is no event, of under 64 KiB. Only the native framing has those.
+  void add_notice(FormatId kind, Bytes body);
+  /// Has a causal stream send this stamp before its next event, if it gets one before the next.
+  void expect_stamp(std::uint64_t stamp) {
+    coming_stamp_ = stamp;
+    open_format_ = nullptr;
+  }
+  void add_stamp(std::uint64_t stamp);
+
+  // While it is sent from the journal, in stream_past.cpp.
+  /// Null while it is live.
+  [[nodiscard]] Detour* detour() const { return detour_; }
+  void begin_detour(Detour& detour);
+  /// Queues an event, which is copied. False if the history has no room for it now.
+  bool supply(Parcel parcel);
+  /// If it `keeps_session`, that goes on as the channel's next.
+  void end_detour(bool keeps_session);
+  /// Whether its session is to go on where the channel begins one. Only once, for a detour's.
+  bool goes_on_in_new_session();
+
+  // For repairs from the journal, there too.
+  /// Whether it has sent the event, and only the journal may still have it.
+  [[nodiscard]] bool needs_journal_for(std::uint64_t number) const;
+  [[nodiscard]] ReceiptPad* receipts() const { return receipts_.get(); }
+  /// Puts them back in the history. They begin at `first`, and those from `asked` to there are
+  /// gone.
+  void recall(std::uint64_t asked, std::uint64_t first,
+              std::span<const wire::native::Record> records);
 
   /// Sends a heartbeat, or repeats the end of the session, if the stream has been quiet for long.
   void keep_alive(Instant now, bool feed_is_live);
@@ -85,6 +120,13 @@ class alignas(kCacheLine) Stream {
   /// A hash; 0 before the first.
   [[nodiscard]] std::uint64_t session() const { return counters_.session.value(); }
   MirrorMount& mirror() { return mirror_; }
+  [[nodiscard]] bool is_in_session() const { return is_in_session_ && !is_ending_; }
+  [[nodiscard]] bool is_member() const { return is_member_; }
+  [[nodiscard]] bool is_causal() const { return is_causal_; }
+  [[nodiscard]] bool is_always_open() const { return is_member_ || is_causal_; }
+  /// In this session, whether sent or not.
+  [[nodiscard]] std::uint64_t numbered() const { return trail_.next_number() - 1; }
+  [[nodiscard]] std::uint64_t queued() const;
   [[nodiscard]] bool has_had_gap() const { return has_had_gap_; }
   [[nodiscard]] bool runs_code() const { return runs_code_; }
   /// Whether a full queue has ended its session.
@@ -186,6 +228,8 @@ class alignas(kCacheLine) Stream {
   [[nodiscard]] nic::Pools& pools() const { return pools_; }
   [[nodiscard]] History& history() const { return *history_; }
   [[nodiscard]] const History::Trail& trail() const { return trail_; }
+  /// The one that a repair from that number on draws on.
+  [[nodiscard]] const History::Trail& trail_for(std::uint64_t number) const;
 
  private:
   friend class Outbox;
@@ -222,7 +266,11 @@ class alignas(kCacheLine) Stream {
   void number(Parcel& parcel) {
     if (history_ == nullptr) return;
     if (!parcel.logged) parcel.logged = history_->log().append(parcel.format->id(), parcel.event);
-    history_->add(trail_, parcel.logged->place);
+    number(parcel.logged->place, parcel.position);
+  }
+  void number(wire::native::EventLog::Place place, journal::Position position) {
+    history_->add(trail_, place);
+    if (receipts_) receipts_->add(position);
   }
 
   /// Puts the run into the packet.
@@ -236,13 +284,13 @@ class alignas(kCacheLine) Stream {
   }
 
   void add_slowly(Parcel& parcel);
+  void add_in_turn(Parcel& parcel);
   void place(Bytes run, rte_mbuf* buffer);
   bool open_packet(std::size_t header_size);
   void finish_session();
   void hand_to_port(nic::Mbuf packet);
 
   // The queue, in stream_queue.cpp.
-  [[nodiscard]] std::uint64_t queued() const;
   [[nodiscard]] bool is_conflating() const;
   bool has_kept(LatestValues::Outcome outcome);
   void release_latest(std::uint64_t count);
@@ -263,6 +311,7 @@ class alignas(kCacheLine) Stream {
   std::uint16_t count_ = 0;
   bool has_records_;
   History::Trail trail_;
+  std::unique_ptr<ReceiptPad> receipts_;
   PacketChain packet_;
 
   const std::byte* run_begin_ = nullptr;
@@ -283,6 +332,8 @@ class alignas(kCacheLine) Stream {
   std::uint64_t salt_;
   std::uint32_t capacity_;
   bool runs_code_;
+  bool is_member_;
+  bool is_causal_;
   bool is_direct_ = false;
   bool is_spoiled_ = false;  ///< the pool ran dry while this packet was being filled
   bool is_in_session_ = false;
@@ -304,6 +355,12 @@ class alignas(kCacheLine) Stream {
   LatestValues* latest_values_;
   LatestValues::List latest_;
   Instant next_round_;
+
+  Detour* detour_ = nullptr;
+  bool keeps_session_ = false;
+  std::uint64_t coming_stamp_ = 0;
+  std::uint64_t recalled_from_ = 0;
+  History::Trail recalled_;
 
   StreamCounters counters_;
 };

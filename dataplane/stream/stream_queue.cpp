@@ -42,8 +42,8 @@ bool Stream::has_kept(LatestValues::Outcome outcome) {
 
 void Stream::release_latest(std::uint64_t count) {
   for (; count != 0; --count) {
-    const auto [format, event] = latest_values_->take(latest_);
-    history_->add(trail_, history_->log().append(format, event).place);
+    const auto [record, position] = latest_values_->take(latest_);
+    number(history_->log().append(record.format, record.event).place, position);
   }
 }
 
@@ -56,7 +56,8 @@ void Stream::set_direct(bool is_direct) {
 /// No packet is open.
 void Stream::go_direct_if_free() {
   const bool is_paced = rate_ || flow_.conflate != Duration::zero();
-  set_direct(!is_paced && !is_muted_ && !is_shut_ && queued() == 0 && latest_.size() == 0);
+  set_direct(!is_paced && detour_ == nullptr && !is_muted_ && !is_shut_ && queued() == 0 &&
+             latest_.size() == 0);
 }
 
 /// The open packet's events are in the history, so it can go.
@@ -92,6 +93,7 @@ void Stream::drop_before(std::uint64_t end) {
   counters_.dropped.add(end - next_number());
   counters_.note(Lapse::kDropped);
   trail_.forget_before(end);
+  if (receipts_) receipts_->note_drop(next_number(), end);
   send_drop(end);
 }
 

@@ -4,6 +4,8 @@
 #include "dataplane/channel/native_channel.h"
 #include "dataplane/stream/native_stream.h"
 #include "dataplane/stream/session_name.h"
+#include "dataplane/updater/archive_record.h"
+#include "plant/codec.h"
 #include "schemas/catalog.h"
 
 namespace penstock::dataplane {
@@ -26,6 +28,41 @@ Result<std::unique_ptr<ChannelRecord>> ChannelRecord::open(const plant::Channel&
   return record;
 }
 
+ChannelRecord::ChannelRecord(plant::Channel spec, std::vector<unsigned> workers, Site& site)
+    : spec_{std::move(spec)},
+      workers_{std::move(workers)},
+      site_{site},
+      inlets_{site, workers_},
+      streams_{workers_.size()} {}
+
+ChannelRecord::~ChannelRecord() = default;
+
+void ChannelRecord::revise(const plant::Channel& spec) {
+  spec_ = spec;
+  if (archive_ && spec.journal) archive_->archive().revise(*spec.journal);
+}
+
+/// It takes the layouts of the journal's events again, and leaves as much room for new ones.
+Result<> ChannelRecord::open_archive() {
+  const config::Dataplane& settings = site_.config.dataplane;
+  if (settings.history == 0) return lacks_history("--journal");
+  if (settings.journals.empty()) return fail("the configuration has no folder for journals");
+  const journal::Path folder = journal::Path{settings.journals} / spec_.name;
+  TRY_ASSIGN(auto archive,
+             Archive::open(spec_, *schema_,
+                           {.folder = folder,
+                            .shards = workers_.size(),
+                            .buffer = settings.journal_buffer,
+                            .paging = settings.cores.empty() ? Paging::kDense : Paging::kResident,
+                            .limits = {settings.max_keys, settings.max_followed_orders},
+                            .has_threads = site_.journals_have_threads}));
+  archive_ = std::make_unique<ArchiveRecord>(std::move(archive));
+  for (ndr::FormatPtr& format : journal::Formats::latest(folder, plant::kMaxFormatsOfChannel / 2)) {
+    std::ignore = admit(std::move(format));  // a replay has gaps for one that is refused
+  }
+  return {};
+}
+
 Result<> ChannelRecord::start(schemas::SchemaPtr input) {
   TRY_ASSIGN(schema_, schemas::open_schema(spec_.schema, spec_.idl));
   TRY_ASSIGN(port_, site_.find_port(spec_.via));
@@ -40,18 +77,25 @@ Result<> ChannelRecord::start(schemas::SchemaPtr input) {
                                              .filters = 2 * plant::kMaxSubscriptions,
                                              .keys = settings.max_keys,
                                              .orders = settings.max_followed_orders});
+  if (spec_.journal) TRY(open_archive());
+
   std::vector<Shard::Bench> benches;
   benches.reserve(workers_.size());
   for (const unsigned worker : workers_) {
     benches.push_back({site_.workers[worker]->outbox(), site_.network->pools(worker),
-                       site_.workers[worker]->repairs()});
+                       site_.workers[worker]->repairs(), &site_.stamps});
+    if (!archive_) continue;
+    benches.back().receipts = &archive_->archive().receipts(benches.size() - 1);
+    benches.back().errands = &archive_->archive().errands(benches.size() - 1);
   }
-  const Channel::Workplace workplace{.settings = settings,
-                                     .selection = *selection_,
-                                     .benches = benches,
-                                     .queue = port.queue(workers_.front()),
-                                     .max_payload = port.capabilities().max_payload,
-                                     .socket_buffer = port.capabilities().socket_buffer};
+  const Channel::Workplace workplace{
+      .settings = settings,
+      .selection = *selection_,
+      .benches = benches,
+      .queue = port.queue(workers_.front()),
+      .max_payload = port.capabilities().max_payload,
+      .socket_buffer = port.capabilities().socket_buffer,
+      .recorder = archive_ ? &archive_->archive().recorder() : nullptr};
   if (spec_.derived) return start_derived(workplace, std::move(input));
   return spec_.framing == Framing::kNative ? start_native(workplace) : start_feed(workplace);
 }
@@ -125,10 +169,15 @@ Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(const plant::Subscrip
                         .history = shard.history(),
                         .latest_values = &shard.latest_values(),
                         .flow = options.flow,
-                        .runs_code = options.runs_code && !options.flow.may_conflate()};
-  if (options.flow.depends_on_timing()) {
+                        .runs_code = options.runs_code && !options.flow.may_conflate(),
+                        .is_member = !options.member.empty(),
+                        .is_causal = options.is_causal,
+                        .receipts = shard.receipts()};
+  if (options.flow.depends_on_timing() || options.is_always_open()) {
     outlet.salt = hash_of({Endpoint{outlet.capabilities.address, spec_.recovery_port}.key()});
   }
+  // Such a stream may begin before its channel has anything to name it by.
+  if (options.is_always_open()) outlet.salt = hash_of({outlet.salt, ++site_.stamps});
   if (shard.history() != nullptr && options.framing != Framing::kIexTp) {
     TRY_ASSIGN(outlet.recovery, inlets_.open_recovery(position, index, spec_.recovery_port));
   }
@@ -148,11 +197,15 @@ Result<> ChannelRecord::admit(FormatTray::Application application) {
 }
 
 Result<> ChannelRecord::admit(ndr::FormatPtr format) {
-  if (format->id() == schema_->format->id()) return {};
+  const auto is_same = [&](const schemas::BindingPtr& each) {
+    return each->format->id() == format->id();
+  };
+  if (is_same(schema_->declared) || std::ranges::any_of(senders_, is_same)) return {};
   if (senders_.size() + 1 >= plant::kMaxFormatsOfChannel) {
     return fail("the channel has its limit of {} layouts", plant::kMaxFormatsOfChannel);
   }
   TRY_ASSIGN(schemas::BindingPtr sender, schemas::bind(*schema_, std::move(format), senders_));
+  if (archive_) archive_->archive().add_format(sender->format);
   selection_->admit(senders_.emplace_back(std::move(sender)));
   sender_count_.add();
   return {};
@@ -193,7 +246,10 @@ void ChannelRecord::make_plan(StreamTable::Outcome streams) {
   for (const auto& sender : senders_) plan->senders.push_back({sender->format->id(), sender.get()});
   std::ranges::sort(plan->senders, {}, &ChannelPlan::Sender::format);
   plan->conduits = conduits_;
+  plan->causal = causal_;
   plan->admission = spec_.admission;
+  if (membership_.take_news()) plan->view = plant::serialize(membership_.view());
+  if (archive_) archive_->fill_in(*plan, *channel_, streams_, *selection_);
   if (stage_) {
     plan->consumer_formats.assign(stage_->consumer_formats().rbegin(),
                                   stage_->consumer_formats().rend());
@@ -214,15 +270,18 @@ void ChannelRecord::route_streams(StreamTable::Outcome streams, ChannelPlan& pla
   }
   for (const StreamTable::Record* record : streams.opened) {
     route(*record, record->stream.get()).opened.push_back(record->target);
+    if (record->options.is_causal) causal_.push_back(record->stream.get());
   }
   for (StreamTable::Record& record : streams.closed) {
     ChannelPlan::Difference& shard = route(record, nullptr);
     shard.closed.push_back(record.stream.get());
+    if (record.options.is_causal) std::erase(causal_, record.stream.get());
     shard.patch.retire(std::move(record.stream));
   }
 }
 
 void ChannelRecord::retire_plan() {
+  if (archive_) archive_->retire_plan(*channel_);
   earlier_plan_.reset();
   plan_->reader_patch = {};
   plan_->shards.clear();
@@ -234,6 +293,11 @@ void ChannelRecord::assign_to(std::span<WorkerPlan> plans) const {
   stage_ ? stage_->assign_to(plans) : plans[workers_.front()].listening.push_back(channel_.get());
   inlets_.assign_to(plans, *channel_);
   assign_taps_to(plans);
+  if (!archive_) return;
+  plans[workers_.front()].recorders.push_back(channel_->fanout().recorder());
+  for (std::size_t shard = 0; shard < workers_.size(); ++shard) {
+    plans[workers_[shard]].journaled.push_back(&channel_->fanout().shard(shard));
+  }
 }
 
 void ChannelRecord::assign_taps_to(std::span<WorkerPlan> plans) const {
@@ -249,6 +313,9 @@ plant::ChannelReport ChannelRecord::report() const {
   channel_->report(report);
   for (Reading& reading : selection_->readings()) report.counters.push_back(std::move(reading));
   if (stage_) stage_->report(report);
+  if (archive_) archive_->archive().report(report);
+  report.view = membership_.view().number;
+  report.members = membership_.view().members;
   if (stage_ || spec_.framing == Framing::kNative) {
     report.counters.push_back({"formats", sender_count_.value() + 1});
   } else {

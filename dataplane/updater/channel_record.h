@@ -10,11 +10,14 @@
 #include "dataplane/site.h"
 #include "dataplane/updater/agenda.h"
 #include "dataplane/updater/inlets.h"
+#include "dataplane/updater/membership.h"
 #include "dataplane/updater/stage_record.h"
 #include "dataplane/updater/stream_table.h"
 #include "matcher/selection.h"
 
 namespace penstock::dataplane {
+
+class ArchiveRecord;
 
 /// All that the updater knows and owns of one channel.
 class ChannelRecord {
@@ -25,8 +28,10 @@ class ChannelRecord {
                                                      std::vector<unsigned> workers, Site& site,
                                                      schemas::SchemaPtr input);
 
+  ~ChannelRecord();
+
   [[nodiscard]] const plant::Channel& spec() const { return spec_; }
-  void revise(const plant::Channel& spec) { spec_ = spec; }
+  void revise(const plant::Channel& spec);
   [[nodiscard]] const schemas::SchemaPtr& schema() const { return schema_; }
   [[nodiscard]] const std::vector<unsigned>& workers() const { return workers_; }
   [[nodiscard]] matcher::Selection& selection() const { return *selection_; }
@@ -38,6 +43,10 @@ class ChannelRecord {
 
   Result<std::unique_ptr<Stream>> open_stream(const plant::Subscription& first,
                                               matcher::TargetId target);
+
+  /// Null without a journal.
+  [[nodiscard]] ArchiveRecord* archive() const { return archive_.get(); }
+  Membership& membership() { return membership_; }
 
   Agenda& agenda() { return agenda_; }
   /// Null unless the channel is a feed.
@@ -71,14 +80,10 @@ class ChannelRecord {
   [[nodiscard]] plant::StreamReport report(const StreamTable::Record& stream) const;
 
  private:
-  ChannelRecord(plant::Channel spec, std::vector<unsigned> workers, Site& site)
-      : spec_{std::move(spec)},
-        workers_{std::move(workers)},
-        site_{site},
-        inlets_{site, workers_},
-        streams_{workers_.size()} {}
+  ChannelRecord(plant::Channel spec, std::vector<unsigned> workers, Site& site);
 
   Result<> start(schemas::SchemaPtr input);
+  Result<> open_archive();
   Result<> start_derived(const Channel::Workplace& workplace, schemas::SchemaPtr input);
   Result<> start_native(const Channel::Workplace& workplace);
   Result<> start_feed(const Channel::Workplace& workplace);
@@ -95,12 +100,15 @@ class ChannelRecord {
   std::optional<Endpoint> address_;  ///< where a native channel's publishers send
   Inlets inlets_;
   std::unique_ptr<matcher::Selection> selection_;
+  std::unique_ptr<ArchiveRecord> archive_;
   std::unique_ptr<Channel> channel_;
   FormatTray* tray_ = nullptr;
   const Appointment* appointment_ = nullptr;
   std::unique_ptr<StageRecord> stage_;
   std::vector<Conduit*> conduits_;
   StreamTable streams_;
+  std::vector<Stream*> causal_;
+  Membership membership_;
   Agenda agenda_;
   std::unique_ptr<ChannelPlan> plan_;
   std::unique_ptr<ChannelPlan> earlier_plan_;

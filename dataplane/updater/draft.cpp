@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "dataplane/stream/session_name.h"
+#include "dataplane/updater/archive_record.h"
 
 namespace penstock::dataplane {
 namespace {
@@ -20,9 +21,12 @@ void Draft::remove_subscription(Ledger::Name name) {
   const Ledger::Subscription& held = found->second;
   held.channel->streams().leave(held.ticket.target, held.hash);
   edits_[held.channel].leaving.push_back(held.ticket);
+  edits_[held.channel].leaving_names.push_back(name);
 }
 
 Result<> Draft::prepare(const plant::Change& change) {
+  for (const auto& [name, position] : change.rewinds) rewinds_[name] = position;
+  are_lapsed_ = change.are_lapsed;
   for (const std::string& name : change.remove_subscriptions) {
     remove_subscription(Ledger::name_of(name));
   }
@@ -41,7 +45,10 @@ Result<> Draft::prepare(const plant::Change& change) {
   for (const plant::Channel* channel : plant::sources_first(added)) TRY(add_channel(*channel));
   for (const plant::Channel& channel : change.revise_channels) TRY(revise_channel(channel));
   TRY(sort_by_channel(change.put_subscriptions));
-  for (auto& [channel, edit] : edits_) TRY(add_subscriptions(*channel, edit));
+  for (auto& [channel, edit] : edits_) {
+    TRY(plan_catch_ups(*channel, edit));
+    TRY(add_subscriptions(*channel, edit));
+  }
   for (const plant::Change& later : change.booked) {
     const auto channel = later.at ? added_.find(later.at->channel) : added_.end();
     if (channel != added_.end()) channel->second->agenda().book(later);
@@ -156,6 +163,33 @@ Result<> Draft::add_subscriptions(ChannelRecord& channel, Edit& edit) {
   return {};
 }
 
+Result<> Draft::plan_catch_ups(ChannelRecord& channel, Edit& edit) const {
+  for (const plant::Subscription* each : edit.coming) {
+    const auto rewind = rewinds_.find(each->name);
+    if (rewind == rewinds_.end() && !each->has_snapshot) continue;
+    if (channel.archive() == nullptr) return refusal_of(*each, {"the channel has no journal"});
+    const ArchiveRecord::Wish wish{
+        each->to, rewind != rewinds_.end() ? std::optional{rewind->second} : std::nullopt};
+    const auto [planned, is_new] = edit.catch_ups.try_emplace(wish.to, wish.rewind);
+    if (planned->second.has_value() != wish.rewind.has_value()) {
+      return refusal_of(*each, {"a stream cannot begin both with a snapshot and in the past"});
+    }
+    planned->second = std::min(planned->second, wish.rewind);
+    if (!is_new) continue;
+    const Result<> possible =
+        channel.archive()->check(wish, edit.catch_ups.size() - 1, channel.streams(), nudge_);
+    if (!possible) return refusal_of(*each, possible.error());
+  }
+  return {};
+}
+
+void Draft::tell_archive(ChannelRecord& channel, const Edit& edit) const {
+  std::vector<ArchiveRecord::Wish> wishes;
+  wishes.reserve(edit.catch_ups.size());
+  for (const auto& [to, rewind] : edit.catch_ups) wishes.push_back({to, rewind});
+  channel.archive()->note({edit.leaving_names, edit.coming, rewinds_}, std::move(wishes));
+}
+
 Draft::News Draft::commit() {
   News news;
   std::map<ChannelRecord*, StreamTable::Outcome> streams;
@@ -173,12 +207,16 @@ Draft::News Draft::commit() {
       edits_.erase(channel);
     }
     ledger_.channels.merge(added_);
-    for (const auto& [channel, edit] : edits_) streams[channel] = channel->streams().commit();
+    for (const auto& [channel, edit] : edits_) {
+      streams[channel] = channel->streams().commit();
+      channel->membership().change(edit.leaving_names, edit.coming, are_lapsed_);
+    }
   }
   for (const auto& [channel, edit] : edits_) {
     for (const matcher::Selection::Ticket ticket : edit.leaving) {
       channel->selection().remove(ticket);
     }
+    if (channel->archive() != nullptr) tell_archive(*channel, edit);
     channel->make_plan(std::move(streams.at(channel)));
     news.replanned.push_back(channel);
   }

@@ -23,9 +23,11 @@ class Draft {
     std::vector<std::unique_ptr<ChannelRecord>> removed;
   };
 
-  Draft(Ledger& ledger, Site& site)
+  /// `nudge` gives the workers a moment.
+  Draft(Ledger& ledger, Site& site, const std::function<void()>& nudge)
       : ledger_{ledger},
         site_{site},
+        nudge_{nudge},
         rewiring_{ledger.epoch + 1, static_cast<unsigned>(site.workers.size())} {}
 
   // In this order. The change must outlive the draft.
@@ -46,6 +48,8 @@ class Draft {
  private:
   struct Edit {
     std::vector<matcher::Selection::Ticket> leaving;
+    std::vector<Ledger::Name> leaving_names;
+    std::map<Endpoint, std::optional<journal::Position>> catch_ups;  ///< by stream, with any rewind
     // One of each for a subscription that comes.
     std::vector<const plant::Subscription*> coming;
     std::vector<matcher::Selection::Ticket> tickets;
@@ -58,10 +62,15 @@ class Draft {
   [[nodiscard]] std::vector<unsigned> least_busy_workers(std::size_t count) const;
   Result<> sort_by_channel(std::span<const plant::Subscription> subscriptions);
   static Result<> add_subscriptions(ChannelRecord& channel, Edit& edit);
+  Result<> plan_catch_ups(ChannelRecord& channel, Edit& edit) const;
+  void tell_archive(ChannelRecord& channel, const Edit& edit) const;
   void enter_subscriptions();
 
   Ledger& ledger_;
   Site& site_;
+  const std::function<void()>& nudge_;
+  std::map<std::string, journal::Position> rewinds_;
+  bool are_lapsed_ = false;
   absl::flat_hash_set<Ledger::Name> leaving_;
   std::set<ChannelRecord*> removed_;
   Ledger::Channels added_;

@@ -72,7 +72,7 @@ Result<> Rewiring::prepare(GraphView graph) {
   for (const GraphView::Node& node : std::vector(graph_.derived.rbegin(), graph_.derived.rend())) {
     const plant::Derivation& derivation = *node.spec->derived;
     const bool feeds_others = wanted.contains(node.spec->name);
-    const bool is_wanted = feeds_others || derivation.is_restless() ||
+    const bool is_wanted = feeds_others || node.spec->is_restless() ||
                            node.record->streams().audience().subscriptions != 0;
     const bool is_rehearsed = !is_wanted && node.is_revised && !derivation.filter.empty();
     has_rehearsed_ = has_rehearsed_ || is_rehearsed;
@@ -105,6 +105,7 @@ Result<> Rewiring::prepare(const GraphView::Node& node, bool is_awake, bool feed
       TRY(stage.prepare(*next.edition));
     }
     next.is_at_consumers = derivation.at == plant::Placement::kConsumer && !feeds_others &&
+                           !node.spec->journal &&
                            node.record->streams().audience().without_code == 0;
   }
   TRY(plan_inflows(*node.spec, is_awake, change));

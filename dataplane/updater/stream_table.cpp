@@ -44,7 +44,9 @@ Result<const StreamTable::Record*> StreamTable::stream_for(const plant::Subscrip
     }
   }
   // By the destination alone, so that its recovery address is the same after a restart.
-  std::set<TargetId>& free = free_[hash_of({subscription.to.key()}) % free_.size()];
+  // A causal one stays where its stamps are taken.
+  std::set<TargetId>& free =
+      free_[subscription.options.is_causal ? 0 : hash_of({subscription.to.key()}) % free_.size()];
   const TargetId target = *free.begin();
   if (target >= plant::kMaxStreamsOfChannel) {
     return fail("a channel has at most {} streams on each of its workers",

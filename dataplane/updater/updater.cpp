@@ -4,6 +4,7 @@
 #include <new>
 
 #include "dataplane/stream/session_name.h"
+#include "dataplane/updater/archive_record.h"
 
 namespace penstock::dataplane {
 
@@ -20,7 +21,7 @@ Result<> prepare_within_memory(Draft& draft, absl::FunctionRef<Result<>(Draft&)>
 }  // namespace
 
 Result<> Updater::make(absl::FunctionRef<Result<>(Draft&)> prepare) {
-  Draft draft{ledger_, site_};
+  Draft draft{ledger_, site_, nudge_};
   Result<> prepared = prepare_within_memory(draft, prepare);
   publish(prepared ? draft.commit() : draft.abandon());
   draft.rewiring().finish(*this, ledger_.mutex);
@@ -56,7 +57,7 @@ Result<> Updater::book(const plant::Change& change, const plant::Place& place) {
   ChannelRecord& channel = *found->second;
 
   // A rehearsal, so that a refusal comes now, while someone is there to read it.
-  Draft draft{ledger_, site_};
+  Draft draft{ledger_, site_, nudge_};
   draft.touch(channel);
   // What these will be by then is for the control process to check.
   std::set<std::string_view> changed_before;
@@ -112,6 +113,8 @@ plant::Change Updater::removal_of_strangers(const plant::Plant& plant) const {
     if (wanted != plant.channels.end() && spec.derived && wanted->derived)
       spec.derived = wanted->derived;
     if (wanted != plant.channels.end()) spec.admission = wanted->admission;
+    if (wanted != plant.channels.end() && spec.journal && wanted->journal)
+      spec.journal = wanted->journal;
     if (loses_source || wanted == plant.channels.end() || *wanted != spec) {
       removals.remove_channels.push_back(spec.name);
     }
@@ -124,7 +127,7 @@ Result<> Updater::reconcile(const plant::Plant& plant) {
   const plant::Change removals = removal_of_strangers(plant);
   if (!removals.remove_channels.empty()) TRY(apply(removals));
 
-  plant::Change change{.booked = plant.booked};
+  plant::Change change{.booked = plant.booked, .are_lapsed = true};
   for (const plant::Channel& channel : plant.channels) {
     const auto running = ledger_.channels.find(channel.name);
     if (running == ledger_.channels.end()) {
@@ -193,10 +196,17 @@ void Updater::judge_format(ChannelRecord& channel) {
   const Result<> verdict = channel.admit(*application);
   if (!verdict) return tray.refuse(verdict.error().message);
   // Those that derive from it learn the format first, so that none meets it unprepared.
-  const std::set<ChannelRecord*> downstream = spread_formats(Draft{ledger_, site_}.graph().value());
+  const std::set<ChannelRecord*> downstream =
+      spread_formats(Draft{ledger_, site_, nudge_}.graph().value());
   if (!downstream.empty()) replan(downstream);
   replan(channel);
   tray.accept();
+}
+
+Archive* Updater::archive_of(std::string_view channel) {
+  const auto found = ledger_.channels.find(channel);
+  ArchiveRecord* record = found != ledger_.channels.end() ? found->second->archive() : nullptr;
+  return record != nullptr ? &record->archive() : nullptr;
 }
 
 void Updater::remove_all() {

@@ -10,6 +10,8 @@
 
 namespace penstock::dataplane {
 
+class Archive;
+
 /// Turns changes into plans, away from the workers, and publishes them without pausing any.
 /// One thread at a time may change things, and any may `inspect` or `capture`. Workers must have
 /// stopped before it is destroyed.
@@ -31,6 +33,8 @@ class Updater final : public plant::Service, private Rewiring::Publisher {
   void do_chores();
   [[nodiscard]] bool has_bookings() const;
 
+  /// For an owner that steps journals itself. Null if the channel has none.
+  Archive* archive_of(std::string_view channel);
   /// Has the workers pass on all that waits, and end every session.
   void remove_all();
 

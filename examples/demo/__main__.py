@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from appliance import Appliance, DemoError, free_address, run, scan
+from appliance import STOPS, Appliance, DemoError, free_address, run, scan
 from desk import Desk, receive, with_packets
 from plan import choose_subscriptions
 
@@ -142,7 +142,7 @@ def main() -> int:
     parser.add_argument("--keep", action="store_true",
                         help="then go on playing, for the console, until Ctrl-C")
     arguments = parser.parse_args()
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for stop in STOPS:
         signal.signal(stop, signal.default_int_handler)
     try:
         with closing(ExitStack()) as cleanup:

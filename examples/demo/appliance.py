@@ -3,15 +3,19 @@ import json
 import os
 import secrets
 import shlex
+import signal
 import socket
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 BIN = Path(os.environ.get("PENSTOCK_BIN") or Path(__file__).resolve().parents[2] / "build/bin")
 LOOPBACK = "127.0.0.1"
 PATIENCE = 30  # seconds
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class DemoError(Exception):
@@ -41,6 +45,20 @@ def free_address(kind: socket.SocketKind = socket.SOCK_DGRAM) -> str:
         return f"{LOOPBACK}:{probe.getsockname()[1]}"
 
 
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """One that came between a process's start and its being noted would leave it running."""
+    caught: list[int] = []
+    before = {each: signal.signal(each, lambda number, _: caught.append(number)) for each in STOPS}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+    if caught:
+        raise KeyboardInterrupt
+
+
 class Appliance:
     """A penstockd that serves its console on loopback, with its state in `folder`."""
 
@@ -60,7 +78,7 @@ class Appliance:
 
     def _start(self, program: str, *arguments: object) -> subprocess.Popen[bytes]:
         # In a session of its own, so that Ctrl-C reaches only the demo, which stops it in order.
-        with self._log.open("ab") as log:
+        with self._log.open("ab") as log, interrupts_deferred():
             self._processes.append(subprocess.Popen(
                 command(program, *arguments), stdout=log, stderr=log, start_new_session=True))
         return self._processes[-1]

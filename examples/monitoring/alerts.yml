@@ -58,6 +58,15 @@ groups:
         annotations:
           summary: Streams of {{ $labels.channel }} are losing events. penctl top names them.
 
+      - alert: PenstockJournalFails
+        expr: >
+          increase(penstock_journal_failures_total[1m]) > 0
+          or increase(penstock_journal_missed_events_total[1m]) > 0
+          or increase(penstock_journal_damaged_events_total[1m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The journal of {{ $labels.channel }} is not keeping its events. See penctl stats.
+
       - alert: PenstockPortDropsPackets
         expr: >
           increase(penstock_port_dropped_packets_total{

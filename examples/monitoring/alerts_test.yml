@@ -193,3 +193,16 @@ tests:
           - exp_labels: {severity: critical, port: feed}
             exp_annotations:
               summary: Port feed has no link.
+
+  - interval: 5s
+    input_series:
+      - series: penstock_journal_failures_total{channel="orders"}
+        values: 0x12 1+50x12
+    alert_rule_test:
+      - {alertname: PenstockJournalFails, eval_time: 1m}
+      - alertname: PenstockJournalFails
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, channel: orders}
+            exp_annotations:
+              summary: The journal of orders is not keeping its events. See penctl stats.

@@ -132,9 +132,12 @@ bool Memory::remember_of_key(const Plan& plan, const Event& event, Recollection*
 }
 
 void Memory::forget() {
-  const Plan& plan = plan_.live();
-  if (plan.keys) plan.keys->forget();
-  if (plan.orders) plan.orders->forget();
+  if (const auto& orders = plan_.live().orders) orders->forget();
+  forget_keys();
+}
+
+void Memory::forget_keys() {
+  if (const auto& keys = plan_.live().keys) keys->forget();
   count_what_is_kept();
 }
 

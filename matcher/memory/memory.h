@@ -38,6 +38,8 @@ class Memory {
   /// Takes the events in. What it gives lasts until the next call.
   Burst remember(std::span<const schemas::Event> events);
   void forget();
+  void forget_keys();
+  [[nodiscard]] bool is_in_use() const { return plan_.live().recalls != 0; }
 
   /// For any thread.
   [[nodiscard]] Readings readings() const;

@@ -9,7 +9,7 @@ namespace penstock::nic {
 UdpReceiver::UdpReceiver(FileDescriptor epoll, rte_mempool* pool, Tally& tally)
     : epoll_{std::move(epoll)}, pool_{pool}, tally_{tally} {
   datagrams_.reserve(kBurst * kMaxCoalesced);
-  read_from_.reserve(kBurst);
+  read_from_.reserve(4 * kBurst);
 }
 
 Result<> UdpReceiver::watch(ListeningSocket& listening) {
@@ -25,7 +25,7 @@ void UdpReceiver::forget(const ListeningSocket& listening) {
 std::span<const Datagram> UdpReceiver::receive() {
   buffers_.clear();
   datagrams_.clear();
-  read_from_.clear();
+  if (read_from_.size() + kBurst > read_from_.capacity()) read_from_.clear();
   std::array<epoll_event, kBurst> ready;
   const int count = epoll_wait(epoll_.get(), ready.data(), ready.size(), 0);
   for (int i = 0; i < count; ++i) {
@@ -47,7 +47,9 @@ std::shared_ptr<const FileDescriptor> UdpReceiver::socket_at(Endpoint address) c
 }
 
 std::size_t UdpReceiver::read(const ListeningSocket& listening, std::span<rte_mbuf*> buffers) {
-  read_from_.emplace_back(listening.address, listening.socket);
+  const auto known = std::ranges::find(read_from_, listening.address, &ReadFrom::first);
+  (known != read_from_.end() ? *known : read_from_.emplace_back()) = {listening.address,
+                                                                      listening.socket};
   // With no buffers, the input waits in the socket.
   if (rte_pktmbuf_alloc_bulk(pool_, buffers.data(), buffers.size()) != 0) return 0;
   for (std::size_t i = 0; i < buffers.size(); ++i) {

@@ -32,7 +32,7 @@ class UdpReceiver {
   void forget(const ListeningSocket& listening);
 
   std::span<const Datagram> receive();
-  /// The one that a datagram of the latest burst came to. Null if it has been closed since.
+  /// The one that a datagram came to a moment ago. Null if it has been closed since.
   [[nodiscard]] std::shared_ptr<const FileDescriptor> socket_at(Endpoint address) const;
   [[nodiscard]] int wait_descriptor() const { return epoll_.get(); }
 
@@ -55,7 +55,8 @@ class UdpReceiver {
   Tally& tally_;
   Batch<kBurst> buffers_;
   std::vector<Datagram> datagrams_;
-  std::vector<std::pair<Endpoint, std::weak_ptr<const FileDescriptor>>> read_from_;
+  using ReadFrom = std::pair<Endpoint, std::weak_ptr<const FileDescriptor>>;
+  std::vector<ReadFrom> read_from_;
   std::array<mmsghdr, kBurst> messages_{};
   std::array<Envelope, kBurst> envelopes_{};
 };

@@ -2,6 +2,7 @@ suites += {
   'ctl': [
     files(
       'controller_test.cpp',
+      'dealer_test.cpp',
       'lookout_test.cpp',
       'printable_test.cpp',
       'registry_test.cpp',

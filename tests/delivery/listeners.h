@@ -46,12 +46,17 @@ class Listener {
   const Endpoint group;
   const Endpoint address;
   std::vector<Item> items;
+  bool keeps_bytes = false;
+  std::vector<std::string> kept;  ///< if so
   unsigned sessions = 0;
   unsigned ends = 0;
   bool is_stalled = false;  ///< it reads nothing, so what comes is lost
 
  protected:
-  void add_event(Bytes event) { items.push_back({.event = latest_ = id_of(event)}); }
+  void add_event(Bytes event) {
+    items.push_back({.event = latest_ = id_of(event)});
+    if (keeps_bytes) kept.emplace_back(text_of(event));
+  }
 
  private:
   EventId latest_ = 0;
@@ -72,8 +77,8 @@ class NativeListener final : public Listener, wire::native::Receiver::Sink {
  private:
   void begin_session(std::uint64_t /*session*/) override { ++sessions; }
   void describe(FormatId /*format*/, Bytes /*description*/) override {}
-  void event(std::uint64_t /*number*/, FormatId /*format*/, Bytes event) override {
-    add_event(event);
+  void event(std::uint64_t /*number*/, FormatId format, Bytes event) override {
+    if (!wire::native::is_notice(format)) add_event(event);
   }
   void gap(const Receiver::Gap& gap) override { items.push_back({.missing = gap.count}); }
   void end_session() override { ++ends; }

@@ -1,6 +1,7 @@
 suites += {
   'delivery': [
     files(
+      'catch_up_test.cpp',
       'congestion_test.cpp',
       'listeners.cpp',
       'recovery_test.cpp',

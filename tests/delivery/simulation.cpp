@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dataplane/archive/archive.h"
 #include "tests/support/events.h"
 #include "wire/moldudp64.h"
 
@@ -66,13 +67,16 @@ bool carries_any_of(const nic::UdpMessage& message, EventId first, EventId last)
 Simulation::Simulation(std::size_t appliances, config::Config config) : is_down_(appliances) {
   for (std::size_t i = 0; i < appliances; ++i) {
     config.ports.front().address = host_of(i);
+    config.dataplane.journals = journals_ / std::to_string(i);
     appliances_.emplace_back(config);
   }
 }
 
 void Simulation::reset(unsigned seed) {
   for (std::size_t i = 0; i < appliances_.size(); ++i) start(i, {});
+  std::filesystem::remove_all(journal());
   dice.seed(seed);
+  disk_pace = 1;
   weather = {};
   loses = nullptr;
   is_exchange_up = true;
@@ -199,7 +203,8 @@ void Simulation::run_appliance(std::size_t appliance) {
   std::size_t room = port_speed;
   // A worker whose port is full is busy for ever.
   for (int idle = 0, polls = 0; idle < 2 && (room != 0 || ++polls < 16);) {
-    idle = own.step() ? 0 : idle + 1;
+    const bool has_worked = own.step();
+    idle = run_journal(own) || has_worked ? 0 : idle + 1;
     for (rte_mbuf* raw = nullptr; room != 0 && own.peer().take({&raw, 1}) == 1; --room) {
       const nic::Mbuf frame{raw};
       const nic::UdpMessage message = nic::parse_udp_frame(nic::copy_of(frame.get())).value();
@@ -207,6 +212,14 @@ void Simulation::run_appliance(std::size_t appliance) {
       carry(message);
     }
   }
+}
+
+bool Simulation::run_journal(support::RingAppliance& appliance) {
+  dataplane::Archive* archive = appliance.updater.archive_of("nasdaq");
+  if (archive == nullptr) return false;
+  std::bernoulli_distribution has_turn{disk_pace};
+  const bool has_written = has_turn(dice) && archive->write(now_);
+  return (has_turn(dice) && archive->read(now_)) || has_written;
 }
 
 void Simulation::check_numbers(const nic::UdpMessage& message) {
@@ -221,7 +234,7 @@ void Simulation::check_numbers(const nic::UdpMessage& message) {
     std::uint64_t number = native->header.number;
     for_each_record(*events, [&](const wire::native::Record& record) {
       check(std::to_string(native->header.session), number++,
-            record.format == wire::native::kGapNotice ? 0 : id_of(record.event));
+            wire::native::is_notice(record.format) ? 0 : id_of(record.event));
     });
   } else {
     const wire::Packet mold = parse_mold(message.payload).value();

@@ -10,6 +10,7 @@
 
 #include "tests/delivery/listeners.h"
 #include "tests/support/ring_appliance.h"
+#include "tests/support/scratch_folder.h"
 
 namespace penstock::delivery {
 
@@ -52,6 +53,8 @@ class Simulation {
   void reset(unsigned seed);
   /// In place of whatever it had, and with no state, as after a restart.
   void start(std::size_t appliance, const plant::Plant& plant);
+  /// The folder of the first appliance's journal.
+  [[nodiscard]] std::filesystem::path journal() const { return journals_ / "0/nasdaq"; }
   /// From now on nothing reaches it, and it sends nothing.
   void kill(std::size_t appliance) { is_down_.at(appliance) = true; }
   dataplane::Updater& updater(std::size_t appliance = 0) {
@@ -85,6 +88,8 @@ class Simulation {
   std::function<std::string(EventId)> make_event = order_event;
   std::string session = "SESSION001";
   bool is_exchange_up = true;
+  /// The chance that a journal's writer gets a turn after a worker's, and likewise its reader.
+  double disk_pace = 1;
   std::size_t port_speed = SIZE_MAX;    ///< the frames that leave an appliance at a step
   std::vector<nic::UdpMessage> strays;  ///< sent to an address that nobody has
 
@@ -99,12 +104,14 @@ class Simulation {
   [[nodiscard]] std::string packet(EventId first, std::uint64_t count) const;
   void serve(const nic::UdpMessage& request);
   void run_appliance(std::size_t appliance);
+  bool run_journal(support::RingAppliance& appliance);
   void check_numbers(const nic::UdpMessage& message);
   void carry(const nic::UdpMessage& message);
   void carry_to(Ipv4 host, const nic::UdpMessage& message);
   void deliver(const Copy& copy);
   [[nodiscard]] Endpoint next_listener_address() const;
 
+  support::ScratchFolder journals_;
   std::deque<support::RingAppliance> appliances_;
   std::vector<bool> is_down_;
   std::vector<std::unique_ptr<Listener>> listeners_;

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "plant/server.h"
+#include "tests/support/scratch_folder.h"
 
 namespace penstock::plant {
 
@@ -39,22 +40,7 @@ MATCHER_P(FailsWith, words, "") {
   return error_of(arg).find(words) != std::string::npos;
 }
 
-class ScratchFolder {
- public:
-  ScratchFolder() : root_{testing::TempDir() + "penstock-XXXXXX"} {
-    EXPECT_NE(mkdtemp(root_.data()), nullptr);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() { std::filesystem::remove_all(root_); }
-
-  std::filesystem::path operator/(std::string_view name) const {
-    return std::filesystem::path{root_} / name;
-  }
-
- private:
-  std::string root_;
-};
+using support::ScratchFolder;
 
 /// Holds a plant and forwards nothing. Like the real one, it refuses a change whole.
 class FakeDataplane : public Service {

@@ -2,6 +2,7 @@
 import contextlib
 import itertools
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -56,6 +57,17 @@ def new_handler() -> Iterator[Callable[..., Handler]]:
 def machines() -> Iterator[list[Machine]]:
     with contextlib.ExitStack() as cleanup:
         yield [cleanup.enter_context(contextlib.closing(Machine())) for _ in range(3)]
+
+
+@pytest.fixture
+def small_disk(tmp_path: Path) -> Iterator[Path]:
+    """Of 2 MiB."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    network.enter_private_mounts()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.fixture(scope="session")

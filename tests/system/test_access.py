@@ -38,7 +38,7 @@ class Floor:
         self.certificate, key = make_certificate(folder, "own")
         self.appliance = new_appliance(tls_table(self.address, self.certificate, key)).start()
         self.ctl = self.appliance.ctl
-        self.feed = self.appliance.add_feed()
+        self.feed = self.appliance.add_feed("--journal")
         (folder / "q.idl").write_text("struct Quote { @key string symbol; int64 n; };")
         self.ctl("schema", "add", folder / "q.idl")
         self.ctl("channel", "add", "quotes", "--schema", "Quote")
@@ -125,15 +125,19 @@ def test_every_route_with_each_role_and_with_none(floor):
     assert allowed[None] == {"get /", "get /console/{name}", "get /healthz", "get /readyz"}
     common = allowed[None] | {"get /v1/status", "get /v1/openapi.json"} | {
         f"get /v1/{what}{one}" for what in ["schemas", "channels"] for one in ["", "/{name}"]}
-    listing = {"get /v1/subscriptions", "get /v1/subscriptions/{name}"}
+    listing = {"get /v1/subscriptions", "get /v1/subscriptions/{name}",
+               "get /v1/queues", "get /v1/queues/{name}"}
     assert allowed["publish"] == common | {"put /v1/publishers/{name}",
                                            "delete /v1/publishers/{name}"}
     assert allowed["subscribe"] == common | listing | {
         "post /v1/previews", "post /v1/subscriptions", "patch /v1/subscriptions/{name}",
-        "delete /v1/subscriptions/{name}",
+        "delete /v1/subscriptions/{name}", "get /v1/why/{name}", "post /v1/queues",
+        "post /v1/queues/{name}", "delete /v1/queues/{name}", "get /v1/set-aside/{name}",
+        "delete /v1/set-aside/{name}",
         *(f"{method} /v1/leases/{{name}}" for method in ["put", "patch", "delete"])}
     assert allowed["view"] == common | listing | {
-        "get /v1/stats", "get /v1/streams", "get /v1/overview", "get /metrics"}
+        "get /v1/stats", "get /v1/streams", "get /v1/overview", "get /metrics",
+        "get /v1/journals/{name}"}
     assert len(allowed["admin"]) == sum(map(len, paths.values())) >= 37
 
 
@@ -204,6 +208,43 @@ def test_a_preview_shows_only_what_its_user_may_read(floor):
             floor.feed.play(adds(1, 9, "MSFT", 2) + adds(10, 10))
     [event] = json.loads(reply.result()[1])["events"]
     assert "AAPL" in event
+
+
+@pytest.mark.parametrize("way", [
+    ["--from", "start"], ["--snapshot", "--follow", "order"],
+    ["--durable", "mine", "--from", 1], ["--queue", "ours", "--from", 1]])
+def test_the_past_holds_only_what_its_reader_may_read(floor, way):
+    floor.feed.play(adds(1, 3, "MSFT", 2) + adds(4, 5))
+    printed = floor.desk().ctl("tail", "nasdaq", *way, "--limit", 2, "--json")
+    assert [json.loads(line)["shares"] for line in printed.splitlines()] == [4, 5]
+    stranger = floor.desk("quotes", name="stranger")
+    assert stranger.run("tail", "nasdaq", *way).returncode == 1
+
+
+def test_why_tells_only_of_ones_own_subscriptions_and_events(floor):
+    desk = floor.desk()
+    programs.output_of(desk.subscribe("own"))
+    floor.feed.subscribe("plants", "127.0.0.1:10")
+    floor.feed.play(adds(1, 1, "MSFT", 2) + adds(2, 2))
+    hidden = desk.ctl("why", "desk/own", 1, "--json")
+    assert json.loads(hidden)["verdict"] == "not_entitled" and "MSFT" not in hidden
+    assert desk.ctl("why", "desk/own", 2).startswith("delivered")
+    assert "no journal knows" in desk.refusal("why", "plants", 1)
+
+
+def test_a_queue_gives_nobody_more_than_they_may_read(floor):
+    desk, other = floor.desk(), floor.desk(name="other")
+    floor.ctl("queue", "add", "everything", "--channel", "nasdaq")
+    desk.ctl("queue", "add", "private", "--channel", "nasdaq")
+    assert "may not read" in desk.refusal("tail", "nasdaq", "--queue", "everything")
+    assert "not yours" in desk.refusal("queue", "rm", "everything")
+    assert "is taken" in other.refusal("tail", "nasdaq", "--queue", "private")
+    assert "there is no queue" in other.refusal("queue", "aside", "private")
+
+    floor.feed.play(adds(1, 2) + adds(3, 3, "MSFT", 2))
+    floor.ctl("user", "set", "desk", "--read", "nasdaq:stock == 'MSFT'")
+    printed = desk.ctl("tail", "nasdaq", "--queue", "private", "--limit", 1, "--json")
+    assert json.loads(printed)["stock"] == "MSFT"
 
 
 def test_a_change_of_entitlement_reaches_what_runs(floor):

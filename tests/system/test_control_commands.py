@@ -110,7 +110,7 @@ def test_what_was_added_is_shown(appliance):
         "incarnation": 0, "subscriptions": 1, "fault": None, "host": "127.0.0.1", "address": None,
         "workers": 1, "via_b": None, "recover_from": None, "from_start": False,
         "derived": None, "direct": False, "on_demand": False, "leases": 0,
-        "allow_from": [], "publishers": None, "may_publish": True,
+        "allow_from": [], "publishers": None, "may_publish": True, "journal": None,
         "recovery_port": port, "twin": None, "twin_listen": None, "twin_via": None,
     }]
     assert appliance.json("sub", "ls") == [appliance.json("sub", "show", "desk")] == [{
@@ -118,7 +118,7 @@ def test_what_was_added_is_shown(appliance):
         "framing": "moldudp64", "follow": "order", "include_status": True, "on_gap": "continue",
         "recovery": recovery, "fault": None, "auto": False, "matches": 0, "rate": 0, "priority": 0,
         "queue": 100_000, "on_full": "drop", "conflate": "0s", "owner": None,
-        "filter_in_force": None,
+        "filter_in_force": None, "snapshot": False,
     }]
     assert appliance.ctl("sub", "ls").splitlines() == [
         "NAME  CHANNEL  TO               FILTER",

@@ -260,16 +260,6 @@ def test_what_used_a_port_that_has_gone_can_be_removed(new_appliance):
     assert appliance.json("status")["faults"] == []
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    network.enter_private_mounts()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", disk], check=True)
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
 def test_a_full_disk_refuses_changes_and_loses_none(small_disk, new_appliance, new_handler):
     appliance = new_appliance(state=small_disk / "state").start()
     feed, desk = appliance.add_feed(), new_handler()

@@ -22,6 +22,14 @@ std::optional<MutableBytes> EventLog::reserve(std::size_t size) {
   return MutableBytes{&bytes_[offset + kEventOffset], size};
 }
 
+std::optional<EventLog::Entry> EventLog::try_append(FormatId format, Bytes event) {
+  if (event.size() <= UINT16_MAX || reservations_.empty()) return append(format, event);
+  const std::optional<MutableBytes> room = reserve(event.size());
+  if (!room) return std::nullopt;
+  std::ranges::copy(event, room->begin());
+  return commit(*room, format);
+}
+
 EventLog::Entry EventLog::commit(MutableBytes room, FormatId format) {
   cancel(room);
   const std::size_t offset = range_of(room).offset;

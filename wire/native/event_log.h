@@ -47,6 +47,9 @@ class EventLog {
             {format, {start + kEventOffset, event.size()}}};
   }
 
+  /// The same for any event. Nothing while reservations hold too much of the log.
+  std::optional<Entry> try_append(FormatId format, Bytes event);
+
   /// Room for an event to come, or nothing while reservations hold half of the log.
   std::optional<MutableBytes> reserve(std::size_t size);
   Entry commit(MutableBytes room, FormatId format);

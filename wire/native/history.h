@@ -19,6 +19,11 @@ class History {
   /// One stream's session. It starts empty, at number 1, and needs no closing.
   class Trail {
    public:
+    Trail() = default;
+    /// For a part of a session.
+    explicit Trail(std::uint64_t first) : next_number_{first}, floor_{first} {}
+
+    [[nodiscard]] std::uint64_t floor() const { return floor_; }
     [[nodiscard]] std::uint64_t next_number() const { return next_number_; }
     /// From now on, the events before it count as no longer held.
     void forget_before(std::uint64_t number) { floor_ = number; }

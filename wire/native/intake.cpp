@@ -9,6 +9,7 @@ namespace {
 constexpr Duration kRound = std::chrono::milliseconds{10};
 constexpr std::size_t kLeastWindow = 2;
 constexpr std::string_view kNoSeat = "the channel has its limit of 1024 busy publishers";
+constexpr std::string_view kNoJournal = "a durable publisher needs a channel with a journal";
 static_assert(Intake::kMaxPublishers == 1024);
 
 }  // namespace
@@ -52,7 +53,8 @@ std::optional<Packet> Intake::accept(const Packet& packet, Instant now) {
     return std::nullopt;
   }
   // Never answering a reply keeps two appliances from answering each other for ever.
-  if (events == nullptr && fragment == nullptr && !std::holds_alternative<Open>(body)) {
+  if (events == nullptr && fragment == nullptr && !std::holds_alternative<Open>(body) &&
+      !std::holds_alternative<Probe>(body)) {
     counters_.malformed_packets.add();
     return std::nullopt;
   }
@@ -60,15 +62,40 @@ std::optional<Packet> Intake::accept(const Packet& packet, Instant now) {
 
   Publisher& publisher = publishers_[*seat];
   publisher.last_heard = now;
-  const bool is_early = (events != nullptr && !take(publisher, header.number, *events)) ||
-                        (fragment != nullptr && !take(*seat, header.number, *fragment));
+  sink_.attribute(header.session, publisher.next.number, publisher.is_durable);
+  const bool is_early = has_room_for(publisher, body) &&
+                        ((events != nullptr && !take(publisher, header.number, *events)) ||
+                         (fragment != nullptr && !take(*seat, header.number, *fragment)));
   counters_.early_packets.add(is_early ? 1 : 0);
   return Packet{{.session = header.session, .number = publisher.next.number},
                 Ack{.offset = publisher.next.offset,
                     .window = window_of(publisher, now),
                     .max_datagram = static_cast<std::uint16_t>(max_datagram_),
                     .malformed = publisher.malformed,
-                    .wants_resend = is_early}};
+                    .wants_resend = is_early,
+                    .stored = publisher.is_durable ? stored_of(publisher) : 0}};
+}
+
+/// A durable publisher is held back, since its events must never fall in a hole.
+bool Intake::has_room_for(const Publisher& publisher, const Body& body) const {
+  if (!publisher.is_durable) return true;
+  const auto* fragment = std::get_if<Fragment>(&body);
+  return sink_.storage().value_or(Storage{}).room >=
+         (fragment != nullptr ? fragment->size : kMaxDatagram);
+}
+
+std::uint64_t Intake::stored_of(Publisher& publisher) {
+  const Storage storage = sink_.storage().value_or(Storage{});
+  if (publisher.latest.number != publisher.next.number) {
+    publisher.latest = {publisher.next.number, storage.position};
+    sink_.hurry_storage();
+  }
+  for (const Promise promise : {publisher.older, publisher.latest}) {
+    if (promise.position <= storage.synced)
+      publisher.stored = std::max(publisher.stored, promise.number);
+  }
+  if (publisher.older.number <= publisher.stored) publisher.older = publisher.latest;
+  return publisher.stored;
 }
 
 /// Seats the publisher once its format is accepted, or returns the refusal.
@@ -79,6 +106,10 @@ std::optional<Body> Intake::open(const Header& header, const Open& piece, Instan
   if (!is_valid(piece.channel)) {
     counters_.refusals.add(passes_.empty() ? 0 : 1);
     return std::nullopt;
+  }
+  if (piece.is_durable && !sink_.storage()) {
+    counters_.refusals.add();
+    return Refusal{kNoJournal};
   }
   const Verdict verdict = sink_.verdict_on(piece.format);
   if (!verdict.is_accepted && verdict.refusal.empty()) {
@@ -93,7 +124,15 @@ std::optional<Body> Intake::open(const Header& header, const Open& piece, Instan
     return Refusal{reason.substr(0, kMinDatagram - kHeaderSize)};
   }
   sessions_[*seat] = header.session;
-  publishers_[*seat] = {.format = piece.format, .next = {header.number}, .pass = piece.channel};
+  const auto earlier = earlier_.find(header.session);
+  const std::uint64_t next =
+      std::max(header.number, earlier != earlier_.end() ? earlier->second : 0);
+  publishers_[*seat] = {.format = piece.format,
+                        .next = {next},
+                        .pass = piece.channel,
+                        .is_durable = piece.is_durable,
+                        .stored = next,
+                        .latest = {next}};
   counters_.publishers.add();
   return std::nullopt;
 }

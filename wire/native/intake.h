@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -32,8 +33,22 @@ class Intake {
     std::string_view refusal;  ///< empty too while the format has not been judged
   };
 
+  /// How far the channel's journal has got, in its own positions.
+  struct Storage {
+    std::uint64_t position = 0;
+    std::uint64_t synced = 0;
+    std::size_t room = 0;  ///< the largest event that it is sure to keep
+  };
+
   class Sink {
    public:
+    /// Nothing without a journal.
+    [[nodiscard]] virtual std::optional<Storage> storage() const { return std::nullopt; }
+    /// A durable publisher waits for all that has been taken.
+    virtual void hurry_storage() {}
+    /// What follows is a publisher's, from that number of its session on.
+    virtual void attribute(std::uint64_t /*session*/, std::uint64_t /*number*/,
+                           bool /*is_durable*/) {}
     virtual Verdict verdict_on(FormatId format) = 0;
     /// Asks for a verdict, which may take any time. The publisher repeats itself meanwhile.
     virtual void submit(FormatId format, Bytes description) = 0;
@@ -72,6 +87,10 @@ class Intake {
   /// next call. Those who came in by another lose their seats.
   void require(std::span<const std::uint64_t> passes);
 
+  /// A session's events before `next` were taken before a restart, and are not taken again. This
+  /// one allocates.
+  void remember(std::uint64_t session, std::uint64_t next) { earlier_[session] = next; }
+
   /// Returns the reply, if one is due. A later one to the same publisher may take its place.
   std::optional<Packet> accept(const Packet& packet, Instant now);
 
@@ -81,6 +100,12 @@ class Intake {
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
+  /// Its events before `number` are stored once the journal is synced up to `position`.
+  struct Promise {
+    std::uint64_t number = 0;
+    std::uint64_t position = 0;
+  };
+
   struct Publisher {
     FormatId format{};
     Position next;
@@ -89,6 +114,12 @@ class Intake {
     std::uint32_t malformed = 0;
     std::uint64_t round = 0;  ///< the last in which it sent
     Instant last_heard;
+
+    bool is_durable = false;
+    std::uint64_t stored = 0;
+    // The older is kept until it is met, or a busy publisher would chase the sync for ever.
+    Promise older;
+    Promise latest;
   };
 
   std::optional<Body> open(const Header& header, const Open& piece, Instant now);
@@ -100,6 +131,8 @@ class Intake {
 
   bool take(Publisher& publisher, std::uint64_t first, const Events& events);
   bool take(Seat seat, std::uint64_t number, const Fragment& fragment);
+  [[nodiscard]] bool has_room_for(const Publisher& publisher, const Body& body) const;
+  std::uint64_t stored_of(Publisher& publisher);
   void abandon(Seat seat);
   std::uint16_t window_of(Publisher& publisher, Instant now);
 
@@ -113,6 +146,7 @@ class Intake {
   std::vector<std::uint64_t> sessions_;  ///< for each seat; 0 where it is free
   std::vector<Publisher> publishers_;
   Seat latest_ = 0;
+  std::map<std::uint64_t, std::uint64_t> earlier_;
 
   // The window is shared among those who sent in this round or the last.
   std::uint64_t round_ = 1;

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::uint16_t kMagic = 'P' | 'S' << 8;
 constexpr std::uint64_t kMaxNumber = std::uint64_t{1} << 62;
+constexpr std::uint64_t kDurable = std::uint64_t{1} << 63;  ///< beside the format of an Open
+constexpr std::uint32_t kWantsResend = 1;
+constexpr std::uint32_t kSaysStored = 2;
 constexpr std::uint64_t kMaxFormat = (std::uint64_t{1} << 48) - 1;
 
 /// A packet's kind is its body's place in the variant, counted from 1.
@@ -55,12 +58,16 @@ class Writer {
     put(piece.bytes);
   }
   void operator()(const Open& open) {
-    put(static_cast<std::uint64_t>(open.format), open.size, open.offset, open.channel);
+    put(static_cast<std::uint64_t>(open.format) | (open.is_durable ? kDurable : 0), open.size,
+        open.offset, open.channel);
     put(open.bytes);
   }
   void operator()(const Ack& ack) {
-    put(ack.offset, ack.window, ack.max_datagram, ack.malformed, ack.wants_resend ? 1U : 0U);
+    put(ack.offset, ack.window, ack.max_datagram, ack.malformed,
+        (ack.wants_resend ? kWantsResend : 0) | (ack.stored != 0 ? kSaysStored : 0));
+    if (ack.stored != 0) put(ack.stored);
   }
+  void operator()(const Progress& progress) { put(progress.window); }
   void operator()(const Refusal& refusal) { put(bytes_of(refusal.reason)); }
   void operator()(const Request& request) {
     put(request.offset, request.until.offset, request.until.number, request.packets);
@@ -107,7 +114,11 @@ std::optional<Body> read_events(Bytes records) {
 template <std::derived_from<Piece> T>
 std::optional<Body> read_piece(Reader& reader, std::size_t max_size) {
   T piece;
-  const auto format = reader.take<std::uint64_t>();
+  auto format = reader.take<std::uint64_t>();
+  if constexpr (std::same_as<T, Open>) {
+    piece.is_durable = (format & kDurable) != 0;
+    format &= ~kDurable;
+  }
   piece.format = FormatId{format};
   piece.size = reader.take<std::uint32_t>();
   piece.offset = reader.take<std::uint32_t>();
@@ -119,11 +130,13 @@ std::optional<Body> read_piece(Reader& reader, std::size_t max_size) {
 }
 
 std::optional<Body> read_ack(Reader& reader) {
-  const Ack ack{.offset = reader.take<std::uint32_t>(),
-                .window = reader.take<std::uint16_t>(),
-                .max_datagram = reader.take<std::uint16_t>(),
-                .malformed = reader.take<std::uint32_t>(),
-                .wants_resend = (reader.take<std::uint32_t>() & 1) != 0};
+  Ack ack{.offset = reader.take<std::uint32_t>(),
+          .window = reader.take<std::uint16_t>(),
+          .max_datagram = reader.take<std::uint16_t>(),
+          .malformed = reader.take<std::uint32_t>()};
+  const auto flags = reader.take<std::uint32_t>();
+  ack.wants_resend = (flags & kWantsResend) != 0;
+  if ((flags & kSaysStored) != 0) ack.stored = reader.take<std::uint64_t>();
   const bool is_sound = ack.window != 0 && ack.max_datagram >= kMinDatagram;
   return is_sound ? std::optional<Body>{ack} : std::nullopt;
 }
@@ -153,6 +166,8 @@ std::optional<Body> read_body(std::size_t kind, Reader& reader) {
     case kKindOf<DescriptionRequest>:
       return DescriptionRequest{FormatId{reader.take<std::uint64_t>()}};
     case kKindOf<Stale>: return Stale{};
+    case kKindOf<Probe>: return Probe{};
+    case kKindOf<Progress>: return Progress{reader.take<std::uint32_t>()};
     default: return std::nullopt;
   }
 }

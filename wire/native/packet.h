@@ -27,6 +27,11 @@ inline constexpr std::size_t kMaxDatagram = 16'384;
 inline constexpr std::size_t kMaxWindowBytes = std::size_t{1} << 20;
 /// The format of a record that stands for events which never reached the appliance.
 inline constexpr FormatId kGapNotice{0};
+// Other records that take a number and are no events.
+inline constexpr FormatId kViewNotice{1};
+inline constexpr FormatId kStampNotice{2};
+inline constexpr FormatId kCaughtUpNotice{3};
+constexpr bool is_notice(FormatId format) { return static_cast<std::uint64_t>(format) < 16; }
 
 /// A place in a sequence of events: an event's number, counted from 1, and a byte of that event.
 struct Position {
@@ -66,6 +71,7 @@ struct End {};
 // From a publisher, and the replies.
 struct Open : Piece {
   std::uint64_t channel = 0;  ///< `channel_hash` of its name
+  bool is_durable = false;
 };
 struct Ack {
   std::uint32_t offset = 0;
@@ -73,7 +79,10 @@ struct Ack {
   std::uint16_t max_datagram = 0;
   std::uint32_t malformed = 0;  ///< the publisher's events that were dropped as bad
   bool wants_resend = false;
+  std::uint64_t stored = 0;  ///< for a durable publisher, its first event that is not on the disk
 };
+/// Asks for an Ack.
+struct Probe {};
 struct Refusal {
   std::string_view reason;
 };
@@ -96,9 +105,15 @@ struct DescriptionRequest {
   FormatId format{};
 };
 
+/// The subscriber has read all before the header's number. A causal stream answers with a stamp.
+struct Progress {
+  std::uint32_t window = 0;  ///< the bytes that may be on their way to it
+};
+
 /// In the order of their kinds on the wire, so a new one goes last.
-using Body = std::variant<Events, Fragment, End, Open, Ack, Refusal, Unknown, Heartbeat,
-                          Description, Expired, Request, DescriptionRequest, Stale>;
+using Body =
+    std::variant<Events, Fragment, End, Open, Ack, Refusal, Unknown, Heartbeat, Description,
+                 Expired, Request, DescriptionRequest, Stale, Probe, Progress>;
 
 struct Packet {
   Header header;

@@ -34,7 +34,8 @@ bool Receiver::Assembly::add(const Piece& piece) {
 
 void Receiver::accept(Bytes datagram, Ipv4 source, Instant now) {
   const std::optional<Packet> packet = parse(datagram);
-  if (!packet || is_one_of<Open, Ack, Refusal, Request, DescriptionRequest>(packet->body)) {
+  if (!packet ||
+      is_one_of<Open, Ack, Refusal, Request, DescriptionRequest, Probe, Progress>(packet->body)) {
     ++counters_.malformed_packets;
     return;
   }
@@ -117,7 +118,7 @@ bool Receiver::pass_on(const Packet& packet) {
 bool Receiver::pass_on(std::uint64_t first, const Events& events) {
   if (events.are_alike && first == next_.number) {
     const FormatId format = Record::at(events.records.data()).format;
-    if (format != kGapNotice && knows(format)) {
+    if (!is_notice(format) && knows(format)) {
       sink_.events(first, events);
       next_ = {first + events.count};
       return true;
@@ -132,7 +133,7 @@ bool Receiver::pass_on(std::uint64_t first, const Events& events) {
       sink_.gap({Gap::Cause::kUpstream, next_.number,
                  has_count ? load<std::uint64_t>(record.event.data(), std::endian::little) : 0});
     } else if (knows(record.format)) {
-      sink_.event(next_.number, record.format, record.event);
+      pass_on(next_.number, record.format, record.event);
     } else {
       return;
     }
@@ -154,14 +155,18 @@ bool Receiver::pass_on(std::uint64_t number, const Fragment& fragment) {
   }
   next_.offset = static_cast<std::uint32_t>(event_.bytes.size());
   if (event_.is_whole()) {
-    sink_.event(number, event_.format, event_.bytes);
+    pass_on(number, event_.format, event_.bytes);
     next_ = {number + 1};
   }
   return true;
 }
 
+void Receiver::pass_on(std::uint64_t number, FormatId format, Bytes whole) {
+  is_notice(format) ? sink_.notice(number, format, whole) : sink_.event(number, format, whole);
+}
+
 bool Receiver::knows(FormatId format) {
-  if (format == last_format_ || formats_.contains(format)) {
+  if (format == last_format_ || is_notice(format) || formats_.contains(format)) {
     last_format_ = format;
     wanted_format_.reset();
   } else {
@@ -240,6 +245,13 @@ void Receiver::set_timer(const Body& latest, bool has_moved, Instant now) {
   } else if (has_moved || timer_.due() == kNever) {
     timer_.start(now);
   }
+}
+
+std::optional<Receiver::Outgoing> Receiver::progress(std::uint32_t window) {
+  if (session_ == 0) return std::nullopt;
+  const Endpoint to = sources_.to_ask(next_.number, 0).recovery;
+  const Header header{to.port, session_, next_.number};
+  return Outgoing{to, {request_.data(), write(request_.data(), header, Progress{window})}};
 }
 
 std::optional<Receiver::Outgoing> Receiver::poll(Instant now) {

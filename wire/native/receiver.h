@@ -69,6 +69,8 @@ class Receiver {
       for_each_record(alike, [&](const Record& each) { event(first++, each.format, each.event); });
     }
     virtual void gap(const Gap& gap) = 0;
+    /// Any other than of a gap.
+    virtual void notice(std::uint64_t /*number*/, FormatId /*kind*/, Bytes /*body*/) {}
     virtual void end_session() = 0;
     /// Each time that it changes. A stream starts live.
     virtual void freshness(Freshness /*now*/) {}
@@ -99,6 +101,9 @@ class Receiver {
   std::optional<Outgoing> poll(Instant now);
   [[nodiscard]] Instant deadline() const { return std::min(timer_.due(), silence_check_); }
 
+  /// Tells the appliance how far it has got. Nothing between sessions.
+  std::optional<Outgoing> progress(std::uint32_t window);
+
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
@@ -124,6 +129,7 @@ class Receiver {
   bool pass_on(const Packet& packet);
   bool pass_on(std::uint64_t first, const Events& events);
   bool pass_on(std::uint64_t number, const Fragment& fragment);
+  void pass_on(std::uint64_t number, FormatId format, Bytes whole);
   bool knows(FormatId format);
   void hold(Position start, Bytes datagram);
   void release_held();

@@ -15,6 +15,8 @@ constexpr std::size_t kMaxSpareBuffers = 4096;
 
 /// The window grows by one for so many packets that arrive.
 constexpr std::size_t kPacketsToGrow = 4;
+/// Between two questions to a journal, or else a quarter of the wait so far.
+constexpr Duration kShortestProbe = std::chrono::microseconds{200};
 
 }  // namespace
 
@@ -117,6 +119,11 @@ void Sender::take(Position position, const Ack& ack, Instant now) {
     if (oldest.sends == 1) timer_.measure(now - oldest.sent_at);
   }
   // A demand may go back within an event, if the appliance had to start it again.
+  const std::uint64_t stored = std::clamp(ack.stored, stored_, position.number);
+  if (std::exchange(stored_, stored) != stored) {
+    acknowledge(acknowledged_);
+    silent_since_ = probe_due_ = kNever;
+  }
   if (has_moved || ack.wants_resend) acknowledge(position);
   const std::size_t arrived =
       in_flight - std::min(in_flight, first_unsent_ - first_unacknowledged_);
@@ -138,7 +145,7 @@ void Sender::take(Position position, const Ack& ack, Instant now) {
 
 void Sender::acknowledge(Position position) {
   acknowledged_ = position;
-  for (; !queue_.empty() && queue_.front().end <= Position{position.number}; queue_.pop_front()) {
+  for (; !queue_.empty() && queue_.front().end <= Position{safe_before()}; queue_.pop_front()) {
     // The first packets of an event that is still incomplete end inside it, and so stay.
     queued_bytes_ -= queue_.front().size;
     if (spare_.size() < kMaxSpareBuffers) spare_.push_back(std::move(queue_.front().room));
@@ -152,7 +159,7 @@ void Sender::acknowledge(Position position) {
 void Sender::reopen(Instant now) {
   state_ = State::kOpening;
   malformed_before_ += std::exchange(malformed_, 0);
-  acknowledge({acknowledged_.number});
+  acknowledge({safe_before()});
   first_unsent_ = first_unacknowledged_;
   timer_.fire_at(now);
 }
@@ -177,8 +184,27 @@ std::span<const Bytes> Sender::poll(Instant now) {
     timer_.start(now);
     if (is_overdue) timer_.note_failure();
   }
+  probe(now);
   is_holding_ = first_unsent_ != queue_.size();
   return outgoing_;
+}
+
+/// The appliance only ever answers, so it must be asked whether the disk has caught up.
+void Sender::probe(Instant now) {
+  if (state_ != State::kOpen || safe_before() == acknowledged_.number ||
+      first_unacknowledged_ != first_unsent_) {
+    probe_due_ = kNever;
+    return;
+  }
+  if (now >= probe_due_) {
+    control_.resize(kHeaderSize);
+    write(control_.data(), {.session = settings_.session, .number = acknowledged_.number}, Probe{});
+    outgoing_.emplace_back(control_);
+  } else if (probe_due_ != kNever) {
+    return;
+  }
+  silent_since_ = std::min(silent_since_, now);
+  probe_due_ = now + std::clamp((now - silent_since_) / 4, kShortestProbe, RetryTimer::kLongest);
 }
 
 /// In the smallest datagrams, since the appliance has yet to say what it takes.
@@ -189,7 +215,7 @@ void Sender::send_open() {
   const std::uint64_t channel = pass_.value_or(channel_hash(settings_.channel));
   for_each_piece(settings_.format, settings_.description, 0, kPieceSize, [&](const Piece& piece) {
     std::byte* start = &control_[outgoing_.size() * kMinDatagram];
-    outgoing_.emplace_back(start, write(start, header, Open{piece, channel}));
+    outgoing_.emplace_back(start, write(start, header, Open{piece, channel, settings_.is_durable}));
     return true;
   });
 }

@@ -30,6 +30,7 @@ class Sender {
     std::vector<std::byte> description;
     std::size_t max_datagram = 1472;  ///< what the path carries; the appliance may lower it
     std::size_t max_unacknowledged_bytes = std::size_t{4} << 20;
+    bool is_durable = false;  ///< an event counts as acknowledged only once it is on the disk
   };
 
   enum class State : std::uint8_t { kOpening, kOpen, kRefused };
@@ -57,7 +58,7 @@ class Sender {
   /// The datagrams to send now, valid until the next call of any method that is not const.
   /// Call it after `push`, after `accept`, and at the deadline.
   std::span<const Bytes> poll(Instant now);
-  [[nodiscard]] Instant deadline() const { return timer_.due(); }
+  [[nodiscard]] Instant deadline() const { return std::min(timer_.due(), probe_due_); }
   /// Whether the latest `poll` left packets to wait for a reply, and pushes since have changed
   /// nothing. While it is so, `push` needs no `poll`.
   [[nodiscard]] bool is_holding() const { return is_holding_; }
@@ -71,7 +72,7 @@ class Sender {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
   [[nodiscard]] std::uint64_t pushed() const { return next_number_ - 1; }
-  [[nodiscard]] std::uint64_t acknowledged() const { return acknowledged_.number - 1; }
+  [[nodiscard]] std::uint64_t acknowledged() const { return safe_before() - 1; }
   /// Acknowledged events that the appliance dropped as bad.
   [[nodiscard]] std::uint64_t malformed() const { return malformed_before_ + malformed_; }
   [[nodiscard]] std::uint64_t resent_packets() const { return resent_packets_; }
@@ -101,6 +102,10 @@ class Sender {
   void acknowledge(Position position);
   void reopen(Instant now);
   void send_open();
+  void probe(Instant now);
+  [[nodiscard]] std::uint64_t safe_before() const {
+    return settings_.is_durable ? stored_ : acknowledged_.number;
+  }
   void send_queued(Instant now);
   [[nodiscard]] std::size_t sendable() const;
   [[nodiscard]] std::size_t run() const;
@@ -118,6 +123,8 @@ class Sender {
 
   std::uint64_t next_number_ = 1;
   Position acknowledged_;
+  std::uint64_t stored_ = 1;
+  Instant probe_due_ = kNever;
   bool has_gone_back_ = false;  ///< since the last progress
   /// An event's packets stay until all of it is acknowledged, since a restart needs it whole.
   std::deque<Queued> queue_;

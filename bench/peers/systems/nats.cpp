@@ -125,7 +125,7 @@ class Nats final : public System {
         fmt::format("listen: 127.0.0.1:{}\nmax_payload: 8MB\nmax_pending: 1GB\n", port_));
   }
 
-  TemporaryFolder folder_;
+  ScratchFolder folder_;
   std::uint16_t port_ = free_port();
   Process server_{{"nats-server", "--config", write_settings()}, folder_};
 };

@@ -125,7 +125,7 @@ class Penstock final : public System {
     return channel;
   }
 
-  TemporaryFolder folder_;
+  ScratchFolder folder_;
   std::string penctl_;
   std::string socket_ = folder_.path() / "ctl.sock";
   penstock_appliance appliance_{sizeof(penstock_appliance), socket_.c_str()};

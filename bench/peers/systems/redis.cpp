@@ -139,7 +139,7 @@ class Redis final : public System {
                                                    port_));
   }
 
-  TemporaryFolder folder_;
+  ScratchFolder folder_;
   std::uint16_t port_ = free_port();
   Process server_{{"redis-server", write_settings()}, folder_};
 };

@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from penstock import _core
@@ -27,9 +27,12 @@ class Appliance:
     ) -> None:
         self._core = _core.Appliance(os.fsencode(address), token, timeout)
 
-    def publisher(self, channel: str, *, schema: str = "") -> Publisher:
-        """`schema` names a type other than the channel's, such as one derived from it."""
-        return Publisher(self._core, channel, self._format(channel, schema))
+    def publisher(self, channel: str, *, schema: str = "", durable: bool = False) -> Publisher:
+        """`schema` names a type other than the channel's, such as one derived from it.
+
+        A `durable` publisher's events are acknowledged only once they are on the journal's disk.
+        """
+        return Publisher(self._core, channel, self._format(channel, schema), durable)
 
     def subscribe(
         self,
@@ -39,15 +42,25 @@ class Appliance:
         schema: str = "",
         follow: str = "",
         include_status: bool = False,
+        start: int | str = "",
+        snapshot: bool = False,
+        durable: str = "",
+        queue: str = "",
+        member: str = "",
         on_notice: Callable[[Notice], object] = log_notice,
     ) -> Subscriber[dict[str, Any]]:
         """Gives each matching event as a dict. Returns once the subscription is in force.
 
-        `on_notice` is called from `receive`, in its place among the events.
+        `on_notice` is called from `receive`, in its place among the events. `start` is what
+        `penctl tail` calls `--from`, and the other options have the names of its flags.
         """
-        format_ = self._format(channel, schema)
-        core = _core.Subscriber(self._core, channel, filter, follow, include_status, format_)
-        return Subscriber(core, _core.Subscriber.take_dict, on_notice)
+        settings = _settings(
+            channel, self._format(channel, schema), filter=filter, follow=follow,
+            include_status=include_status, start=str(start), snapshot=snapshot, durable=durable,
+            queue=queue, member=member,
+        )
+        core = _core.Subscriber(self._core, [settings], False)
+        return Subscriber(core, _core.Subscriber.take_dict, on_notice, [channel])
 
     def subscribe_arrays(
         self,
@@ -59,14 +72,48 @@ class Appliance:
         schema: str = "",
         follow: str = "",
         include_status: bool = False,
+        start: int | str = "",
+        snapshot: bool = False,
+        durable: str = "",
+        queue: str = "",
+        member: str = "",
         on_notice: Callable[[Notice], object] = log_notice,
     ) -> Subscriber[NDArray[Any]]:
         """As `subscribe`, but gives the events that have arrived as one structured array."""
         from penstock import _dtypes
 
         batches = _dtypes.Batches(dtype, self._format(channel, schema), max_rows)
-        core = _core.Subscriber(self._core, channel, filter, follow, include_status, batches.format)
-        return Subscriber(core, batches.take, on_notice)
+        settings = _settings(
+            channel, batches.format, filter=filter, follow=follow, include_status=include_status,
+            start=str(start), snapshot=snapshot, durable=durable, queue=queue, member=member,
+        )
+        core = _core.Subscriber(self._core, [settings], False)
+        return Subscriber(core, batches.take, on_notice, [channel])
+
+    def subscribe_causal(
+        self,
+        filters: Mapping[str, str],
+        *,
+        member: str = "",
+        on_notice: Callable[[Notice], object] = log_notice,
+    ) -> Subscriber[tuple[str, dict[str, Any]]]:
+        """Takes several channels, each with its filter, and gives `(channel, event)`.
+
+        No event comes before one that its publisher had received.
+        """
+        channels = list(filters)
+        settings = [
+            _settings(each, self._format(each, ""), filter=filters[each], member=member)
+            for each in channels
+        ]
+
+        def take(
+            core: _core.Subscriber, wait: float
+        ) -> tuple[tuple[str, dict[str, Any]] | None, _core._Notice | None]:
+            event, notice = core.take_dict(wait)
+            return None if event is None else (channels[core.source], event), notice
+
+        return Subscriber(_core.Subscriber(self._core, settings, True), take, on_notice, channels)
 
     def dtype(self, schema: str) -> np.dtype[Any]:
         """A dtype with every field of the schema but its sequences."""
@@ -76,3 +123,10 @@ class Appliance:
 
     def _format(self, channel: str, schema: str) -> _core.Format:
         return self._core.schema_format(schema) if schema else self._core.channel_format(channel)
+
+
+def _settings(channel: str, format_: _core.Format, **options: object) -> _core.Settings:
+    settings = _core.Settings(channel, format_)
+    for name, value in options.items():
+        setattr(settings, name, value)
+    return settings

@@ -4,9 +4,10 @@ from typing import Any, Literal, TypeAlias
 
 VERSION: str
 
-_Notice: TypeAlias = tuple[
-    Literal["gap", "new_session", "end_of_session", "stale", "live"], int, str
+_Kind: TypeAlias = Literal[
+    "gap", "new_session", "end_of_session", "stale", "live", "caught_up", "view"
 ]
+_Notice: TypeAlias = tuple[_Kind, int, str, View | None, int]
 
 class Kind(enum.Enum):
     BOOLEAN: int
@@ -50,7 +51,9 @@ class Appliance:
     def schema_format(self, name: str, /) -> Format: ...
 
 class Publisher:
-    def __init__(self, appliance: Appliance, channel: str, format: Format, /) -> None: ...
+    def __init__(
+        self, appliance: Appliance, channel: str, format: Format, is_durable: bool, /
+    ) -> None: ...
     def publish_dict(self, fields: Mapping[str, object], /) -> None: ...
     def publish_rows(self, rows: memoryview, /) -> None: ...
     def flush(self) -> None: ...
@@ -59,11 +62,29 @@ class Publisher:
 class RowWriter:
     def __init__(self, format: Format, size: int, texts: list[tuple[int, int, int]], /) -> None: ...
 
+class View:
+    number: int
+    members: list[str]
+    joined: list[str]
+    left: list[str]
+    failed: list[str]
+
+class Settings:
+    filter: str
+    follow: str
+    include_status: bool
+    start: str
+    snapshot: bool
+    durable: str
+    queue: str
+    member: str
+    def __init__(self, channel: str, format: Format, /) -> None: ...
+
 class Subscriber:
-    def __init__(
-        self, appliance: Appliance, channel: str, filter: str, follow: str, include_status: bool,
-        format: Format, /
-    ) -> None: ...
+    source: int
+    tries: int
+    def __init__(self, appliance: Appliance, all: list[Settings], is_causal: bool, /) -> None: ...
+    def acknowledge(self) -> None: ...
     def take_dict(self, wait: float, /) -> tuple[dict[str, Any] | None, _Notice | None]: ...
     def take_rows(
         self, writer: RowWriter, rows: memoryview, wait: float, /

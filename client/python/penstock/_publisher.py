@@ -23,12 +23,15 @@ _MAX_SESSIONS = 8
 class Publisher:
     """Sends events in the order of its calls. `Appliance.publisher` makes one."""
 
-    def __init__(self, appliance: _core.Appliance, channel: str, schema: _core.Format) -> None:
+    def __init__(
+        self, appliance: _core.Appliance, channel: str, schema: _core.Format, durable: bool
+    ) -> None:
         self._appliance = appliance
         self._channel = channel
         self._schema = schema
+        self._durable = durable
         self._lock = threading.RLock()
-        self._sessions: Sessions = {None: _core.Publisher(appliance, channel, schema)}
+        self._sessions: Sessions = {None: self._open(None)}
         # What is still unacknowledged is not lost if the program forgets to close.
         self._finalizer = weakref.finalize(self, _close, self._sessions, True)
 
@@ -46,7 +49,7 @@ class Publisher:
             self._session_for(dtype).publish_rows(rows)
 
     def flush(self) -> None:
-        """Waits until the appliance has every event."""
+        """Waits until the appliance has every event; on its disk, if the publisher is durable."""
         with self._lock:
             self._sessions[self._layout()].flush()
 
@@ -91,7 +94,7 @@ class Publisher:
             from penstock import _dtypes
 
             format_ = _dtypes.format_to_publish(layout, self._schema)
-        return _core.Publisher(self._appliance, self._channel, format_)
+        return _core.Publisher(self._appliance, self._channel, format_, self._durable)
 
 
 def _close(sessions: Sessions, waits: bool) -> None:

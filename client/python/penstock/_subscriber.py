@@ -17,27 +17,43 @@ T = TypeVar("T")
 
 
 @dataclasses.dataclass(frozen=True)
-class Notice:
-    """A break in a stream, around which events may be missing, or news of its feed."""
+class View:
+    """A channel's members from here on, the eldest first, and what has changed."""
 
-    kind: Literal["gap", "new_session", "end_of_session", "stale", "live"]
+    number: int
+    members: list[str]
+    joined: list[str]
+    left: list[str]
+    failed: list[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Notice:
+    """A break in a stream, around which events may be missing, or news of its channel."""
+
+    kind: Literal["gap", "new_session", "end_of_session", "stale", "live", "caught_up", "view"]
     lost: int  # a gap took at least this many events; 0 if nothing is known
     message: str
+    view: View | None = None
+    channel: str = ""
 
 
 def log_notice(notice: Notice) -> None:
-    logging.getLogger("penstock").warning("%s", notice.message)
+    level = logging.INFO if notice.kind in ("caught_up", "view") else logging.WARNING
+    logging.getLogger("penstock").log(level, "%s", notice.message)
 
 
 class Subscriber(Generic[T]):
-    """Gives dicts or arrays. `Appliance.subscribe` and `subscribe_arrays` make one."""
+    """Gives dicts or arrays. `Appliance.subscribe` and its like make one."""
 
     def __init__(
         self,
         core: _core.Subscriber,
         take: Callable[[_core.Subscriber, float], tuple[T | None, _core._Notice | None]],
         on_notice: Callable[[Notice], object],
+        channels: list[str],
     ) -> None:
+        self._channels = channels
         self._core = core
         self._take = take
         self._on_notice = on_notice
@@ -57,6 +73,19 @@ class Subscriber(Generic[T]):
             if taken is not None or (self._notice is None and time.monotonic() >= deadline):
                 return taken
         return None
+
+    def ack(self) -> None:
+        """Acknowledges what `receive` last returned; in a durable subscription, all before it too.
+
+        Returns once the appliance has stored that.
+        """
+        with self._lock:
+            self._core.acknowledge()
+
+    @property
+    def tries(self) -> int:
+        """How often a queue has delivered the latest event, counting this time."""
+        return self._core.tries
 
     def fileno(self) -> int:
         """For an event loop. When it is readable, call `receive(0)` until that gives None."""
@@ -78,8 +107,9 @@ class Subscriber(Generic[T]):
 
     def _step(self, wait: float) -> T | None:
         if self._notice is not None:
-            notice, self._notice = Notice(*self._notice), None
-            self._on_notice(notice)
+            (kind, lost, message, seen, source), self._notice = self._notice, None
+            view = seen and View(seen.number, seen.members, seen.joined, seen.left, seen.failed)
+            self._on_notice(Notice(kind, lost, message, view, self._channels[source]))
         if self._closed.is_set():
             return None
         taken, self._notice = self._take(self._core, wait)

@@ -9,6 +9,7 @@
 #include "ctl/daemon/api/channels.h"
 #include "ctl/daemon/api/openapi.h"
 #include "ctl/daemon/api/pages.h"
+#include "ctl/daemon/api/past.h"
 #include "ctl/daemon/api/schema_views.h"
 #include "ctl/daemon/api/subscriptions.h"
 #include "ctl/daemon/api/users.h"
@@ -70,7 +71,7 @@ constexpr std::array kRoutes{
     Route{"GET", "/v1/channels", kAnyRole, list_channels, "The channels"},
     Route{"POST", "/v1/channels", kAdministrators, add_channel, "Add or derive a channel"},
     Route{"GET", "/v1/channels/*", kAnyRole, get_channel, "A channel"},
-    Route{"PATCH", "/v1/channels/*", kAdministrators, revise_channel, "Change a channel's derivation, or whom it admits"},
+    Route{"PATCH", "/v1/channels/*", kAdministrators, revise_channel, "Change a channel's derivation or retention, or whom it admits"},
     Route{"DELETE", "/v1/channels/*", kAdministrators, remove_channel, "Remove a channel", {"force"}},
     Route{"GET", "/v1/subscriptions", kViewersAndSubscribers, page_of_subscriptions, "A page of subscriptions", {"after", "limit", "search"}},
     Route{"POST", kImportPath, kAdministrators, import_subscriptions, "Add subscriptions, all or none", {"at_seq"}},
@@ -102,6 +103,7 @@ constexpr std::array kRoutes{
 std::span<const Route> all_routes() {
   static const std::vector<Route> kAll = [] {
     std::vector<Route> all{kRoutes.begin(), kRoutes.end()};
+    all.insert(all.end(), past_routes().begin(), past_routes().end());
     all.insert(all.end(), watching_routes().begin(), watching_routes().end());
     return all;
   }();
@@ -151,7 +153,8 @@ bool is_for_lease(const Route& route) { return route.path.starts_with("/v1/lease
 /// Of the plant. Clients make the other calls all the time.
 bool is_change(const Route& route, const Request& request) {
   const bool is_routine = (is_for_lease(route) && route.method == "PATCH") ||
-                          route.audience == kPublishers || route.path == "/v1/previews";
+                          route.audience == kPublishers || route.path == "/v1/previews" ||
+                          (route.path == "/v1/queues/*" && route.method == "POST");
   return route.method != "GET" && !is_routine && !flag_in(request, "dry_run").value_or(false);
 }
 

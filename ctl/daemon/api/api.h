@@ -9,6 +9,8 @@
 
 namespace penstock::ctl {
 
+class Journals;
+class Queues;
 class Watch;
 
 /// What the API's routes work on. Reading goes to the deployment, and changes to the controller.
@@ -19,6 +21,8 @@ struct Backend {
   const Site& site;
   AuditLog& audit;
   Watch& watch;
+  const Journals& journals;
+  Queues& queues;
 };
 
 /// Says who has sent the head of a request on TCP, or refuses it. `operators_hash` is that of the

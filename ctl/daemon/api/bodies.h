@@ -40,6 +40,15 @@ inline Result<> check_lacks(std::initializer_list<const char*> keys, const Json&
   return {};
 }
 
+/// Takes the key `from` out of a body. Empty if it has none.
+inline Result<std::string> take_from(Json& body) {
+  const Json from = body.value("from", Json(""));
+  body.erase("from");
+  if (from.is_number_unsigned()) return from.dump();
+  if (from.is_string()) return from.get<std::string>();
+  return fail("from: expected a string or a whole number, found {}", from.type_name());
+}
+
 inline Result<Json> object_without(std::initializer_list<const char*> keys, std::string_view text) {
   TRY_ASSIGN(Json body, plant::parse_json(text));
   TRY(check_lacks(keys, body));

@@ -2,6 +2,7 @@
 
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/views.h"
+#include "ctl/daemon/past/queues.h"
 #include "plant/codec.h"
 
 namespace penstock::ctl {
@@ -31,18 +32,29 @@ Json show_to(const Caller& caller, const plant::Channel& channel, const Deployme
   return shown;
 }
 
-Reply set_admission(const Backend& backend, const std::string& name, const Json& patch) {
-  if (patch.size() != patch.count("allow_from") + patch.count("publishers")) {
-    return fail(
-        "--allow-from and --publishers are not for a derived channel, and the other options only "
-        "for one");
+Reply edit_channel(const Backend& backend, const std::string& name, const Json& patch) {
+  if (patch.size() !=
+      patch.count("allow_from") + patch.count("publishers") + patch.count("journal")) {
+    return fail("change a derivation apart from a channel's journal and from whom it admits");
   }
-  return done(backend.controller.set_admission(name, [&](plant::Channel& channel) -> Result<> {
+  return done(backend.controller.edit_channel(name, [&](plant::Channel& channel) -> Result<> {
+    if (patch.contains("journal") && (!channel.journal || !patch.at("journal").is_object())) {
+      return fail("a channel has a journal, or none, from when it is added");
+    }
     Json merged = plant::encode(channel);
-    merged.update(patch);
+    merged.update(patch, true);
     TRY_ASSIGN(channel, plant::decode<plant::Channel>(merged));
     return {};
   }));
+}
+
+std::set<std::string> journaled_channels(const Backend& backend) {
+  std::set<std::string> names;
+  const Deployment::View view = backend.deployment.view();
+  for (const auto& [name, channel] : view.inventory.channels()) {
+    if (channel.journal) names.insert(name);
+  }
+  return names;
 }
 
 }  // namespace
@@ -102,12 +114,13 @@ Reply add_channel(const Backend& backend, const Request& request) {
   return done(backend.controller.add_channel(std::move(channel)));
 }
 
-/// The body is a JSON merge patch of the channel's derivation, or of its admission.
+/// The body is a JSON merge patch of the channel's derivation, or of its admission and retention.
 Reply revise_channel(const Backend& backend, const Request& request) {
   TRY_ASSIGN(const Json patch, plant::parse_json(request.body));
   TRY(check_derivation_keys(patch));
-  if (patch.contains("allow_from") || patch.contains("publishers"))
-    return set_admission(backend, name_in(request), patch);
+  if (patch.contains("allow_from") || patch.contains("publishers") || patch.contains("journal")) {
+    return edit_channel(backend, name_in(request), patch);
+  }
   const auto revise = [&](plant::Derivation derivation) -> Result<plant::Derivation> {
     if (derivation.code) derivation.code->parameters.clear();
     Json merged = plant::encode(derivation);
@@ -127,7 +140,14 @@ Reply revise_channel(const Backend& backend, const Request& request) {
 
 Reply remove_channel(const Backend& backend, const Request& request) {
   TRY_ASSIGN(const bool force, flag_in(request, "force"));
-  return done(backend.controller.remove_channel(name_in(request), force));
+  std::set<std::string> gone = journaled_channels(backend);
+  TRY(backend.controller.remove_channel(name_in(request), force));
+  for (const std::string& name : journaled_channels(backend)) gone.erase(name);
+  for (const std::string& name : gone) {
+    TRY(backend.queues.remove_all_of(name));
+    TRY(backend.journals.erase(name));
+  }
+  return Json::object();
 }
 
 Reply ask_demand(const Backend& backend, const Request& request) {

@@ -2,6 +2,7 @@
 
 #include "plant/codec.h"
 #include "plant/demand.h"
+#include "plant/queue.h"
 
 namespace penstock::ctl {
 namespace {
@@ -27,22 +28,33 @@ Json without_keys(Json record, std::initializer_list<const char*> keys) {
 Json sample_body(const Route& route) {
   const plant::Channel full{.listen = {{}},
                             .derived = plant::Derivation{.from = {""}, .code = plant::Code{}},
-                            .admission = {{{}}, plant::Publishers::kRegistered}};
+                            .admission = {{{}}, plant::Publishers::kRegistered},
+                            .journal = plant::Journaling{}};
   Json channel = without_keys(plant::encode(full), {"idl", "incarnation"});
   channel["derived"] = without_keys(channel["derived"], {"has_output", "has_state"});
-  const Json subscription = plant::encode(
+  Json subscription = plant::encode(
       plant::Subscription{.options = {.flow = {1, 1, 1, plant::OnFull::kClose, Duration{1}}}});
+  subscription["snapshot"] = true;
+  Json addition = subscription;
+  addition["from"] = "";
+  Json lease = without_keys(addition, {"name"});
+  lease.update({{"paced", true}, {"causal", true}, {"member", ""}});
+  Json queue = without_keys(plant::encode(plant::Queue{}), {"owner", "origin"});
+  queue["from"] = "";
   const Json user = plant::encode(plant::User{.roles = {{}}, .writes = {""}, .destinations = {{}}});
   const Json idl = plant::encode(plant::IdlFile{.schemas = {""}});
   Json revision = channel["derived"];
-  revision.update({{"allow_from", channel["allow_from"]}, {"publishers", ""}});
+  revision.update(
+      {{"allow_from", channel["allow_from"]}, {"publishers", ""}, {"journal", channel["journal"]}});
   const std::map<std::string, Json> samples{
       {"POST /v1/schemas", idl},
       {"POST /v1/channels", channel},
       {"PATCH /v1/channels/*", revision},
-      {"POST /v1/subscriptions", subscription},
-      {"PATCH /v1/subscriptions/*", {{"filter", ""}}},
-      {"PUT /v1/leases/*", without_keys(subscription, {"name"})},
+      {"POST /v1/subscriptions", addition},
+      {"PATCH /v1/subscriptions/*", {{"filter", ""}, {"snapshot", true}}},
+      {"PUT /v1/leases/*", lease},
+      {"POST /v1/queues", queue},
+      {"POST /v1/queues/*", plant::encode(plant::QueueCall{})},
       {"PUT /v1/publishers/*", plant::encode(plant::DemandQuestion{})},
       {"PUT /v1/captures/*", plant::encode(plant::CaptureTarget{.to = Endpoint{}})},
       {"POST /v1/users", user},

@@ -113,6 +113,7 @@ Json show_subscription(const plant::Subscription& subscription,
   shown["filter"] = subscription.own_filter.value_or(subscription.filter);
   shown["filter_in_force"] = subscription.own_filter ? Json(subscription.filter) : Json();
   shown["owner"] = unless_empty(subscription.owner);
+  shown["snapshot"] = subscription.has_snapshot;
   shown["auto"] = !subscription.share.empty();
   shown["via"] = site.port_named(subscription.options.via);
   const auto& [rate, priority, queue, on_full, conflate] = subscription.options.flow;
@@ -153,6 +154,10 @@ Json show_stats(const plant::Report& report) {
                                             {"twin", unless_empty(channel.twin)},
                                             {"twin_fault", unless_empty(channel.twin_fault)}},
                                            channel.counters);
+    if (channel.journal)
+      channels[channel.name]["journal_fault"] = unless_empty(channel.journal->fault);
+    if (channel.view != 0)
+      channels[channel.name].update({{"view", channel.view}, {"members", channel.members}});
     if (!channel.at.empty()) channels[channel.name].update(show_stage(channel));
   }
   Json subscriptions = Json::object();

@@ -9,6 +9,7 @@
 #include "ctl/daemon/rules/derivations.h"
 #include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/rules/past_rules.h"
 #include "ctl/daemon/rules/rules.h"
 #include "ctl/daemon/rules/schema_rules.h"
 #include "plant/codec.h"
@@ -36,12 +37,13 @@ Result<std::set<std::string>> names_of(std::string_view kind, const Items& items
 
 constexpr auto kNameOfSpec = [](const auto& framed) { return framed.spec.name; };
 
-/// Only its derivation and its admission can change under a channel's streams.
+/// Only its derivation, its admission and its retention can change under a channel's streams.
 Result<> check_revisable(Channel wanted, const Channel& held) {
   if (wanted.derived && held.derived && wanted.derived->has_output == held.derived->has_output) {
     wanted.derived = held.derived;
   }
   wanted.admission = held.admission;
+  if (wanted.journal && held.journal) wanted.journal = held.journal;
   const plant::Json differences = plant::Json::diff(plant::encode(held), plant::encode(wanted));
   if (differences.empty()) return {};
   const std::string path = differences.front().at("path");
@@ -176,6 +178,7 @@ class Rebuilder {
     channel.admission.passes = held.admission.passes;
     TRY(check_revisable(channel, held));
     TRY(check_admission(channel));
+    TRY(check_journaling(channel));
     if (channel == held) return {};
     if (channel.derived) {
       for (const std::string& source : held.derived->from) {

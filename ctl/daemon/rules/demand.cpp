@@ -23,9 +23,8 @@ std::vector<const plant::Channel*> awake_channels(const Inventory& inventory) {
     const auto is_fed = [&](const plant::Channel* other) {
       return other->derives_from(each->name);
     };
-    if (each->derived &&
-        (each->derived->is_restless() || !inventory.streams_of(each->name).empty() ||
-         std::ranges::any_of(awake, is_fed))) {
+    if (each->derived && (each->is_restless() || !inventory.streams_of(each->name).empty() ||
+                          std::ranges::any_of(awake, is_fed))) {
       awake.push_back(each);
     }
   }
@@ -80,7 +79,7 @@ plant::Demand demand_for_all(const plant::Channel& channel, const Inventory& inv
 
 plant::Demand demand_on(const plant::Channel& channel, const Inventory& inventory) {
   plant::Demand all = demand_for_all(channel, inventory);
-  if (!is_on_demand(channel, inventory)) return all;
+  if (!is_on_demand(channel, inventory) || channel.journal) return all;
   std::set<std::string> filters;
   if (!add_subscriptions_filters(channel, inventory, filters)) return all;
 

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "ctl/daemon/rules/groups.h"
+#include "ctl/daemon/rules/past_rules.h"
 #include "ctl/daemon/rules/rules.h"
 #include "matcher/parallel.h"
 
@@ -51,7 +52,8 @@ Result<> join_stream(Subscription& subscription, Inventory& outline, const Site&
 }  // namespace
 
 Result<> prepare_import(Import& import, const Inventory& inventory, const Site& site) {
-  auto& [subscriptions, lines] = import;
+  auto& [subscriptions, lines, rewinds] = import;
+  auto rewind = rewinds.begin();
   TRY(check_room_for(subscriptions.size(), inventory));
   const std::size_t first_refused = prepare_each(subscriptions, inventory, site);
   Inventory outline = inventory.outline();
@@ -63,8 +65,12 @@ Result<> prepare_import(Import& import, const Inventory& inventory, const Site& 
     if (!is_new)
       return fail("line {}: the name '{}' is also on line {}", lines[i], each.name,
                   earlier->second);
-    const Result<> checked = i == first_refused ? prepare_alone(each, inventory, site)
-                                                : join_stream(each, outline, site);
+    Result<> checked = i == first_refused ? prepare_alone(each, inventory, site)
+                                          : join_stream(each, outline, site);
+    if (checked && rewind != rewinds.end() && rewind->subscription == each.name) {
+      checked = check_rewind(each, inventory);
+      ++rewind;
+    }
     if (!checked) return fail("line {}: {}", lines[i], checked.error().message);
   }
   return {};

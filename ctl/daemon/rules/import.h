@@ -13,7 +13,8 @@ namespace penstock::ctl {
 /// Many new subscriptions, to be added all or none.
 struct Import {
   std::vector<plant::Subscription> subscriptions;
-  std::vector<std::size_t> lines;  ///< where the request has each
+  std::vector<std::size_t> lines;      ///< where the request has each
+  std::vector<plant::Rewind> rewinds;  ///< in the same order
 };
 
 /// Checks each as if those before it had been added, and gives groups to those that want one. The

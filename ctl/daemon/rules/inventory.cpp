@@ -153,7 +153,8 @@ Result<const plant::Subscription*> Inventory::subscription(std::string_view name
 }
 
 void Inventory::add_subscription(const plant::Subscription& subscription) {
-  const auto& [name, channel, filter, to, options, share, owner, own_filter] = subscription;
+  const auto& [name, channel, filter, to, options, share, owner, own_filter, has_snapshot] =
+      subscription;
   subscriptions_[name] = subscription;
   streams_[channel][to].insert(name);
   if (!owner.empty()) owned_[std::string{plant::user_of_token(owner)}].insert(name);

@@ -11,6 +11,7 @@
 #include "ctl/daemon/rules/derivations.h"
 #include "ctl/daemon/rules/leases.h"
 #include "ctl/daemon/rules/loops.h"
+#include "ctl/daemon/rules/past_rules.h"
 #include "matcher/explain.h"
 #include "matcher/language/parser.h"
 
@@ -71,7 +72,8 @@ Result<> check_derived_channel(const Channel& channel) {
                       .framing = channel.framing,
                       .via = channel.via,
                       .recovery_port = channel.recovery_port,
-                      .derived = channel.derived};
+                      .derived = channel.derived,
+                      .journal = channel.journal};
   if (channel == plain) return {};
   return fail("a derived channel has no lines, publishers, twin or shards of its own to set");
 }
@@ -96,7 +98,7 @@ Result<> check_lines(const Channel& channel, const Inventory& inventory, const S
 }
 
 /// Each option in the words of the command line.
-std::array<std::string, 11> spell(const plant::StreamOptions& options, const Site& site) {
+std::array<std::string, 12> spell(const plant::StreamOptions& options, const Site& site) {
   const auto& [rate, priority, queue, on_full, conflate] = options.flow;
   return {
       fmt::format("--framing {}", to_string(options.framing)),
@@ -109,7 +111,9 @@ std::array<std::string, 11> spell(const plant::StreamOptions& options, const Sit
       fmt::format("--queue {}", queue),
       fmt::format("--on-full {}", to_string(on_full)),
       conflate == Duration::zero() ? "no --conflate" : "--conflate " + format_duration(conflate),
-      options.runs_code ? "a subscriber that runs code" : "a subscriber that runs no code"};
+      options.runs_code ? "a subscriber that runs code" : "a subscriber that runs no code",
+      fmt::format("a client of its own kind ({}, {}, '{}')", options.is_paced, options.is_causal,
+                  options.member)};
 }
 
 /// For use between single quotes.
@@ -198,6 +202,7 @@ Result<> check_stream(const Subscription& subscription, const Inventory& invento
   TRY_ASSIGN(const Channel* channel, inventory.channel(subscription.channel));
   TRY(check_stream_framing(subscription.options.framing, *channel));
   TRY(check_flow(subscription, *channel));
+  TRY(check_joining(subscription, inventory));
   const Inventory::Streams& streams = inventory.streams_of(channel->name);
   if (const auto stream = streams.find(subscription.to); stream != streams.end()) {
     const Subscription& member = inventory.subscriptions().at(*stream->second.begin());
@@ -257,6 +262,7 @@ Result<> check_new_channel(const Channel& channel, const Inventory& inventory, c
   TRY(check_duration("--gap-timeout", channel.gap_timeout, kGapTimeouts));
   TRY(check_duration("--stale-after", channel.stale_after, kStaleAfters));
   TRY(check_admission(channel));
+  TRY(check_journaling(channel));
   if (channel.derived) return check_derived_channel(channel);
   if ((channel.on_demand || channel.is_direct) && !channel.takes_publishers()) {
     return fail("--on-demand and --direct are for publishers, and a {} channel has none",
@@ -331,6 +337,10 @@ Result<plant::Change> plan_channel_removal(const std::string& channel, bool forc
   if (!force && !change.remove_channels.empty()) {
     return fail("channel '{}' derives from '{}'; remove or relink it first, or add --force",
                 change.remove_channels.front(), channel);
+  }
+  if (!force && inventory.channels().at(channel).journal) {
+    return fail("channel '{}' has a journal, which would be deleted with its queues; add --force",
+                channel);
   }
   change.remove_channels.push_back(channel);
   std::vector<std::string>& dependants = change.remove_subscriptions;

@@ -7,6 +7,7 @@
 #include "ctl/daemon/rules/delivery_rules.h"
 #include "ctl/daemon/rules/derivations.h"
 #include "ctl/daemon/rules/groups.h"
+#include "ctl/daemon/rules/past_rules.h"
 #include "ctl/daemon/rules/placing.h"
 #include "ctl/daemon/rules/rules.h"
 #include "ctl/daemon/rules/schema_rules.h"
@@ -35,6 +36,15 @@ Outcome<const plant::Subscription*> find_to_change(const std::string& name, cons
 std::string describe(const plant::Subscription& subscription) {
   return fmt::format("subscription '{}' from '{}' to {}, filter '{:.200}'", subscription.name,
                      subscription.channel, to_string(subscription.to), subscription.filter);
+}
+
+Result<plant::Change> plan_addition(const plant::Subscription& subscription, Controller::From from,
+                                    const Inventory& inventory) {
+  plant::Change change{.put_subscriptions = {subscription}};
+  if (!from) return change;
+  TRY(check_rewind(subscription, inventory));
+  change.rewinds = {{subscription.name, *from}};
+  return change;
 }
 
 /// The data plane knows the subscription that it refuses by its name, and the user by its line.
@@ -121,14 +131,15 @@ Outcome<> Controller::open_channel(plant::Channel channel, const Inventory& inve
   return commit({.add_channels = {channel}}, fmt::format("added channel '{}'", channel.name));
 }
 
-Outcome<> Controller::set_admission(const std::string& name,
-                                    const std::function<Result<>(plant::Channel&)>& edit) {
+Outcome<> Controller::edit_channel(const std::string& name,
+                                   const std::function<Result<>(plant::Channel&)>& edit) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     const auto found = inventory.channel(name);
     if (!found) return not_found(found.error());
     plant::Channel channel = **found;
     TRY(edit(channel));
     TRY(check_admission(channel));
+    TRY(check_journaling(channel));
     settle_passes(channel, inventory.roster());
     return commit({.revise_channels = {channel}}, fmt::format("changed channel '{}'", name));
   });
@@ -143,7 +154,7 @@ Outcome<> Controller::remove_channel(const std::string& name, bool force) {
 }
 
 Outcome<plant::Subscription> Controller::add_subscription(plant::Subscription subscription,
-                                                          const At& at) {
+                                                          const At& at, From from) {
   TRY(check_name("subscription", subscription.name));
   site_.normalise(subscription.options.via);
   const Outcome<> added = in_turn([&](const Inventory& inventory) -> Outcome<> {
@@ -152,13 +163,15 @@ Outcome<plant::Subscription> Controller::add_subscription(plant::Subscription su
     if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
     TRY(check_destination(subscription, inventory));
     TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
-    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription), at);
+    TRY_ASSIGN(plant::Change change, plan_addition(subscription, from, inventory));
+    return commit(std::move(change), "added " + describe(subscription), at);
   });
   return added.map([&] { return subscription; });
 }
 
 Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std::string filter,
-                                                    const At& at, const Caller& caller) {
+                                                    const At& at, const Caller& caller,
+                                                    bool has_snapshot) {
   TRY(check_name("subscription", name));
   plant::Subscription subscription;
   const Outcome<> changed = in_turn([&](const Inventory& inventory) -> Outcome<> {
@@ -166,6 +179,8 @@ Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std
     subscription = *held;
     subscription.filter = std::move(filter);
     subscription.own_filter.reset();
+    subscription.has_snapshot = has_snapshot;
+    TRY(check_joining(subscription, inventory));
     TRY(entitle(subscription, inventory));
     TRY(check_filter(subscription, inventory));
     if (!subscription.share.empty()) TRY(assign_group(subscription, inventory, site_));
@@ -179,7 +194,8 @@ Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std
 Outcome<> Controller::import(Import import, const At& at) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     TRY(prepare_import(import, inventory, with_kernel_networks(site_)));
-    plant::Change change{.put_subscriptions = std::move(import.subscriptions)};
+    plant::Change change{.put_subscriptions = std::move(import.subscriptions),
+                         .rewinds = import.rewinds};
     TRY(place(change, at, inventory, [&] { return deployment_.glance({.max_streams = 0}); }));
     Outcome<> outcome = deployment_.commit(change);
     if (outcome) {
@@ -256,7 +272,8 @@ Outcome<std::string> Controller::back_up() {
   return read.map([&] { return std::move(image); });
 }
 
-Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now, bool ends_here) {
+Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now, bool ends_here,
+                                 From from) {
   TRY(check_name("lease", subscription.name));
   subscription.name = lease_name(subscription.name);
   site_.normalise(subscription.options.via);
@@ -271,8 +288,10 @@ Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now, 
     TRY(check_quota(subscription, inventory));
     if (!ends_here) TRY(check_destination(subscription, inventory));
     TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
-    return commit({.put_subscriptions = {subscription}}, "added " + describe(subscription))
-        .map([&] { renew(subscription, now); });
+    TRY_ASSIGN(plant::Change change, plan_addition(subscription, from, inventory));
+    return commit(std::move(change), "added " + describe(subscription)).map([&] {
+      renew(subscription, now);
+    });
   });
 }
 
@@ -305,7 +324,7 @@ void Controller::tend(Instant now) {
   }
   // In one change, since a host that fails takes all its leases with it.
   const std::vector<std::string> lapsed = lapsed_leases(now);
-  plant::Change change{.remove_subscriptions = lapsed};
+  plant::Change change{.remove_subscriptions = lapsed, .are_lapsed = true};
   if (lapsed.empty() || !deployment_.commit(change)) return;
   for (const std::string& name : lapsed) log::info(fmt::format("'{}' has run out", name));
 }

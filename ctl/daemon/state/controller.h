@@ -25,6 +25,8 @@ class Controller {
   /// Where in its feed a change is to be made, if not at once. Its channel is filled in here.
   using At = std::optional<plant::Place>;
 
+  /// Where in its channel's journal a new subscription begins, if not now.
+  using From = std::optional<std::uint64_t>;
   using Revise = std::function<Result<plant::Derivation>(const plant::Derivation&)>;
   using EditRoster = std::function<Outcome<>(plant::Roster&, const Inventory&)>;
 
@@ -40,15 +42,17 @@ class Controller {
   Outcome<std::vector<std::string>> derive(plant::Channel channel,
                                            std::optional<plant::Framing> framing);
   Outcome<std::vector<std::string>> revise(const std::string& name, const Revise& revision);
-  Outcome<> set_admission(const std::string& name,
-                          const std::function<Result<>(plant::Channel&)>& edit);
+  /// For its admission and its retention.
+  Outcome<> edit_channel(const std::string& name,
+                         const std::function<Result<>(plant::Channel&)>& edit);
   Outcome<> remove_channel(const std::string& name, bool force);
 
   /// These two return the subscription as it then stands, with any group that it was given.
-  Outcome<plant::Subscription> add_subscription(plant::Subscription subscription,
-                                                const At& at = {});
+  Outcome<plant::Subscription> add_subscription(plant::Subscription subscription, const At& at = {},
+                                                From from = {});
   Outcome<plant::Subscription> set_filter(const std::string& name, std::string filter,
-                                          const At& at = {}, const Caller& caller = {});
+                                          const At& at = {}, const Caller& caller = {},
+                                          bool has_snapshot = false);
   Outcome<> import(Import import, const At& at = {});
   Outcome<> remove_subscription(const std::string& name, const At& at = {},
                                 const Caller& caller = {});
@@ -62,7 +66,8 @@ class Controller {
 
   /// The lease's id is the subscription's name. Taking it again as it stands only renews it.
   /// One that `ends_here`, at a socket of penstockd's, needs no entitlement to that address.
-  Outcome<> hold_lease(plant::Subscription subscription, Instant now, bool ends_here = false);
+  Outcome<> hold_lease(plant::Subscription subscription, Instant now, bool ends_here = false,
+                       From from = {});
   /// Waits for no turn.
   Outcome<> renew_lease(const std::string& id, Instant now);
   Outcome<> end_lease(const std::string& id) { return remove(lease_name(id), {}, {}); }

@@ -39,6 +39,22 @@ void Lookout::look_at(const plant::ChannelReport& channel, Feed& known, Instant 
     tell(true, fmt::format("has dropped {} events in all for faults of its code, the latest at {}",
                            faults, channel.code_fault));
   }
+  if (channel.journal && std::exchange(known.journal_fault, channel.journal->fault).empty() !=
+                             channel.journal->fault.empty()) {
+    const std::string& fault = channel.journal->fault;
+    tell(!fault.empty(),
+         fault.empty() ? "writes its journal again" : "cannot write its journal: " + fault);
+  }
+  if (const std::uint64_t missed = value_of(channel.counters, "journal_missed");
+      known.unjournaled.is_news(missed, now)) {
+    tell(true,
+         fmt::format("has left {} events in all out of its journal, as the disk did not keep up",
+                     missed));
+  }
+  if (const std::uint64_t damaged = value_of(channel.counters, "journal_damaged");
+      known.damaged.is_news(damaged, now)) {
+    tell(true, fmt::format("has a damaged journal, which lacks at least {} events", damaged));
+  }
   if (std::exchange(known.twin, channel.twin) == channel.twin) return;
   if (channel.twin == "paired") tell(false, "is paired with its twin");
   if (channel.twin == "alone") tell(true, "is without its twin");

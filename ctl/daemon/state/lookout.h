@@ -40,6 +40,9 @@ class Lookout {
     std::string twin;
     Trouble lost;
     Trouble faults;
+    std::string journal_fault;
+    Trouble unjournaled;
+    Trouble damaged;
   };
 
   struct Link {

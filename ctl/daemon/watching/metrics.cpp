@@ -33,6 +33,12 @@ constexpr std::array kChannelMetrics{
     Metric{"channel_failed_changes_total", "failed_changes", "Booked changes that were refused when their event came."},
     Metric{"channel_capped_requests_total", "capped_requests", "Requests for repairs that were turned away."},
     Metric{"channel_queued_events", "queued", "Events that wait for a derived channel."},
+    Metric{"journal_bytes", "journal_size", "What a channel's journal takes of the disk."},
+    Metric{"journal_written_bytes_total", "journal_written", "Bytes of events written to it."},
+    Metric{"journal_missed_events_total", "journal_missed", "Events that it lacks, as the disk did not keep up."},
+    Metric{"journal_damaged_events_total", "journal_damaged", "Events found damaged in it, at start or since."},
+    Metric{"journal_failures_total", "journal_failures", "Tries to write it that failed."},
+    Metric{"channel_catching_up_streams", "catching_up", "Streams that are being sent from the journal."},
     Metric{"channel_publishers", "publishers", "Open sessions of publishers."},
 };
 

@@ -20,6 +20,10 @@ constexpr std::array kChannelSigns{
     Sign{"lost", "events never reached the channel"},
     Sign{"malformed", "events or packets were malformed"},
     Sign{"overruns", "a worker was too far behind to be given events"},
+    Sign{"journal_missed", "events are missing from the journal, as its disk did not keep up"},
+    Sign{"journal_damaged", "events are missing from the journal, which is damaged"},
+    Sign{"journal_lost_receipts", "receipts found no room, so why and old repairs may fail",
+         Trouble::Kind::kWarning},
     Sign{"faults", "its code faulted, and dropped events"},
     Sign{"unremembered", "keys, orders or windows found no room", Trouble::Kind::kWarning},
     Sign{"failed_changes", "booked changes were refused", Trouble::Kind::kWarning},
@@ -52,6 +56,8 @@ constexpr std::array kStreamSigns{
 std::vector<std::string> bad_states_of(const plant::ChannelReport& channel) {
   std::vector<std::string> states;
   if (channel.state == "stale") states.emplace_back("stale: its feed has stopped");
+  if (channel.journal && !channel.journal->fault.empty())
+    states.push_back("its journal fails: " + channel.journal->fault);
   if (channel.twin == "alone") states.emplace_back("without its twin");
   if (channel.twin == "out") states.push_back("leaves sending to its twin: " + channel.twin_fault);
   return states;

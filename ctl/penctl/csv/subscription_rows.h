@@ -26,6 +26,8 @@ enum SubscriptionCell : std::size_t {
   kQueue,
   kOnFull,
   kConflate,
+  kSnapshot,
+  kFrom,
   kCells
 };
 
@@ -44,7 +46,9 @@ constexpr std::array<Column, kCells> subscription_columns(bool needs_route) {
            {"priority"},
            {"queue"},
            {"on-full"},
-           {"conflate"}}};
+           {"conflate"},
+           {"snapshot"},
+           {"from"}}};
 }
 
 /// For a cell that holds one of Penstock's own words, which a spreadsheet may have capitalised.
@@ -53,6 +57,13 @@ inline std::string word_in(std::string cell) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return cell;
+}
+
+inline Result<bool> has_snapshot(std::span<const std::string> cells) {
+  const std::string word = word_in(cells[kSnapshot]);
+  if (word == "yes" || word == "true" || word == "1") return true;
+  if (word.empty() || word == "no" || word == "false" || word == "0") return false;
+  return fail("snapshot: expected 'yes' or nothing, found '{:.40}'", cells[kSnapshot]);
 }
 
 inline Result<bool> includes_status(std::span<const std::string> cells) {

@@ -44,7 +44,12 @@ Result<> EventOutput::write(const ndr::Format& format, Bytes event) {
 
 Result<> EventOutput::print(const ndr::Printer& printer, Bytes event,
                             ndr::Printer::Addition addition) {
+  const bool is_json = style_ == ndr::Printer::Style::kJson;
+  if (!label_.empty())
+    output_.pending() +=
+        is_json ? fmt::format(R"({{"channel":"{}","event":)", label_) : fmt::format("{}: ", label_);
   printer.append(output_.pending(), event, addition);
+  if (!std::exchange(label_, {}).empty() && is_json) output_.pending() += '}';
   output_.pending() += '\n';
   return output_.flush_if_full();
 }

@@ -24,6 +24,8 @@ class EventOutput {
   /// Prints an event in any format, with all its fields.
   Result<> write(const ndr::Format& format, Bytes event);
 
+  /// The next event is printed with this channel's name, which needs no escaping.
+  void label_next(std::string_view channel) { label_ = channel; }
   Result<> flush() { return output_.flush(); }
 
  private:
@@ -32,6 +34,7 @@ class EventOutput {
   Result<> print(const ndr::Printer& printer, Bytes event, ndr::Printer::Addition addition = {});
 
   wire::capture::Output output_;
+  std::string_view label_;
   bool is_binary_;
   ndr::Printer::Style style_;
   const schemas::Schema* schema_;

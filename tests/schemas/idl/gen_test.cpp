@@ -9,8 +9,8 @@
 #include "schemas/idl/gen/names.h"
 #include "schemas/ndr/fit.h"
 #include "tests/schemas/idl/reading.h"
-#include "tests/schemas/idl/scratch_folder.h"
 #include "tests/support/must.h"
+#include "tests/support/scratch_folder.h"
 
 namespace penstock::idl {
 namespace {
@@ -70,7 +70,7 @@ class Generated : public ::testing::TestWithParam<Language> {
     }
   }
 
-  ScratchFolder folder_;
+  support::ScratchFolder folder_;
 };
 
 TEST_P(Generated, StructsHaveTheFormatOfTheirIdl) {

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "tests/schemas/idl/reading.h"
-#include "tests/schemas/idl/scratch_folder.h"
 #include "tests/support/must.h"
+#include "tests/support/scratch_folder.h"
 
 namespace penstock::idl {
 namespace {
@@ -91,7 +91,7 @@ TEST(IdlFiles, LoadAsEditorsSaveThem) {
 }
 
 TEST(IdlIncludes, AreFoundAndPastedIntoOneText) {
-  const ScratchFolder folder;
+  const support::ScratchFolder folder;
   folder.write("lib/guarded.idl", "#ifndef G\n#define G\nstruct G1 { char c[N]; };\n#endif");
   folder.write("near/once.idl",
                "#pragma once\n#include <guarded.idl>\nstruct O {}; // no line end");
@@ -113,7 +113,7 @@ TEST(IdlIncludes, AreFoundAndPastedIntoOneText) {
 }
 
 TEST(IdlIncludes, ErrorsNameTheFileThatHasThem) {
-  const ScratchFolder folder;
+  const support::ScratchFolder folder;
   const auto error_of = [&](std::string_view text) {
     return Document::read(folder.write("main.idl", text)).error().message;
   };

@@ -25,7 +25,7 @@ class Appliance:
         self.socket = self.state / "ctl.sock"
         self.environment = dict(os.environ, PENSTOCK_SOCKET=str(self.socket))
         self.daemon: subprocess.Popen[bytes] | None = None
-        self._home = home
+        self.home = home
         self._log = home / "penstockd.log"
         self._background: list[subprocess.Popen[bytes]] = []
 
@@ -33,7 +33,7 @@ class Appliance:
         """Starts penstockd, and does not wait for it."""
         command = programs.command("penstockd", "--state-dir", self.state)
         if self.config is not None:
-            file = self._home / "penstock.toml"
+            file = self.home / "penstock.toml"
             file.write_text(self.config)
             command += ["--config", str(file)]
         with self._log.open("ab") as log:
@@ -68,7 +68,7 @@ class Appliance:
         assert not re.search(r"killed by signal (?!9\b)", self.logs()), self.logs()
 
     def logs(self) -> str:
-        files = sorted({*self._home.glob("*.log"), *self.state.glob("dataplane.log*")})
+        files = sorted({*self.home.glob("*.log"), *self.state.glob("dataplane.log*")})
         return "".join(file.read_text(errors="replace") for file in files)
 
     def is_ready(self) -> bool:
@@ -107,7 +107,7 @@ class Appliance:
 
     def background(self, *words: object) -> tuple[subprocess.Popen[bytes], Path, Path]:
         """Starts penctl. Returns it, and the files of its standard output and standard error."""
-        out = self._home / f"penctl{len(self._background)}.out"
+        out = self.home / f"penctl{len(self._background)}.out"
         err = out.with_suffix(".log")
         with out.open("wb") as stdout, err.open("wb") as stderr:
             command = programs.command("penctl", *words)

@@ -1,11 +1,31 @@
-"""A reader of native streams, written from docs/protocol.md alone. It asks for no repairs."""
+"""Reads native streams, written from docs/protocol.md alone."""
 import contextlib
 import socket
 import struct
+from collections.abc import Iterator
 
 _HEADER = struct.Struct("<2sBBHHQQ")
 _PIECE = struct.Struct("<QII")
-_EVENTS, _FRAGMENT, _DESCRIPTION = 1, 2, 9
+_EVENTS, _FRAGMENT, _DESCRIPTION, _REQUEST = 1, 2, 9, 11
+
+
+def _records(body: bytes) -> Iterator[tuple[int, bytes]]:
+    while body:
+        size = int.from_bytes(body[:2], "little")
+        yield int.from_bytes(body[2:8], "little"), body[8:8 + size]
+        body = body[8 + (size + 7) // 8 * 8:]
+
+
+def events_in(datagram: bytes) -> tuple[int, dict[int, bytes]]:
+    """Its session, and its whole events by their numbers."""
+    _, _, kind, _, _, session, first = _HEADER.unpack_from(datagram)
+    records = _records(datagram[_HEADER.size:] if kind == _EVENTS else b"")
+    return session, {number: event for number, (_, event) in enumerate(records, first)}
+
+
+def request(session: int, first: int, until: int) -> bytes:
+    header = _HEADER.pack(b"PS", 1, _REQUEST, 0, 0, session, first)
+    return header + struct.pack("<IIQH", 0, 0, until, 1)
 
 
 class Reader:
@@ -31,11 +51,8 @@ class Reader:
             self._described.add(_PIECE.unpack_from(body)[0])
         elif kind == _FRAGMENT:
             self._take_fragment(body)
-        while kind == _EVENTS and body:
-            size = int.from_bytes(body[:2], "little")
-            format_id = int.from_bytes(body[2:8], "little")
-            self._add(format_id, body[8:8 + size])
-            body = body[8 + (size + 7) // 8 * 8:]
+        for format_id, event in _records(body if kind == _EVENTS else b""):
+            self._add(format_id, event)
 
     def _take_fragment(self, piece: bytes) -> None:
         format_id, size, offset = _PIECE.unpack_from(piece)

@@ -48,7 +48,9 @@ TEST(NativePacket, EveryKindHasItsDocumentedBytes) {
       {Expired{}, ""},
       {Request{1, {2, 3}, 4}, "010000000300000002000000000000000400"},
       {DescriptionRequest{kFormat}, "ffeeddccbbaa0000"},
-      {Stale{}, ""}};
+      {Stale{}, ""},
+      {Probe{}, ""},
+      {Progress{7}, "07000000"}};
   ASSERT_EQ(samples.size(), std::variant_size_v<Body>);
 
   for (std::size_t kind = 1; const auto& [body, expected] : samples) {
@@ -57,6 +59,18 @@ TEST(NativePacket, EveryKindHasItsDocumentedBytes) {
                                       kind++, expected));
     const Packet parsed = parse(bytes).value();
     EXPECT_EQ(written(parsed.body, parsed.header), bytes);
+  }
+}
+
+TEST(NativePacket, ADurablePublishersHaveTheirDocumentedBytes) {
+  const std::vector<std::pair<Body, std::string>> samples{
+      {Open{{kFormat, 9, 6, bytes_of("abc")}, 7, true},
+       "ffeeddccbbaa008009000000060000000700000000000000616263"},
+      {Ack{1, 2, 0x0300, 4, false, 5}, "010000000200000304000000020000000500000000000000"}};
+  for (const auto& [body, expected] : samples) {
+    const std::vector<std::byte> bytes = written(body);
+    EXPECT_EQ(hex(Bytes{bytes}.subspan(kHeaderSize)), expected);
+    EXPECT_EQ(written(parse(bytes).value().body), bytes);
   }
 }
 

@@ -1,0 +1,215 @@
+#include "client/stream/queue_member.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "plant/codec.h"
+
+namespace penstock::client {
+namespace {
+
+using RecordKind = plant::QueueRecord::Kind;
+
+/// Few for a queue, since what one member has fetched no other can work on.
+constexpr std::size_t kAheadInQueue = 64;
+constexpr std::size_t kAheadInDurable = 16'384;
+constexpr std::size_t kMaxRemembered = 1 << 20;
+constexpr Duration kCallEvery = std::chrono::milliseconds{250};
+constexpr Duration kCallAgainAfter = std::chrono::milliseconds{100};
+
+}  // namespace
+
+Outcome<std::unique_ptr<Source>> QueueMember::open(const ApiClient& api, const plant::Queue& queue,
+                                                   const std::string& from, Target target) {
+  Json body = plant::encode(queue);
+  body.erase("owner");
+  body.erase("origin");
+  body["from"] = from;
+  if (const auto made = api.call("POST", "/v1/queues?may_exist=true", body); !made)
+    return setback_of(made);
+  TRY_ASSIGN(Doorbell doorbell, Doorbell::watching({}));
+  std::unique_ptr<QueueMember> member{
+      new QueueMember{api, queue, std::move(target), std::move(doorbell)}};
+  Lock lock{member->mutex_};
+  if (const Outcome<> joined = member->fetch(lock, {.is_first = true}, {}); !joined)
+    return setback_of(joined);
+  TRY_ASSIGN(member->fetcher_,
+             start_thread(std::bind_front(&QueueMember::fetch_until, member.get())));
+  lock.unlock();
+  return member;
+}
+
+QueueMember::QueueMember(ApiClient api, const plant::Queue& queue, Target target, Doorbell doorbell)
+    : api_{std::move(api)},
+      path_{item_path("/v1/queues", queue.name)},
+      member_{fmt::format("{}-{:08x}", getpid(), std::random_device{}())},
+      is_durable_{queue.is_durable},
+      doorbell_{std::move(doorbell)},
+      inbox_{std::move(target)} {}
+
+/// What the program has not had goes to the other members at once.
+QueueMember::~QueueMember() {
+  if (!fetcher_.joinable()) return;
+  fetcher_ = {};
+  plant::QueueCall farewell{.is_last = true, .acknowledged = seen_gaps_};
+  for (const Taken& each : is_durable_ ? std::deque<Taken>{} : taken_)
+    farewell.taken.push_back(each.id);
+  if (standing_) std::ignore = send(std::move(farewell));
+}
+
+Outcome<std::string> QueueMember::send(plant::QueueCall call, const std::stop_token& stop) const {
+  call.member = member_;
+  const Duration patience = call.is_last
+                                ? std::min<Duration>(api_.timeout(), std::chrono::seconds{1})
+                                : api_.timeout() + call.wait;
+  return api_.waiting(patience).within(patience).fetch("POST", path_, plant::serialize(call), stop);
+}
+
+std::size_t QueueMember::room() const {
+  const std::size_t ahead = is_durable_ ? kAheadInDurable : kAheadInQueue;
+  return fetched_.size() <= ahead / 2 ? ahead - fetched_.size() : 0;
+}
+
+void QueueMember::fetch_until(const std::stop_token& stop) {
+  for (Lock lock{mutex_}; !stop.stop_requested();) {
+    has_room_.wait_for(lock, stop, standing_ ? kCallEvery : kCallAgainAfter,
+                       [&] { return standing_ && room() != 0; });
+    Outcome<> fetched =
+        fetch(lock, {.room = room(), .wait = room() != 0 ? kCallEvery : Duration::zero()}, stop);
+    if (stop.stop_requested()) return;
+    standing_ = std::move(fetched);
+    if (!standing_ && standing_.error().is_refusal) return doorbell_.ring();
+  }
+}
+
+Outcome<> QueueMember::fetch(Lock& lock, plant::QueueCall call, const std::stop_token& stop) {
+  call.fetches = true;
+  call.formats = formats_;
+  call.after = after_;
+  call.acknowledged = seen_gaps_;
+  for (std::size_t i = 0; !is_durable_ && i < fetched_.size(); ++i) {
+    if (fetched_[i].record.kind != RecordKind::kDescription)
+      call.waiting.push_back(fetched_[i].record.id);
+  }
+  for (std::size_t i = 0; !is_durable_ && i < taken_.size(); ++i) {
+    if (!taken_[i].is_revoked) call.taken.push_back(taken_[i].id);
+  }
+  const std::size_t gaps = seen_gaps_.size();
+  lock.unlock();
+  Outcome<std::string> answer = send(std::move(call), stop);
+  lock.lock();
+  if (!answer) return setback_of(answer);
+  seen_gaps_.erase(seen_gaps_.begin(), seen_gaps_.begin() + gaps);
+  return take_answer(std::move(*answer));
+}
+
+Outcome<> QueueMember::take_answer(std::string text) {
+  const auto answer = std::make_shared<const std::string>(std::move(text));
+  for (Bytes rest = bytes_of(*answer); !rest.empty();) {
+    plant::QueueRecord record;
+    std::memcpy(&record, rest.data(), std::min(sizeof record, rest.size()));
+    const std::size_t size = sizeof record + (record.size + std::size_t{7}) / 8 * 8;
+    if (size > rest.size())
+      return unavailable("the answer from {} is not penstockd's", api_.address());
+    const Bytes bytes = std::exchange(rest, rest.subspan(size)).subspan(sizeof record, record.size);
+    if (record.kind == RecordKind::kDescription)
+      formats_.push_back(static_cast<std::uint64_t>(record.format));
+    if (record.kind == RecordKind::kRevoked) revoke(record.id);
+    if (record.kind == RecordKind::kMark) after_ = record.id;
+    if (record.kind < RecordKind::kRevoked) fetched_.push_back({record, answer, bytes});
+  }
+  if (!fetched_.empty()) doorbell_.ring();
+  return {};
+}
+
+/// The program may still acknowledge one that it is working on.
+void QueueMember::revoke(std::uint64_t id) {
+  std::erase_if(fetched_, [&](const Fetched& each) { return each.record.id == id; });
+  for (Taken& each : taken_) each.is_revoked = each.is_revoked || each.id == id;
+}
+
+std::optional<Delivery> QueueMember::take() {
+  const Lock lock{mutex_};
+  while (!fetched_.empty()) {
+    const auto [record, answer, bytes] = std::move(fetched_.front());
+    fetched_.pop_front();
+    if (room() != 0) has_room_.notify_one();
+    switch (record.kind) {
+      case RecordKind::kDescription: inbox_.describe(record.format, bytes); break;
+      case RecordKind::kEvent: inbox_.event(record.number, record.format, bytes); break;
+      case RecordKind::kGap:
+        if (!is_durable_) seen_gaps_.push_back(record.id);
+        notice_ = fmt::format("at least {} of the channel's events are missing here: {}",
+                              record.number, text_of(bytes));
+        return Delivery{.kind = Delivery::Kind::kGap, .count = record.number, .notice = notice_};
+      case RecordKind::kNewSession:
+        return Delivery{.kind = Delivery::Kind::kNewSession,
+                        .notice = "a new session of the channel has begun"};
+      default:
+        return Delivery{.kind = Delivery::Kind::kEndOfSession, .notice = "the session has ended"};
+    }
+    const Delivery* const delivery = inbox_.take();
+    if (record.kind != RecordKind::kEvent) continue;
+    if (!is_durable_)
+      std::erase_if(taken_, [id = record.id](const Taken& each) { return each.id == id; });
+    if (taken_.size() == (is_durable_ ? kMaxRemembered : kMaxRemembered / 256)) taken_.pop_front();
+    // Nobody would acknowledge an event of a type that this member passes over.
+    if (delivery == nullptr && !is_durable_) seen_gaps_.push_back(record.id);
+    if (delivery == nullptr) continue;
+    taken_.push_back({record.id, record.number});
+    Delivery own = *delivery;
+    own.tries = record.tries + 1U;
+    return own;
+  }
+  if (standing_ || !standing_.error().is_refusal) doorbell_.hush();
+  return std::nullopt;
+}
+
+Outcome<std::optional<Delivery>> QueueMember::next(Duration wait) {
+  const Instant deadline = Clock::now() + std::clamp(wait, Duration::zero(), kMaxDuration);
+  do {
+    if (const Outcome<> own = standing(); !own && own.error().is_refusal) {
+      return fail("the subscription has ended: {}", own.error().message);
+    }
+    if (const std::optional<Delivery> delivery = take()) return delivery;
+  } while (Clock::now() < deadline && doorbell_.wait_until(deadline));
+  return std::nullopt;
+}
+
+/// They stay among the taken until the appliance has answered, or a fetch meanwhile would disown
+/// them.
+Outcome<> QueueMember::acknowledge(std::span<const std::uint64_t> numbers) {
+  plant::QueueCall call;
+  Lock lock{mutex_};
+  for (const std::uint64_t number :
+       numbers.last(is_durable_ ? std::min<std::size_t>(numbers.size(), 1) : numbers.size())) {
+    const auto found = std::find_if(taken_.rbegin(), taken_.rend(),
+                                    [&](const Taken& each) { return each.number == number; });
+    if (found == taken_.rend())
+      return fail("event {} does not await this subscriber's acknowledgement", number);
+    call.acknowledged.push_back(found->id);
+  }
+  if (call.acknowledged.empty()) return {};
+  std::ranges::sort(call.acknowledged);
+  lock.unlock();
+  if (const Outcome<std::string> answer = send(call); !answer) return setback_of(answer);
+  lock.lock();
+  while (is_durable_ && !taken_.empty() && taken_.front().id <= call.acknowledged.back())
+    taken_.pop_front();
+  if (!is_durable_) {
+    std::erase_if(taken_, [&](const Taken& each) {
+      return std::ranges::binary_search(call.acknowledged, each.id);
+    });
+  }
+  return {};
+}
+
+Outcome<> QueueMember::standing() const {
+  const Lock lock{mutex_};
+  return standing_;
+}
+
+}  // namespace penstock::client

@@ -1,0 +1,42 @@
+#include "dataplane/archive/receipt_pad.h"
+
+namespace penstock::dataplane {
+
+void ReceiptBox::put(Bytes receipts) {
+  head_.size = static_cast<std::uint32_t>(receipts.size());
+  if (spool_.push(head_, receipts)) {
+    head_.count = 0;
+    told_ = head_.position;
+  } else if (!receipts.empty()) {
+    ++head_.count;
+    lost_.add();
+  }
+}
+
+void ReceiptBox::settle(journal::Position position) {
+  head_.position = position;
+  if (told_ != position || head_.count != 0) put({});
+}
+
+void ReceiptPad::begin_session(std::uint64_t session, journal::Position at) {
+  hand_in();
+  page_.session = session;
+  page_.began = at;
+  page_.first = 1;
+}
+
+void ReceiptPad::note_drop(std::uint64_t first, std::uint64_t end) {
+  hand_in();
+  journal::Receipts drop = page_;
+  drop.first = first;
+  drop.dropped = static_cast<std::uint32_t>(end - first);
+  box_.put(journal::bytes_in(drop));
+}
+
+void ReceiptPad::hand_in() {
+  if (page_.count == 0) return;
+  box_.put(journal::bytes_in(page_).first(page_.size()));
+  page_.first += std::exchange(page_.count, 0);
+}
+
+}  // namespace penstock::dataplane

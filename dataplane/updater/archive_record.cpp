@@ -1,0 +1,113 @@
+#include "dataplane/updater/archive_record.h"
+
+#include <algorithm>
+
+namespace penstock::dataplane {
+namespace {
+
+constexpr Duration kWaitForCatchUp = std::chrono::seconds{2};
+
+}  // namespace
+
+Result<> ArchiveRecord::check(const Wish& wish, std::size_t others, const StreamTable& streams,
+                              const std::function<void()>& nudge) const {
+  if (archive_->catch_ups() + others >= plant::kMaxCatchUps) {
+    return fail("{} of the channel's streams are catching up, which is the limit",
+                plant::kMaxCatchUps);
+  }
+  if (!streams.running().contains(wish.to)) return {};
+  if (wish.rewind)
+    return fail("the stream to {} is running, so it cannot go back", to_string(wish.to));
+  const auto earlier = detours_.find(wish.to);
+  const std::shared_ptr<Detour> detour =
+      earlier != detours_.end() ? earlier->second.lock() : nullptr;
+  for (const Instant end = Clock::now() + kWaitForCatchUp; detour && !detour->is_over(); nudge()) {
+    if (Clock::now() < end) continue;
+    return fail("the stream to {} is still being sent from the journal", to_string(wish.to));
+  }
+  return {};
+}
+
+void ArchiveRecord::note(Archive::Change change, std::vector<Wish> wishes) {
+  change_ = std::move(change);
+  wishes_ = std::move(wishes);
+}
+
+void ArchiveRecord::fill_in(ChannelPlan& plan, Channel& channel, const StreamTable& streams,
+                            const matcher::Selection& selection) {
+  if (!has_begun_ && !change_) change_.emplace();
+  if (!change_) return;
+  std::erase_if(detours_, [](const auto& each) { return each.second.expired(); });
+  std::set<Endpoint> detoured;
+  for (const auto& [to, rewind] : std::exchange(wishes_, {})) {
+    const StreamTable::Record& record = streams.running().at(to);
+    ChannelPlan::Difference& shard = plan.shards[selection.shard_of(record.target)];
+    auto detour = std::make_shared<Detour>(*record.stream, record.target, record.options,
+                                           std::ranges::count(shard.opened, record.target) != 0);
+    detours_[to] = detour;
+    detoured.insert(to);
+    shard.detours.push_back(detour.get());
+    change_->catch_ups.push_back({std::move(detour), to, rewind});
+  }
+  if (std::exchange(has_begun_, true)) return archive_->hold();
+
+  archive_->record(*std::exchange(change_, std::nullopt), archive_->recorder().position());
+  if (archive_->recorder().state().is_in_session) resume(plan, channel, streams, detoured);
+  archive_->start();
+}
+
+void ArchiveRecord::retire_plan(const Channel& channel) {
+  if (change_)
+    archive_->record(*std::exchange(change_, std::nullopt), channel.fanout().took_up_at());
+}
+
+/// No worker has the channel yet. The first will store the plan's patches again, which is harmless.
+void ArchiveRecord::resume(const ChannelPlan& plan, Channel& channel, const StreamTable& streams,
+                           const std::set<Endpoint>& detoured) {
+  plan.reader_patch.apply();
+  for (const ChannelPlan::Difference& shard : plan.shards) shard.patch.apply();
+  const journal::Head& state = archive_->recorder().state();
+  const std::vector<journal::PublisherMark> marks = archive_->painter().publishers();
+  channel.resume({state.name, state.number, marks});
+
+  matcher::BurstReader& reader = channel.fanout().reader();
+  reader.learn(archive_->painter().cursor().bookmark().lookups);
+  if (reader.looks_back()) remember_again(reader);
+  follow_orders_again(channel.fanout(), streams, detoured);
+}
+
+void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
+  const journal::Position end = archive_->former_end();
+  const journal::Checkpoint earlier =
+      journal::Checkpoint::before(end - std::min(end, journal::kWarmUp), archive_->formats(),
+                                  archive_->settings().limits, journal::Checkpoint::Parts::kAll);
+  journal::remind_of_orders(reader, earlier.picture->orders());
+  journal::Cursor cursor{archive_->formats()};
+  cursor.go_to(earlier.bookmark);
+  while (const std::optional<journal::Entry> entry = cursor.next(end)) {
+    if (entry->kind == journal::Entry::Kind::kBeginSession) reader.forget_all_but_lookups();
+    reader.remember(entry->events);
+  }
+}
+
+/// Each open order's add meets the filters that were in force when it came.
+void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& streams,
+                                        const std::set<Endpoint>& detoured) {
+  std::vector<journal::Judge::Term> terms;
+  for (const auto& [to, record] : streams.running()) {
+    if (record.options.follow.empty() || detoured.contains(to)) continue;
+    for (journal::Version& version : archive_->versions_of(to))
+      terms.push_back({std::move(version), record.target});
+  }
+  if (terms.empty()) return;
+  journal::Judge judge{archive_->formats(), archive_->settings().limits, streams.targets()};
+  const std::vector<journal::Picture::Item> orders = archive_->painter().picture().orders();
+  // Every one of these filters has compiled before, so only a want of memory can fail here.
+  const auto matches =
+      judge.set_terms(std::move(terms)).and_then([&] { return judge.match_items(orders); });
+  for (const auto [order, target] : matches.value_or(std::vector<matcher::Match>{})) {
+    fanout.shard_of(target).selector().adopt(target, orders[order].id, orders[order].quantity);
+  }
+}
+
+}  // namespace penstock::dataplane

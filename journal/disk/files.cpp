@@ -1,0 +1,82 @@
+#include "journal/disk/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace penstock::journal {
+
+Path Series::path_of(std::uint64_t number) const {
+  return folder / fmt::format("{:019}{}", number, suffix);
+}
+
+std::vector<std::uint64_t> Series::list() const {
+  std::vector<std::uint64_t> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each{folder, error}, end; each != end;
+       each.increment(error)) {
+    const std::string name = each->path().filename();
+    std::uint64_t number = 0;
+    const char* rest = std::from_chars(name.data(), name.data() + name.size(), number).ptr;
+    if (number != 0 && rest == suffix) numbers.push_back(number);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+Result<> make_folder(const Path& folder) {
+  if (access(folder.c_str(), F_OK) == 0) return {};
+  if (folder.has_relative_path()) TRY(make_folder(folder.parent_path()));
+  if (mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST) {
+    return sync_folder(folder.parent_path());
+  }
+  return fail("cannot make {}: {}", folder.string(), errno_text());
+}
+
+Result<FileDescriptor> open_to_append(const Path& path) {
+  FileDescriptor file{
+      open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  if (!file) return fail("cannot write {}: {}", path.string(), errno_text());
+  return file;
+}
+
+Result<> write_all(const FileDescriptor& file, const Path& path, Bytes& bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return fail("cannot write {}: {}", path.string(), errno_text());
+    bytes = bytes.subspan(written);
+  }
+  return {};
+}
+
+Result<> sync_file(const FileDescriptor& file, const Path& path) {
+  if (fdatasync(file.get()) == 0) return {};
+  return fail("cannot sync {}: {}", path.string(), errno_text());
+}
+
+Result<> sync_folder(const Path& folder) {
+  const FileDescriptor listing{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (listing && fsync(listing.get()) == 0) return {};
+  return fail("cannot sync {}: {}", folder.string(), errno_text());
+}
+
+Result<> replace_file(const Path& path, Bytes bytes) {
+  // One name for each kind, so that what a crash leaves is used again.
+  const Path draft = path.parent_path() / ("draft" + path.extension().string());
+  unlink(draft.c_str());
+  const Result<> written = open_to_append(draft).and_then([&](const FileDescriptor& file) {
+    return write_all(file, path, bytes).and_then([&] { return sync_file(file, path); });
+  });
+  if (written && rename(draft.c_str(), path.c_str()) == 0) return sync_folder(path.parent_path());
+  const Error error = written
+                          ? Error{fmt::format("cannot write {}: {}", path.string(), errno_text())}
+                          : written.error();
+  unlink(draft.c_str());
+  return Failure{error};
+}
+
+}  // namespace penstock::journal

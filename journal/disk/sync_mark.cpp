@@ -1,0 +1,28 @@
+#include "journal/disk/sync_mark.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/encoding.h"
+#include "journal/disk/sealed.h"
+
+namespace penstock::journal {
+
+std::optional<Position> SyncMark::read() const {
+  const std::string file = read_start_of(path_, Sealer::kSealSize + sizeof(Position)).value_or("");
+  Bytes rest = bytes_of(file);
+  std::optional<Unsealer> record = Unsealer::open(rest);
+  Position synced = kNoPosition;
+  return record && record->get(synced) ? std::optional{synced} : std::nullopt;
+}
+
+void SyncMark::write(Position synced) {
+  if (!file_)
+    file_ = FileDescriptor{open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  Sealer record;
+  record.put(synced);
+  record.seal();
+  std::ignore = pwrite(file_.get(), record.bytes().data(), record.bytes().size(), 0);
+}
+
+}  // namespace penstock::journal

@@ -1,0 +1,25 @@
+journal = declare_dependency(
+  link_with: static_library(
+    'journal',
+    files(
+      'disk/block.cpp',
+      'disk/files.cpp',
+      'disk/log_reader.cpp',
+      'disk/log_writer.cpp',
+      'disk/retention.cpp',
+      'disk/sync_mark.cpp',
+      'reading/cursor.cpp',
+      'reading/formats.cpp',
+      'reading/judge.cpp',
+      'reading/locate.cpp',
+      'reading/receipts.cpp',
+      'reading/replay.cpp',
+      'state/checkpoint.cpp',
+      'state/painter.cpp',
+      'state/picture.cpp',
+      'state/versions.cpp',
+    ),
+    dependencies: [matcher, native, plant, wire, dependency('libxxhash')],
+  ),
+  dependencies: [matcher, native, plant, wire],
+)

@@ -1,0 +1,79 @@
+#include "journal/state/checkpoint.h"
+
+#include <algorithm>
+
+#include "base/encoding.h"
+
+namespace penstock::journal {
+namespace {
+
+/// With a value for every key of a lookup.
+constexpr std::size_t kLargestBookmark = 2 << 20;
+
+template <typename T>
+bool get_list(Unsealer& record, std::vector<T>& list) {
+  Bytes bytes;
+  if (!record.get(bytes)) return false;
+  list.resize(bytes.size() / sizeof(T));
+  std::ranges::copy(bytes.first(list.size() * sizeof(T)),
+                    std::as_writable_bytes(std::span{list}).begin());
+  return true;
+}
+
+std::optional<Checkpoint> load_checkpoint(Position position, Formats& formats,
+                                          Picture::Limits limits, Checkpoint::Parts parts) {
+  const Path path = Series::checkpoints(formats.folder()).path_of(position);
+  const bool is_whole = parts == Checkpoint::Parts::kAll;
+  std::error_code error;
+  const std::size_t size = std::filesystem::file_size(path, error);
+  if (error) return std::nullopt;
+  const std::string file =
+      read_start_of(path, is_whole ? size : std::min(size, kLargestBookmark)).value_or("");
+  Bytes rest = bytes_of(file);
+
+  Checkpoint found{.picture = std::make_unique<Picture>(formats.schema(), limits)};
+  Bookmark& place = found.bookmark;
+  std::optional<Unsealer> record = Unsealer::open(rest);
+  if (!record || !record->get(place.position, place.number, place.session, place.is_in_session) ||
+      !get_list(*record, place.lookups)) {
+    return std::nullopt;
+  }
+  if (!is_whole) return found;
+  record = Unsealer::open(rest);
+  if (record && get_list(*record, found.publishers) && found.picture->load(*record, formats))
+    return found;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Checkpoint Checkpoint::before(Position position, Formats& formats, Picture::Limits limits,
+                              Parts parts) {
+  const std::vector<Position> all = Series::checkpoints(formats.folder()).list();
+  const auto later = std::ranges::upper_bound(all, position);
+  for (auto each = later; each != all.begin();) {
+    if (auto found = load_checkpoint(*--each, formats, limits, parts)) return std::move(*found);
+  }
+  // The events that taught the lookup may have gone, but a later checkpoint still knows.
+  Checkpoint oldest{.picture = std::make_unique<Picture>(formats.schema(), limits)};
+  if (later == all.end() || !Ends::of(formats.folder()).is_trimmed) return oldest;
+  const auto next = load_checkpoint(*later, formats, limits, Parts::kBookmark);
+  if (next && next->bookmark.session <= position) oldest.bookmark.lookups = next->bookmark.lookups;
+  return oldest;
+}
+
+Result<std::size_t> Checkpoint::save(const Path& folder, const Bookmark& bookmark,
+                                     std::span<const PublisherMark> publishers,
+                                     const Picture& picture) {
+  Sealer file;
+  file.put(bookmark.position, bookmark.number, bookmark.session, bookmark.is_in_session,
+           std::as_bytes(std::span{bookmark.lookups}));
+  file.seal();
+  file.put(std::as_bytes(publishers));
+  picture.save(file);
+  file.seal();
+  TRY(replace_file(Series::checkpoints(folder).path_of(bookmark.position), file.bytes()));
+  return file.bytes().size();
+}
+
+}  // namespace penstock::journal

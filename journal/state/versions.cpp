@@ -1,0 +1,190 @@
+#include "journal/state/versions.h"
+
+#include <algorithm>
+
+#include "base/encoding.h"
+
+namespace penstock::journal {
+namespace {
+
+constexpr std::size_t kLeastRecordsBetweenRewrites = 10'000;
+
+Path versions_file(const Path& folder) { return folder / "subscriptions.versions"; }
+
+Versions::Name name_of(std::string_view subscription) {
+  return matcher::digest_of(bytes_of(subscription));
+}
+
+/// The one order of a record's values, for both directions.
+template <typename Transfer>
+auto transfer_version(auto& version, Transfer transfer) {
+  return transfer(version.id, version.name, version.number, version.stream, version.opened,
+                  version.made, version.since, version.until, version.to.address.value,
+                  version.to.port, version.filter, version.follow, version.include_status,
+                  version.has_snapshot, version.may_conflate, version.owner);
+}
+
+bool stands_as(const Version& version, const plant::Subscription& subscription) {
+  const plant::StreamOptions& options = subscription.options;
+  return version.to == subscription.to && version.filter == subscription.filter &&
+         version.follow == options.follow && version.include_status == options.include_status &&
+         version.has_snapshot == subscription.has_snapshot &&
+         version.may_conflate == options.flow.may_conflate() && version.owner == subscription.owner;
+}
+
+}  // namespace
+
+Versions::Versions(const Path& folder) {
+  std::error_code error;
+  const std::size_t size = std::filesystem::file_size(versions_file(folder), error);
+  const std::string file = error ? "" : read_start_of(versions_file(folder), size).value_or("");
+  for (Bytes rest = bytes_of(file); !rest.empty(); ++records_in_file_) {
+    std::optional<Unsealer> record = Unsealer::open(rest);
+    Version version;
+    if (record &&
+        transfer_version(version, [&](auto&... values) { return record->get(values...); })) {
+      ids_ = std::max(ids_, version.id);
+      all_[version.id] = std::move(version);
+    } else {
+      is_file_sound_ = false;
+    }
+  }
+  records_when_whole_ = all_.size();
+  index();
+}
+
+void Versions::index() {
+  in_force_.clear();
+  streams_.clear();
+  for (auto& [id, version] : all_) {
+    Stream& stream = streams_[version.to];
+    if (stream.id != version.stream) stream = {version.stream, version.opened};
+    stream.versions.push_back(id);
+    // An earlier one is still in force only if the record that ended it is damaged.
+    if (const auto earlier = in_force_.extract(name_of(version.name))) {
+      earlier.mapped()->until = version.made;
+      Stream& left = streams_[earlier.mapped()->to];
+      left.in_force -= left.id == earlier.mapped()->stream ? 1 : 0;
+    }
+    if (version.until != kNoEnd) continue;
+    in_force_[name_of(version.name)] = &version;
+    ++stream.in_force;
+  }
+  std::erase_if(streams_, [](const auto& each) { return each.second.in_force == 0; });
+}
+
+void Versions::change(std::span<const Name> leaving, std::span<const Coming> coming, Position at) {
+  absl::flat_hash_map<Name, Version*> ending;
+  for (const Name& name : leaving) {
+    if (const auto held = in_force_.extract(name)) ending[name] = held.mapped();
+  }
+  // They come before the others go, so that a stream which loses all and gains others goes on.
+  for (const auto [subscription, since] : coming) {
+    const Name name = name_of(subscription->name);
+    if (const auto held = in_force_.extract(name)) ending[name] = held.mapped();
+    const auto earlier = ending.find(name);
+    if (earlier != ending.end() && since == at && stands_as(*earlier->second, *subscription)) {
+      in_force_.insert(ending.extract(earlier));
+    } else {
+      begin(*subscription, at, since, earlier != ending.end() ? earlier->second->number + 1 : 1);
+    }
+  }
+  for (const auto& [name, version] : ending) {
+    version->until = at;
+    unwritten_.insert(version->id);
+    const auto stream = streams_.find(version->to);
+    if (stream != streams_.end() && --stream->second.in_force == 0) streams_.erase(stream);
+  }
+}
+
+void Versions::begin(const plant::Subscription& subscription, Position at, Position since,
+                     std::uint64_t number) {
+  const std::uint64_t id = ++ids_;
+  Stream& stream = streams_.try_emplace(subscription.to, Stream{id, at}).first->second;
+  ++stream.in_force;
+  stream.versions.push_back(id);
+  unwritten_.insert(id);
+  in_force_[name_of(subscription.name)] =
+      &(all_[id] = {.id = id,
+                    .name = subscription.name,
+                    .number = number,
+                    .stream = stream.id,
+                    .opened = stream.opened,
+                    .made = at,
+                    .since = since,
+                    .to = subscription.to,
+                    .filter = subscription.filter,
+                    .follow = subscription.options.follow,
+                    .include_status = subscription.options.include_status,
+                    .has_snapshot = subscription.has_snapshot,
+                    .may_conflate = subscription.options.flow.may_conflate(),
+                    .owner = subscription.owner});
+}
+
+std::vector<Versions::Name> Versions::in_force() const {
+  std::vector<Name> names;
+  names.reserve(in_force_.size());
+  for (const auto& [name, version] : in_force_) names.push_back(name);
+  return names;
+}
+
+std::vector<Version> Versions::of_stream(Endpoint to) const {
+  std::vector<Version> found;
+  if (const auto stream = streams_.find(to); stream != streams_.end()) {
+    found.reserve(stream->second.versions.size());
+    for (const std::uint64_t id : stream->second.versions) found.push_back(all_.at(id));
+  }
+  return found;
+}
+
+std::vector<Version> Versions::of_subscription(std::string_view name) const {
+  std::vector<Version> found;
+  for (const auto& [id, version] : all_) {
+    if (version.name == name) found.push_back(version);
+  }
+  return found;
+}
+
+void Versions::forget_ended_before(Position oldest) {
+  std::vector<Position> ends;
+  for (const auto& [id, version] : all_) {
+    if (version.until != kNoEnd) ends.push_back(version.until);
+  }
+  if (ends.size() > kMaxEnded) {
+    std::ranges::nth_element(ends, ends.end() - kMaxEnded);
+    oldest = std::max(oldest, *(ends.end() - kMaxEnded));
+  }
+  std::erase_if(all_, [&](const auto& each) { return each.second.until < oldest; });
+  index();
+}
+
+Versions::News Versions::take_news(Position oldest) {
+  News news{.is_whole = !std::exchange(is_file_sound_, true) ||
+                        records_in_file_ > 2 * records_when_whole_ + kLeastRecordsBetweenRewrites};
+  const auto add = [&](const Version& version) {
+    transfer_version(version, [&](const auto&... values) { news.records.put(values...); });
+    news.records.seal();
+  };
+  if (news.is_whole) {
+    forget_ended_before(oldest);
+    for (const auto& [id, version] : all_) add(version);
+    records_in_file_ = records_when_whole_ = all_.size();
+  } else {
+    for (const std::uint64_t id : unwritten_) add(all_.at(id));
+    records_in_file_ += unwritten_.size();
+  }
+  unwritten_.clear();
+  return news;
+}
+
+Result<> Versions::write(const Path& folder, const News& news) {
+  Bytes bytes = news.records.bytes();
+  if (bytes.empty() && !news.is_whole) return {};
+  TRY(make_folder(folder));
+  const Path path = versions_file(folder);
+  if (news.is_whole) return replace_file(path, bytes);
+  TRY_ASSIGN(const FileDescriptor file, open_to_append(path));
+  return write_all(file, path, bytes);
+}
+
+}  // namespace penstock::journal

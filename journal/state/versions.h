@@ -1,0 +1,97 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <map>
+#include <set>
+
+#include "journal/disk/files.h"
+#include "journal/disk/sealed.h"
+#include "matcher/language/digest.h"
+#include "plant/plant.h"
+
+namespace penstock::journal {
+
+/// A subscription as it stood from one place in the channel to another.
+struct Version {
+  std::uint64_t id = 0;
+  std::string name;
+  std::uint64_t number = 1;       ///< counts the changes of its subscription
+  std::uint64_t stream = 0;       ///< the id of the version that opened it
+  Position opened = kNoPosition;  ///< where that was made
+  Position made = kNoPosition;
+  Position since = kNoPosition;  ///< before it was made, if it began in the past
+  Position until = kNoEnd;
+
+  Endpoint to;
+  std::string filter;
+  std::string follow;
+  bool include_status = false;
+  bool has_snapshot = false;
+  bool may_conflate = false;
+  std::string owner;
+
+  /// After a snapshot, a subscriber has all that is still current of what came before.
+  [[nodiscard]] Position judges_from() const { return has_snapshot ? kNoPosition : since; }
+};
+
+/// The versions of a channel's subscriptions, for as far back as its journal reaches.
+class Versions {
+ public:
+  /// Beyond this, those that ended first are forgotten.
+  static constexpr std::size_t kMaxEnded = 1'000'000;
+
+  using Name = matcher::Digest;
+  struct Coming {
+    const plant::Subscription* subscription = nullptr;
+    Position since = kNoPosition;
+  };
+
+  /// Leaves out what is damaged.
+  explicit Versions(const Path& folder);
+
+  /// One that comes as it already stands keeps its version.
+  void change(std::span<const Name> leaving, std::span<const Coming> coming, Position at);
+
+  [[nodiscard]] std::uint64_t next_id() const { return ids_ + 1; }
+  [[nodiscard]] std::vector<Name> in_force() const;
+  /// Of the stream that now goes there, the ended ones too.
+  [[nodiscard]] std::vector<Version> of_stream(Endpoint to) const;
+  [[nodiscard]] std::vector<Version> of_subscription(std::string_view name) const;
+
+  /// What the file lacks: records to add to it, or else all of it afresh.
+  struct News {
+    Sealer records;
+    bool is_whole = false;
+  };
+  /// Now and then it forgets those that ended before `oldest`.
+  News take_news(Position oldest);
+  /// For when that could not be written.
+  void mistrust_file() { is_file_sound_ = false; }
+  static Result<> write(const Path& folder, const News& news);
+
+ private:
+  struct Stream {
+    std::uint64_t id = 0;
+    Position opened = kNoPosition;
+    std::size_t in_force = 0;
+    std::vector<std::uint64_t> versions;
+  };
+
+  void index();
+  void forget_ended_before(Position oldest);
+  void begin(const plant::Subscription& subscription, Position at, Position since,
+             std::uint64_t number);
+
+  std::map<std::uint64_t, Version> all_;
+  absl::flat_hash_map<Name, Version*> in_force_;
+  std::map<Endpoint, Stream> streams_;
+  std::uint64_t ids_ = 0;
+
+  std::set<std::uint64_t> unwritten_;
+  std::size_t records_in_file_ = 0;
+  std::size_t records_when_whole_ = 0;
+  bool is_file_sound_ = true;
+};
+
+}  // namespace penstock::journal

@@ -1,0 +1,1 @@
+suites += {'journal': [files('journal_test.cpp'), [journal, test_support]]}

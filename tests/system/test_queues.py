@@ -1,0 +1,181 @@
+"""Durable subscriptions and queues, through penctl and the Python package."""
+import json
+import signal
+
+import pytest
+
+from rig.orders import Orders, numbers_in, order
+from rig.python import penstock, take
+from rig.waiting import PATIENCE, wait_until
+
+
+@pytest.fixture
+def orders(appliance):
+    return Orders(appliance)
+
+
+@pytest.fixture
+def client(appliance):
+    return penstock.Appliance(appliance.socket, timeout=PATIENCE)
+
+
+def numbers(subscriber, count):
+    return [each["n"] for each in take(subscriber, count)]
+
+
+def drain(members, total):
+    """What each takes and acknowledges, until they have had so many between them."""
+    had = [[] for _ in members]
+
+    def take_turns():
+        for member, own in zip(members, had):
+            while event := member.receive(0):
+                own.append(event["n"])
+                member.ack()
+        return sum(map(len, had)) >= total
+
+    wait_until(take_turns, f"{total} events")
+    return had
+
+
+def test_a_durable_subscription_resumes_across_restarts_of_both_sides(appliance, orders, client):
+    with client.subscribe("orders", durable="audit", filter="n != 5") as first:
+        orders.publish(1, 10, "--durable")
+        assert numbers(first, 3) == [1, 2, 3]
+        first.ack()
+        assert numbers(first, 2) == [4, 6]
+
+    appliance.stop(signal.SIGKILL)
+    appliance.kill_dataplane()
+    appliance.start()
+    orders.publish(11, 12, "--durable")
+    notices = []
+    with client.subscribe("orders", durable="audit", on_notice=notices.append) as second:
+        assert numbers(second, 8) == [4, 6, 7, 8, 9, 10, 11, 12]
+        appliance.stop()
+        appliance.start()
+        second.ack()
+        orders.publish(13, 14, "--durable")
+        assert numbers(second, 2) == [13, 14]
+    assert notices == []
+    assert orders.tail(2, "--durable", "audit") == [13, 14]
+
+
+def test_each_durable_tail_goes_on_where_the_last_stopped(orders):
+    orders.publish(1, 3000)
+    assert orders.tail(5, "--durable", "d", "--from", 11) == list(range(11, 16))
+    assert orders.tail(2000, "--durable", "d", "--from", 11) == list(range(16, 2016))
+    assert orders.tail(1, "--durable", "d") == [2016]
+
+
+def test_the_newest_client_takes_over_and_may_not_change_the_filter(appliance, orders, client):
+    first = client.subscribe("orders", durable="d", filter="n > 1")
+    assert "has the filter 'n > 1'" in appliance.refusal(
+        "tail", "orders", "--durable", "d", "--filter", "n > 2")
+    with client.subscribe("orders", durable="d") as second:
+        with pytest.raises(penstock.Error, match="taken over"):
+            first.receive(PATIENCE)
+        orders.publish(1, 2)
+        assert numbers(second, 1) == [2]
+
+
+def test_a_durable_subscription_is_told_what_left_the_journal_without_it(appliance, client):
+    orders = Orders(appliance, "--journal-age", "1s")
+    appliance.ctl("queue", "add", "d", "--channel", "orders", "--durable")
+    orders.publish(1, 5)
+    wait_until(lambda: appliance.json("journal", "orders")["first"] is None, "the events to go")
+    appliance.ctl("channel", "set", "orders", "--journal-age", "1h")
+    orders.publish(6, 6)
+    assert orders.tail(1, "--durable", "d") == [6]
+    assert "have left the journal" in orders.said
+
+
+def test_each_event_goes_to_one_member(appliance, orders, client):
+    members = [client.subscribe("orders", queue="work", filter="n > 100") for _ in range(3)]
+    orders.publish(1, 1000)
+    had = drain(members, 900)
+    assert sorted(sum(had, [])) == list(range(101, 1001)) and all(had)
+    shown = appliance.json("queue", "show", "work")
+    assert (shown["members"], shown["acknowledged"], shown["unacknowledged"]) == (3, 900, 0)
+
+
+def test_the_events_of_a_key_go_to_one_member_in_order(appliance, orders, client):
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--key", "account")
+    members = [client.subscribe("orders", queue="work") for _ in range(2)]
+    with client.publisher("orders") as publisher:
+        for n in range(640):
+            publisher.publish(order(n, accounts=64))
+    for own in drain(members, 640):
+        keys = {n % 64 for n in own}
+        assert keys
+        for key in keys:
+            assert [n for n in own if n % 64 == key] == list(range(key, 640, 64))
+
+
+def test_an_event_that_is_never_acknowledged_is_tried_again_and_set_aside(
+    appliance, orders, client
+):
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--ack-within", "300ms",
+                  "--max-tries", 3)
+    member, seen = client.subscribe("orders", queue="work"), []
+    orders.publish(1, 3)
+    while len(seen) < 5:
+        seen.append((numbers(member, 1)[0], member.tries))
+        if seen[-1][0] != 2:
+            member.ack()
+    assert seen == [(1, 1), (2, 1), (3, 1), (2, 2), (2, 3)]
+    aside = wait_until(lambda: appliance.ctl("queue", "aside", "work"), "it to be set aside")
+    assert json.loads(aside) == {"number": 2, "tries": 3, "event": order(2)}
+
+    appliance.ctl("queue", "aside", "work", "--retry")
+    assert numbers(member, 1) == [2]
+    member.ack()
+    shown = appliance.json("queue", "show", "work")
+    assert (shown["acknowledged"], shown["set_aside"]) == (3, 0)
+
+
+def test_what_a_member_held_when_it_left_or_died_goes_to_another(appliance, orders, client):
+    tail, out, _ = appliance.tail("orders", "--queue", "work", "--json")
+    orders.publish(1, 5)
+    wait_until(lambda: appliance.json("queue", "show", "work")["acknowledged"] == 5, "the tail")
+    tail.send_signal(signal.SIGSTOP)
+    with client.subscribe("orders", queue="work") as leaver:
+        orders.publish(6, 20)
+        assert numbers(leaver, 1)
+    tail.kill()
+    [had] = drain([client.subscribe("orders", queue="work")], 15)
+    assert sorted(numbers_in(out.read_text()) + had) == list(range(1, 21))
+
+
+def test_a_queue_keeps_its_place_and_its_open_events_across_a_crash(appliance, orders, client):
+    with client.subscribe("orders", queue="work") as member:
+        orders.publish(1, 6, "--durable")
+        for n in range(1, 5):
+            assert numbers(member, 1) == [n]
+            if n != 2:
+                member.ack()
+    appliance.stop(signal.SIGKILL)
+    appliance.kill_dataplane()
+    appliance.start()
+    orders.publish(7, 7)
+    assert sorted(orders.tail(4, "--queue", "work")) == [2, 5, 6, 7]
+
+
+@pytest.mark.parametrize("options, reason", [
+    (["--key", "acount"], "--key"),
+    (["--key", "n) || has(n"], "--key takes one field"),
+    (["--max-tries", 0], "--max-tries must be from 1"),
+    (["--ack-within", "1ms"], "--ack-within"),
+    (["--durable", "--key", "n"], "has one client"),
+    (["--filter", "n >"], "n >"),
+])
+def test_a_queue_that_cannot_work_is_refused(appliance, orders, options, reason):
+    assert reason in appliance.refusal("queue", "add", "q", "--channel", "orders", *options)
+    assert appliance.json("queue", "ls") == []
+
+
+def test_the_members_of_a_removed_queue_are_told(appliance, orders, client):
+    member = client.subscribe("orders", queue="work")
+    appliance.ctl("queue", "rm", "work")
+    with pytest.raises(penstock.Error, match="work"):
+        member.receive(PATIENCE)
