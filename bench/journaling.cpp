@@ -28,7 +28,7 @@ struct Journaled {
       : change{with_journal(std::move(plant))}, contender{config_with(buffer), change} {}
 
   static plant::Change with_journal(plant::Change change) {
-    change.add_channels.front().journal = {.size = std::uint64_t{2} << 30};
+    change.add_channels.front().journal = {.size = std::uint64_t{8} << 30};
     return change;
   }
   [[nodiscard]] config::Config config_with(std::size_t buffer) const {
@@ -72,6 +72,7 @@ void journal_cost(benchmark::State& state) {
 }
 
 /// Both are timed until their bytes are synced. Only the events' own count for the journal.
+/// Each first removes what it wrote before, so that both find memory that the cache has just had.
 void journal_write(benchmark::State& state) {
   const Quotes quotes = make_quotes(1, 20'000);
   constexpr int kLaps = 8;
@@ -81,6 +82,10 @@ void journal_write(benchmark::State& state) {
 
   const auto write_journal = [&] {
     for (int i = 0; i < kLaps; ++i) kept.contender.player.play(quotes.packets);
+    const auto events = journal::Series::events(kept.folder / "nasdaq");
+    for (const std::uint64_t segment : events.list()) {
+      if (exists(events.path_of(segment + 1))) remove(events.path_of(segment));
+    }
     dataplane::Recorder& recorder = kept.archive().recorder();
     return bytes / 1e6 / seconds_for([&] {
              kept.write_out(state);
@@ -163,7 +168,7 @@ BENCHMARK(journal_cost)
     ->Arg(100'000)
     ->Iterations(41)
     ->Unit(benchmark::kMillisecond);
-BENCHMARK(journal_write)->Iterations(7)->Unit(benchmark::kMillisecond);
+BENCHMARK(journal_write)->Iterations(11)->Unit(benchmark::kMillisecond);
 BENCHMARK(journal_start)->Iterations(21)->Unit(benchmark::kMillisecond);
 BENCHMARK(journal_seek)->Iterations(21)->Unit(benchmark::kMillisecond);
 

@@ -15,6 +15,7 @@ journal = declare_dependency(
       'reading/receipts.cpp',
       'reading/replay.cpp',
       'state/checkpoint.cpp',
+      'state/landmarks.cpp',
       'state/painter.cpp',
       'state/picture.cpp',
       'state/versions.cpp',

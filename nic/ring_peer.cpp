@@ -15,7 +15,7 @@ Frame make_udp_frame(Endpoint source, Endpoint destination, Bytes payload, std::
                             .destination = destination}};
   Frame frame(UdpHeaders::kRoom + payload.size());
   std::byte* body = frame.data() + UdpHeaders::kRoom;
-  std::ranges::copy(payload, body);
+  std::copy_n(payload.data(), payload.size(), body);
   headers.write(body, payload.size(), sum_of(payload));
   return {body - headers.size(), body + payload.size()};
 }

@@ -10,7 +10,7 @@ local GAP_NOTICE = UInt64(0)
 
 local KIND_NAMES = {
   "Events", "Fragment", "End", "Open", "Ack", "Refusal", "Unknown", "Heartbeat", "Description",
-  "Expired", "Request", "DescriptionRequest", "Stale",
+  "Expired", "Request", "DescriptionRequest", "Stale", "Probe", "Progress",
 }
 
 local fields = {}
@@ -36,6 +36,8 @@ declare(ProtoField.uint16, "window", "Window")
 declare(ProtoField.uint16, "max_datagram", "Largest datagram")
 declare(ProtoField.uint32, "malformed", "Malformed events")
 declare(ProtoField.bool, "resend", "Send again", 32, nil, 1)
+declare(ProtoField.uint64, "stored", "First event not on the disk")
+declare(ProtoField.uint32, "room", "Room, in bytes")
 declare(ProtoField.string, "reason", "Reason", base.UNICODE)
 declare(ProtoField.uint32, "until_offset", "Until offset")
 declare(ProtoField.uint64, "until_number", "Until number")
@@ -133,7 +135,9 @@ local BODIES = {
     reader:add(tree, "window", 2)
     reader:add(tree, "max_datagram", 2)
     reader:add(tree, "malformed", 4)
-    if reader:add(tree, "resend", 4):le_uint() % 2 == 1 then return "resend" end
+    local flags = reader:add(tree, "resend", 4):le_uint()
+    if flags % 4 >= 2 then reader:add(tree, "stored", 8) end
+    if flags % 2 == 1 then return "resend" end
   end,
   Refusal = function(reader, tree)
     if reader:left() == 0 then return end
@@ -147,6 +151,7 @@ local BODIES = {
     reader:add(tree, "packets", 2)
     return "until=" .. tostring(last)
   end,
+  Progress = function(reader, tree) reader:add(tree, "room", 4) end,
   DescriptionRequest = function(reader, tree) reader:add(tree, "format", 8) end,
 }
 

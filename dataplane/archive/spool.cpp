@@ -31,7 +31,8 @@ bool Spool::push(const journal::Head& head, Bytes body, Bytes front) {
   const auto put = [&](const std::byte* line) { copy_line_past_cache(line, next++->bytes.data()); };
   const auto put_parts = [&](Bytes first, Bytes second) {
     Line line{};
-    std::ranges::copy(second, std::ranges::copy(first, line.bytes.begin()).out);
+    std::copy_n(second.data(), second.size(),
+                std::copy_n(first.data(), first.size(), line.bytes.data()));
     put(line.bytes.data());
   };
   put(journal::bytes_in(head).data());

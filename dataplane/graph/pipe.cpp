@@ -20,7 +20,7 @@ schemas::Event Item::event(const schemas::Schema& schema, const schemas::Binding
 bool Pipe::push(Item item, Bytes bytes, std::size_t spare) {
   std::byte* const to = claim(item, bytes.size(), spare);
   if (to == nullptr) return false;
-  std::ranges::copy(bytes, to);
+  std::copy_n(bytes.data(), bytes.size(), to);
   publish();
   return true;
 }

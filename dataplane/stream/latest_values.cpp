@@ -62,7 +62,7 @@ LatestValues::Outcome LatestValues::put(List& list, matcher::Digest name, Value 
                              : ++blocks_ever_used_;
     Block& block = blocks_[*link];
     const Bytes part = rest.first(std::min(rest.size(), kInBlock));
-    std::ranges::copy(part, block.bytes.begin());
+    std::copy_n(part.data(), part.size(), block.bytes.begin());
     rest = rest.subspan(part.size());
     link = &block.next;
   }
@@ -75,7 +75,7 @@ LatestValues::Value LatestValues::take(List& list) {
   const Entry entry = entries_[list.first_];
   std::byte* to = taken_.begin();
   for (std::uint32_t block = entry.first_block; block != 0; block = blocks_[block].next) {
-    to = std::ranges::copy(blocks_[block].bytes, to).out;
+    to = std::copy_n(blocks_[block].bytes.data(), sizeof(Block::bytes), to);
   }
   remove(list, list.first_);
   list.frozen_ -= list.frozen_ != 0 ? 1 : 0;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/format_id.h"
@@ -38,6 +40,7 @@ enum class Kind : std::uint8_t {
   kHole,  ///< ends one, which the disk was too slow for
   kMark,  ///< keeps the channel's place when older segments go
   kReceipts,
+  kLandmark,
 };
 
 /// What a block holds, and where the channel then was.
@@ -117,6 +120,14 @@ T plain_at(const std::byte* start) {
   T plain;
   std::memcpy(&plain, start, sizeof plain);
   return plain;
+}
+
+template <typename T>
+std::vector<T> list_in(Bytes bytes) {
+  std::vector<T> list(bytes.size() / sizeof(T));
+  std::copy_n(bytes.data(), list.size() * sizeof(T),
+              std::as_writable_bytes(std::span{list}).data());
+  return list;
 }
 
 }  // namespace penstock::journal

@@ -20,6 +20,7 @@ struct Series {
   static Series events(Path folder) { return {std::move(folder), ".events"}; }
   static Series receipts(Path folder) { return {std::move(folder), ".receipts"}; }
   static Series checkpoints(Path folder) { return {std::move(folder), ".checkpoint"}; }
+  static Series landmarks(Path folder) { return {std::move(folder), ".landmarks"}; }
   static Series formats(Path folder) { return {std::move(folder), ".format"}; }
 
   [[nodiscard]] Path path_of(std::uint64_t number) const;

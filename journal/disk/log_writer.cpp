@@ -49,7 +49,8 @@ bool LogWriter::lengthen(const Head& head, Bytes payload) {
 
 void LogWriter::append(Bytes bytes) {
   if (batch_.size() < batch_size_ + bytes.size()) batch_.resize(2 * batch_size_ + bytes.size());
-  std::ranges::copy(bytes, batch_.begin() + std::exchange(batch_size_, batch_size_ + bytes.size()));
+  std::copy_n(bytes.data(), bytes.size(),
+              batch_.begin() + std::exchange(batch_size_, batch_size_ + bytes.size()));
 }
 
 void LogWriter::seal() {

@@ -68,12 +68,17 @@ Holdings trim(const Path& folder, const plant::Journaling& settings, WallTime no
   Shelf events{Series::events(folder)};
   Shelf receipts{Series::receipts(folder)};
   Shelf checkpoints{Series::checkpoints(folder)};
-  const auto total = [&] { return events.bytes() + receipts.bytes() + checkpoints.bytes(); };
+  Shelf landmarks{Series::landmarks(folder)};
+  const auto total = [&] {
+    return events.bytes() + receipts.bytes() + checkpoints.bytes() + landmarks.bytes();
+  };
   const auto is_old = [&](const Shelf::File& file) { return now - file.written > settings.age; };
 
   // A wide fan-out makes more receipts than events, and must not push those out.
   receipts.drop_while(
       [&](const auto& file) { return is_old(file) || receipts.bytes() > settings.size / 4; });
+  landmarks.drop_while(
+      [&](const auto& file) { return is_old(file) || landmarks.bytes() > settings.size / 32; });
   Position first = kNoPosition;
   do {
     first = oldest_position(folder);

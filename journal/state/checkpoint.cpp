@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/encoding.h"
+#include "journal/state/landmarks.h"
 
 namespace penstock::journal {
 namespace {
@@ -14,9 +15,7 @@ template <typename T>
 bool get_list(Unsealer& record, std::vector<T>& list) {
   Bytes bytes;
   if (!record.get(bytes)) return false;
-  list.resize(bytes.size() / sizeof(T));
-  std::ranges::copy(bytes.first(list.size() * sizeof(T)),
-                    std::as_writable_bytes(std::span{list}).begin());
+  list = list_in<T>(bytes);
   return true;
 }
 
@@ -51,9 +50,13 @@ Checkpoint Checkpoint::before(Position position, Formats& formats, Picture::Limi
                               Parts parts) {
   const std::vector<Position> all = Series::checkpoints(formats.folder()).list();
   const auto later = std::ranges::upper_bound(all, position);
-  for (auto each = later; each != all.begin();) {
+  std::optional<Bookmark> landmark =
+      parts == Parts::kBookmark ? Landmarks::before(formats.folder(), position) : std::nullopt;
+  for (auto each = later; each != all.begin() && !(landmark && each[-1] <= landmark->position);) {
     if (auto found = load_checkpoint(*--each, formats, limits, parts)) return std::move(*found);
   }
+  if (landmark)
+    return {std::move(*landmark), {}, std::make_unique<Picture>(formats.schema(), limits)};
   // The events that taught the lookup may have gone, but a later checkpoint still knows.
   Checkpoint oldest{.picture = std::make_unique<Picture>(formats.schema(), limits)};
   if (later == all.end() || !Ends::of(formats.folder()).is_trimmed) return oldest;

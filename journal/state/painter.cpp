@@ -31,6 +31,7 @@ bool Painter::advance(Position until) {
   const Head& head = cursor_.block().head;
   if (cursor_.position() != head.end()) return true;
   bytes_since_ += sizeof(Frame) + head.size;
+  bytes_read_ += sizeof(Frame) + head.size;
   if (head.publisher != 0) note_publisher(head);
   return true;
 }
@@ -53,6 +54,7 @@ std::vector<PublisherMark> Painter::publishers() const {
 }
 
 void Painter::save(Instant now, bool must) {
+  landmarks_.pass(cursor_, bytes_read_);
   const bool is_paid_for = bytes_since_ >= kTimesItsSize * saved_size_;
   const bool is_in_new_segment = cursor_.address() >> kOffsetBits != saved_address_ >> kOffsetBits;
   const bool is_due = is_in_new_segment ? is_paid_for || now - saved_at_ >= kLongestInNewSegment

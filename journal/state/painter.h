@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "journal/state/checkpoint.h"
+#include "journal/state/landmarks.h"
 
 namespace penstock::journal {
 
@@ -40,6 +41,8 @@ class Painter {
 
   Formats& formats_;
   Cursor cursor_;
+  Landmarks landmarks_{formats_};
+  std::uint64_t bytes_read_ = 0;
   std::unique_ptr<Picture> picture_;
   absl::flat_hash_map<std::uint64_t, Reached> publishers_;
   std::uint64_t damaged_ = 0;

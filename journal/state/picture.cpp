@@ -72,7 +72,7 @@ void Picture::keep_value(Position position, const Event& event) {
   kept.position = position;
   kept.event = event;
   kept.bytes.resize(event.bytes.size());
-  std::ranges::copy(event.bytes, kept.bytes.begin());
+  std::copy_n(event.bytes.data(), event.bytes.size(), kept.bytes.data());
 }
 
 /// A number that comes into use again names a new order, whose namesake's end was lost.

@@ -22,7 +22,7 @@ Tape::Place Tape::add(Bytes event) {
   bytes_.resize(offset + block);
   store_big(&bytes_[offset], static_cast<std::uint16_t>(size));
   std::byte* start = bytes_.data() + offset + wire::kLengthSize;
-  std::ranges::copy(event, start);
+  std::copy_n(event.data(), event.size(), start);
   // Padding differs from event to event, so that the sink sees any that is misplaced.
   for (std::size_t i = event.size(); i < size; ++i) start[i] = static_cast<std::byte>(events_ + i);
   return {offset, static_cast<std::uint32_t>(packets_.size() - 1)};

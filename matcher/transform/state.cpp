@@ -21,7 +21,7 @@ State::State(const Program& program, std::size_t budget)
       statics_before_(statics_.size()) {}
 
 std::byte* State::open(const Program& program, const schemas::Event& event) {
-  std::ranges::copy(statics_, statics_before_.begin());
+  std::copy_n(statics_.data(), statics_.size(), statics_before_.begin());
   if (size_ == 0) return variables_.begin();
   const matcher::Digest name = names_.of(event);
   matcher::Slot slot = slots_.find(name);
@@ -31,16 +31,16 @@ std::byte* State::open(const Program& program, const schemas::Event& event) {
   opened_ = {&variables_[(slot - 1) * size_], size_};
   newcomer_ = is_new ? std::optional{name} : std::nullopt;
   if (is_new) {
-    std::ranges::copy(program.first_state, opened_.begin());
+    std::copy_n(program.first_state.data(), program.first_state.size(), opened_.begin());
     key_count_.set(slots_.size());
   }
-  std::ranges::copy(opened_, key_before_.begin());
+  std::copy_n(opened_.data(), opened_.size(), key_before_.begin());
   return opened_.data();
 }
 
 void State::roll_back() {
-  std::ranges::copy(statics_before_, statics_.begin());
-  std::ranges::copy(key_before_, opened_.begin());
+  std::copy_n(statics_before_.data(), statics_before_.size(), statics_.begin());
+  std::copy_n(key_before_.data(), key_before_.size(), opened_.begin());
   if (!newcomer_) return;
   slots_.remove(*newcomer_);
   key_count_.set(slots_.size());
@@ -49,7 +49,7 @@ void State::roll_back() {
 void State::forget(const Program& program) {
   slots_.clear();
   key_count_.set(0);
-  std::ranges::copy(program.first_statics, statics_.begin());
+  std::copy_n(program.first_statics.data(), program.first_statics.size(), statics_.begin());
 }
 
 }  // namespace penstock::transform

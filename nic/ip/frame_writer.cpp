@@ -21,7 +21,7 @@ void seal(MutableBytes bytes, std::size_t checksum_offset) {
 
 MutableBytes FrameWriter::put(Bytes bytes) {
   const MutableBytes place = room_.subspan(size_, bytes.size());
-  std::ranges::copy(bytes, place.begin());
+  std::copy_n(bytes.data(), bytes.size(), place.begin());
   size_ += bytes.size();
   return place;
 }

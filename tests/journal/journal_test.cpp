@@ -165,6 +165,19 @@ TEST_F(Journal, ADamagedCheckpointGivesWayToTheOneBefore) {
   EXPECT_THAT(paint(false), ::testing::Pair(kStart + 11, 30));
 }
 
+TEST_F(Journal, ALandmarkNearAnyPlaceKnowsTheSymbolsOfBefore) {
+  write(400, 500);
+  Painter painter{formats, {}, kNoEnd};
+  while (painter.advance(kNoEnd)) painter.save({});
+  for (const Position place : {kStart + 60'000, kStart + 190'000}) {
+    const Bookmark near =
+        Checkpoint::before(place, formats, {}, Checkpoint::Parts::kBookmark).bookmark;
+    EXPECT_LT(place - near.position, 60'000);
+    EXPECT_EQ(near.number, near.position - kStart);
+    EXPECT_EQ(near.lookups.size(), 1);
+  }
+}
+
 TEST(Versions, AreReadBackAndOutliveADamagedRecord) {
   const support::ScratchFolder folder;
   Versions versions{folder.path()};

@@ -226,9 +226,9 @@ def test_why_tells_only_of_ones_own_subscriptions_and_events(floor):
     programs.output_of(desk.subscribe("own"))
     floor.feed.subscribe("plants", "127.0.0.1:10")
     floor.feed.play(adds(1, 1, "MSFT", 2) + adds(2, 2))
-    hidden = desk.ctl("why", "desk/own", 1, "--json")
+    hidden = desk.ctl("why", "own", 1, "--json")
     assert json.loads(hidden)["verdict"] == "not_entitled" and "MSFT" not in hidden
-    assert desk.ctl("why", "desk/own", 2).startswith("delivered")
+    assert desk.ctl("why", "own", 2).startswith("delivered")
     assert "no journal knows" in desk.refusal("why", "plants", 1)
 
 

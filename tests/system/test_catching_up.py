@@ -1,10 +1,12 @@
 """Replays and snapshots that join the live stream, through the built programs."""
 import datetime
+import subprocess
 import threading
 
 import pytest
 
 from rig import captures, mold, network
+from rig.clients import SOURCES
 from rig.itch import adds, message, trades
 from rig.order_book import book_of, messages_of
 from rig.orders import Orders, numbers_in
@@ -178,6 +180,31 @@ def test_streams_on_several_workers_catch_up(new_appliance, new_handler):
     player.join()
     for desk in desks:
         assert desk.wait_for(3000) == messages[::3]
+
+
+def test_a_program_in_cpp_has_every_way_in(appliance, installed):
+    Orders(appliance)
+    appliance.ctl("channel", "add", "replies", "--schema", "Order")
+    printed = subprocess.check_output(
+        [installed.build(SOURCES / "past.cpp")], env=appliance.environment, text=True)
+    assert printed.splitlines() == [
+        "from 2 3 4 caught up", "snapshot 3 4 caught up", "durable 1 2", "queue 1 2",
+        "durable 3 4", "queue 2 again 3", "member view 1 ann", "causal 5"]
+
+
+def test_files_of_subscriptions_and_plants_have_the_past_too(appliance, feed, new_handler, tmp_path):
+    feed.play(trades(1, 3))
+    replayed, late = new_handler(), new_handler()
+    (file := tmp_path / "file").write_text(
+        f"name,channel,filter,to,from,snapshot\nearly,nasdaq,,{replayed.address},2,\n"
+        f"late,nasdaq,,{late.address},,Yes\n")
+    appliance.ctl("sub", "import", file)
+    assert (replayed.wait_for(2), late.wait_for(1)) == (trades(2, 3), trades(3, 3))
+
+    file.write_text(appliance.ctl("export").replace('"168h"', '"2h"'))
+    assert appliance.json("apply", file)["step_count"] == 1
+    assert appliance.json("channel", "show", "nasdaq")["journal"]["age"] == "2h"
+    assert appliance.json("sub", "show", "late")["snapshot"]
 
 
 @pytest.mark.parametrize("options, reason", [

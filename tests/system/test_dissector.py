@@ -176,3 +176,12 @@ def test_other_traffic_is_left_alone(tmp_path):
     others = [b"PS", b"PS\x02" + packet(END)[3:], packet(14), packet(0), b"SESSION001" + bytes(30)]
     capture = captures.pcap(map(captures.frame, others))
     assert dissect(tmp_path, capture, "penstock || _ws.lua.error", "frame.number") == []
+
+
+def test_a_durable_publishers_ack_and_a_subscribers_progress(tmp_path):
+    packets = [packet(5, struct.pack("<IHHIIQ", 0, 4, 512, 0, 2, 77)), packet(14),
+               packet(15, struct.pack("<I", 4096))]
+    capture = captures.pcap(map(captures.frame, packets))
+    found = dissect(tmp_path, capture, "penstock && !penstock.invalid",
+                    "penstock.kind", "penstock.stored", "penstock.room")
+    assert found == [[["5"], ["77"], []], [["14"], [], []], [["15"], [], ["4096"]]]

@@ -110,11 +110,11 @@ def test_a_record_that_a_crash_tore_before_it_was_acknowledged_costs_nothing(app
 @pytest.mark.parametrize("where", ["payload", "frame"])
 def test_a_flipped_byte_costs_one_block_and_is_reported(appliance, where):
     orders = Orders(appliance)
-    for first, last in [(1, 14), (15, 15), (16, 30)]:
+    for first, last in [(1, 14), (7777, 7777), (16, 30)]:
         orders.publish(first, last, "--durable")
     segment = latest_segment(orders)
     content = bytearray(segment.read_bytes())
-    place = content.index(struct.pack("<Q", 15))
+    place = content.index(struct.pack("<Q", 7777))
     content[place if where == "payload" else content.rindex(b"PSJB", 0, place) + 40] ^= 4
     with segment.open("r+b") as file:
         file.write(content)
@@ -197,7 +197,7 @@ def test_after_a_crash_symbols_orders_and_past_values_are_still_known(appliance,
     assert by_symbol.wait_for(3) == deletes
     assert by_order.wait_for(2) == [before[2], deletes[1]]
     assert rising.wait_for(1) == [trade]
-    assert feed.stats()["gaps"] == 0
+    assert feed.stats()["lost"] == 0
 
 
 def test_what_the_feed_sent_during_a_crash_is_asked_for(appliance, new_handler, request):

@@ -26,7 +26,7 @@ std::optional<EventLog::Entry> EventLog::try_append(FormatId format, Bytes event
   if (event.size() <= UINT16_MAX || reservations_.empty()) return append(format, event);
   const std::optional<MutableBytes> room = reserve(event.size());
   if (!room) return std::nullopt;
-  std::ranges::copy(event, room->begin());
+  std::copy_n(event.data(), event.size(), room->begin());
   return commit(*room, format);
 }
 

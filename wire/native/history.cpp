@@ -148,7 +148,7 @@ Blocks History::copy(const Trail& trail, std::uint64_t first, std::uint64_t end,
       return false;
     }
     store(&to[copied.size], static_cast<std::uint16_t>(event.size()), byte_order);
-    std::ranges::copy(event, &to[copied.size] + kLengthSize);
+    std::copy_n(event.data(), event.size(), &to[copied.size] + kLengthSize);
     copied.size += kLengthSize + event.size();
     ++copied.count;
     return true;
