@@ -12,6 +12,7 @@ constexpr Duration kAskAgainAfter = std::chrono::milliseconds{4};
 Result<std::unique_ptr<Source>> CausalMerge::of(std::vector<std::unique_ptr<Source>> streams) {
   std::vector<Line> lines;
   std::vector<int> descriptors;
+  descriptors.reserve(streams.size());
   for (std::unique_ptr<Source>& stream : streams) {
     descriptors.push_back(lines.emplace_back(Line{std::move(stream)}).stream->descriptor());
   }

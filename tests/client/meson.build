@@ -7,6 +7,10 @@ as_a_user = declare_dependency(link_with: libpenstock, dependencies: public_head
 suites += {'c_api': [files('c_api_test.cpp'), [as_a_user]]}
 
 # The system tests build these against an installed copy. This tells the linter how.
-foreach name, source : {'probe': '../system/clients/probe.cpp', 'quotes': '../../examples/quotes.cpp'}
+foreach name, source : {
+  'past': '../system/clients/past.cpp',
+  'probe': '../system/clients/probe.cpp',
+  'quotes': '../../examples/quotes.cpp',
+}
   executable(name, source, dependencies: as_a_user, build_by_default: false)
 endforeach

@@ -9,6 +9,7 @@
 
 #include "dataplane/appliance.h"
 #include "tests/dataplane/desks.h"
+#include "tests/support/scratch_folder.h"
 #include "wire/capture/pcapng_writer.h"
 
 namespace penstock::dataplane {
@@ -93,6 +94,8 @@ class Threads : public ::testing::TestWithParam<Shape> {
     config.dataplane = {.workers = GetParam().workers,
                         .idle = config::Idle::kSleep,
                         .chain_above = GetParam().chain_above};
+    config.dataplane.journals = journals.path();
+    config.dataplane.journal_buffer = 4 << 20;
     config.ports.front().queues = GetParam().queues;
     std::unique_ptr<nic::Network> network = support::open_network(config);
     leave_packet_memory_unwatched();
@@ -129,6 +132,7 @@ class Threads : public ::testing::TestWithParam<Shape> {
     return false;
   }
 
+  support::ScratchFolder journals;
   nic::RingPeer* peer = nullptr;
   std::unique_ptr<plant::Service> appliance;
   std::array<Desk, kChannels> desks;
@@ -183,6 +187,34 @@ TEST_P(Threads, ForwardByteForByteWhileSubscriptionsChange) {
   EXPECT_EQ(reading(report.streams.front().counters, "chained_runs") != 0,
             GetParam().chain_above == 0);
   EXPECT_EQ(decoded_by_tshark(frames), std::vector(kChannels * wanted.size(), 36));
+}
+
+TEST_P(Threads, SnapshotsJoinARunningFeedWhileOthersComeAndGo) {
+  plant::Change afresh{.add_channels = {support::itch_channel("kept", line_of(kChannels))}};
+  afresh.add_channels.front().journal.emplace();
+  afresh.add_channels.front().workers = GetParam().shards;
+  for (std::uint32_t i = 0; i < kChannels; ++i)
+    afresh.remove_subscriptions.push_back(std::to_string(i));
+  must(appliance->apply(afresh));
+  const auto late = [](std::uint32_t desk) {
+    return plant::Subscription{.name = fmt::format("late{}", desk),
+                               .channel = "kept",
+                               .to = support::desk(desk),
+                               .options = {.follow = "order"},
+                               .has_snapshot = true};
+  };
+
+  constexpr std::uint32_t kTurns = 10 * kChannels;
+  for (std::uint32_t turn = 0; turn < kTurns; ++turn) {
+    const std::int64_t first = 1 + turn * kEventsInPacket;
+    const std::string packet = support::mold(first, adds(first, first + kEventsInPacket - 1));
+    ASSERT_TRUE(peer->put_frame(
+        nic::make_udp_frame(support::kExchange, line_of(kChannels), bytes_of(packet))));
+    must(appliance->apply({.put_subscriptions = {late(turn % 10 == 5 ? turn / 10 : 100 + turn)}}));
+    if (turn % 10 != 5) must(appliance->apply({.remove_subscriptions = {late(100 + turn).name}}));
+  }
+  ASSERT_TRUE(await(kTurns * kEventsInPacket));
+  for (const Desk& desk : desks) EXPECT_TRUE(desk.events == adds(1, kTurns * kEventsInPacket));
 }
 
 TEST_P(Threads, ForwardWhileCapturesAndTheirStreamsComeAndGo) {

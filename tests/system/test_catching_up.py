@@ -192,7 +192,7 @@ def test_a_program_in_cpp_has_every_way_in(appliance, installed):
         "durable 3 4", "queue 2 again 3", "member view 1 ann", "causal 5"]
 
 
-def test_files_of_subscriptions_and_plants_have_the_past_too(appliance, feed, new_handler, tmp_path):
+def test_subscription_files_and_plants_have_the_past_too(appliance, feed, new_handler, tmp_path):
     feed.play(trades(1, 3))
     replayed, late = new_handler(), new_handler()
     (file := tmp_path / "file").write_text(

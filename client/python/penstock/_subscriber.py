@@ -108,7 +108,8 @@ class Subscriber(Generic[T]):
     def _step(self, wait: float) -> T | None:
         if self._notice is not None:
             (kind, lost, message, seen, source), self._notice = self._notice, None
-            view = seen and View(seen.number, seen.members, seen.joined, seen.left, seen.failed)
+            view = None if seen is None else View(
+                seen.number, seen.members, seen.joined, seen.left, seen.failed)
             self._on_notice(Notice(kind, lost, message, view, self._channels[source]))
         if self._closed.is_set():
             return None

@@ -10,7 +10,7 @@ namespace penstock::ctl {
 void Dealer::add(Job job) {
   const Id id = job.record.id;
   const std::size_t size = job.bytes.size();
-  if (!jobs_.try_emplace(id, std::move(job)).second) return;
+  if (!jobs_.emplace(id, std::move(job)).second) return;
   bytes_ += size;
   ++waiting_;
   ++revision_;
@@ -47,8 +47,9 @@ void Dealer::take_back(Job& job, bool counts_as_try) {
 std::optional<std::vector<Dealer::Id>> Dealer::hear(const std::string& name,
                                                     std::span<const Id> waiting,
                                                     std::span<const Id> taken, Instant now) {
-  if (members_.size() == kMaxMembers && !members_.contains(name)) return std::nullopt;
-  const auto [place, is_new] = members_.try_emplace(name);
+  const bool is_new = !members_.contains(name);
+  if (is_new && members_.size() == kMaxMembers) return std::nullopt;
+  const auto place = members_.try_emplace(name).first;
   Member& member = place->second;
   revision_ += is_new ? 1 : 0;
   member.heard_at = now;

@@ -45,11 +45,11 @@ class Dealer {
 
   /// Takes a member's word for what it holds, and returns those of them that are no longer its.
   /// Nothing if there is no room for another member.
-  std::optional<std::vector<Id>> hear(const std::string& member, std::span<const Id> waiting,
+  std::optional<std::vector<Id>> hear(const std::string& name, std::span<const Id> waiting,
                                       std::span<const Id> taken, Instant now);
-  void leave(const std::string& member, std::span<const Id> taken);
+  void leave(const std::string& name, std::span<const Id> taken);
   /// At most `room`, in their order, and no more than the member's share.
-  std::vector<const Job*> deal(const std::string& member, std::size_t room, Instant now);
+  std::vector<const Job*> deal(const std::string& name, std::size_t room, Instant now);
   /// Takes back what is overdue, and all that silent members hold.
   void expire(Instant now);
   News take_news() { return std::exchange(news_, {}); }
