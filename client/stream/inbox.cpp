@@ -109,8 +109,21 @@ void Inbox::add(Entry entry, Bytes bytes) {
 
 void Inbox::begin_session(std::uint64_t /*session*/) {
   if (!is_session_news_.exchange(true)) return;
+  const bool is_replayed = std::exchange(is_next_session_replayed_, false);
+  const bool is_cut_short = is_replaying_ && !is_replayed;
+  if (is_cut_short) {
+    add({.kind = Kind::kGap}, bytes_of("the appliance restarted, so the rest of the replay is "
+                                       "lost; subscribe again to get it"));
+  }
   add({.kind = Kind::kNewSession, .number = 1},
-      bytes_of("a new session has begun; events before it may have been missed"));
+      bytes_of(is_replayed ? "the channel's next session begins"
+                           : "a new session has begun; events before it may have been missed"));
+  if (is_cut_short) add_caught_up(0);
+}
+
+void Inbox::add_caught_up(std::uint64_t number) {
+  is_replaying_ = false;
+  add({.kind = Kind::kCaughtUp, .number = number}, bytes_of("caught up: what follows is live"));
 }
 
 void Inbox::describe(FormatId format, Bytes description) { add({.format = format}, description); }
@@ -141,9 +154,8 @@ void Inbox::gap(const Gap& gap) {
 /// One of a kind that a later release has added is passed over.
 void Inbox::notice(std::uint64_t number, FormatId kind, Bytes body) {
   if (kind == wire::native::kViewNotice) add({.kind = Kind::kView, .number = number}, body);
-  if (kind == wire::native::kCaughtUpNotice) {
-    add({.kind = Kind::kCaughtUp, .number = number}, bytes_of("caught up: what follows is live"));
-  }
+  if (kind == wire::native::kCaughtUpNotice) add_caught_up(number);
+  if (kind == wire::native::kReplayGoesOnNotice) is_next_session_replayed_ = true;
   if (kind == wire::native::kStampNotice && body.size() >= sizeof(std::uint64_t)) {
     add({.kind = Kind::kStamp, .count = load<std::uint64_t>(body.data(), std::endian::little)},
         body);

@@ -31,6 +31,9 @@ class Inbox final : public wire::native::Receiver::Sink {
   /// thread.
   void expect_new_session() { is_session_news_ = true; }
 
+  /// Has it say so, if a restart cuts the replay short.
+  void expect_replay() { is_replaying_ = true; }
+
   void begin_session(std::uint64_t session) override;
   void describe(FormatId format, Bytes description) override;
   void event(std::uint64_t number, FormatId format, Bytes event) override;
@@ -87,6 +90,7 @@ class Inbox final : public wire::native::Receiver::Sink {
   const Delivery* run_code(std::uint64_t number, Layout& layout, Bytes event);
   const Delivery* give_unreadable(std::uint64_t number, const Layout& layout);
   const Delivery* give_gap(std::uint64_t number, std::string notice);
+  void add_caught_up(std::uint64_t number);
   void add(Entry entry, Bytes bytes);
 
   Layouts layouts_;
@@ -98,6 +102,8 @@ class Inbox final : public wire::native::Receiver::Sink {
   Delivery delivery_;
   std::string notice_;
   plant::View view_;
+  bool is_replaying_ = false;
+  bool is_next_session_replayed_ = false;
   std::atomic<bool> is_session_news_ = false;
 };
 

@@ -50,6 +50,7 @@ Outcome<> LiveStream::take_lease(const ApiClient& api, plant::Subscription subsc
     window_ =
         kUsualDatagram * wire::native::window_for(kUsualDatagram, live_.front().receive_buffer());
   }
+  if (!from.empty()) inbox_.expect_replay();
   const auto on_lapse = [this] {
     inbox_.expect_new_session();
     if (direct_) direct_->note_lapse();

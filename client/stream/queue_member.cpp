@@ -98,6 +98,7 @@ Outcome<> QueueMember::fetch(Lock& lock, plant::QueueCall call, const std::stop_
     if (!taken_[i].is_revoked) call.taken.push_back(taken_[i].id);
   }
   const std::size_t gaps = seen_gaps_.size();
+  settled_in_call_.clear();
   lock.unlock();
   Outcome<std::string> answer = send(std::move(call), stop);
   lock.lock();
@@ -119,10 +120,19 @@ Outcome<> QueueMember::take_answer(std::string text) {
       formats_.push_back(static_cast<std::uint64_t>(record.format));
     if (record.kind == RecordKind::kRevoked) revoke(record.id);
     if (record.kind == RecordKind::kMark) after_ = record.id;
-    if (record.kind < RecordKind::kRevoked) fetched_.push_back({record, answer, bytes});
+    if (record.kind < RecordKind::kRevoked && !has_already(record))
+      fetched_.push_back({record, answer, bytes});
   }
   if (!fetched_.empty()) doorbell_.ring();
   return {};
+}
+
+/// During one call, the appliance may take an event back and deal it to this member again.
+bool QueueMember::has_already(const plant::QueueRecord& record) const {
+  if (is_durable_ || record.kind == RecordKind::kDescription) return false;
+  return settled_in_call_.contains(record.id) ||
+         std::ranges::any_of(fetched_,
+                             [&](const Fetched& each) { return each.record.id == record.id; });
 }
 
 /// The program may still acknowledge one that it is working on.
@@ -156,10 +166,14 @@ std::optional<Delivery> QueueMember::take() {
     if (!is_durable_)
       std::erase_if(taken_, [id = record.id](const Taken& each) { return each.id == id; });
     if (taken_.size() == (is_durable_ ? kMaxRemembered : kMaxRemembered / 256)) taken_.pop_front();
-    // Nobody would acknowledge an event of a type that this member passes over.
-    if (delivery == nullptr && !is_durable_) seen_gaps_.push_back(record.id);
-    if (delivery == nullptr) continue;
+    if (delivery == nullptr && is_durable_) continue;
     taken_.push_back({record.id, record.number});
+    if (delivery == nullptr) {
+      notice_ = fmt::format("event {} is not of this member's type, so the queue will try it again",
+                            record.number);
+      return Delivery{
+          .kind = Delivery::Kind::kGap, .number = record.number, .count = 1, .notice = notice_};
+    }
     Delivery own = *delivery;
     own.tries = record.tries + 1U;
     return own;
@@ -182,28 +196,29 @@ Outcome<std::optional<Delivery>> QueueMember::next(Duration wait) {
 /// They stay among the taken until the appliance has answered, or a fetch meanwhile would disown
 /// them.
 Outcome<> QueueMember::acknowledge(std::span<const std::uint64_t> numbers) {
-  plant::QueueCall call;
+  // Sessions repeat numbers, so the same number twice is two events.
+  std::set<std::uint64_t> ids;
   Lock lock{mutex_};
   for (const std::uint64_t number :
        numbers.last(is_durable_ ? std::min<std::size_t>(numbers.size(), 1) : numbers.size())) {
-    const auto found = std::find_if(taken_.rbegin(), taken_.rend(),
-                                    [&](const Taken& each) { return each.number == number; });
+    const auto found = std::find_if(taken_.rbegin(), taken_.rend(), [&](const Taken& each) {
+      return each.number == number && !ids.contains(each.id);
+    });
     if (found == taken_.rend())
       return fail("event {} does not await this subscriber's acknowledgement", number);
-    call.acknowledged.push_back(found->id);
+    ids.insert(found->id);
   }
-  if (call.acknowledged.empty()) return {};
-  std::ranges::sort(call.acknowledged);
+  if (ids.empty()) return {};
+  const plant::QueueCall call{.acknowledged = {ids.begin(), ids.end()}};
   lock.unlock();
   if (const Outcome<std::string> answer = send(call); !answer) return setback_of(answer);
   lock.lock();
   while (is_durable_ && !taken_.empty() && taken_.front().id <= call.acknowledged.back())
     taken_.pop_front();
-  if (!is_durable_) {
-    std::erase_if(taken_, [&](const Taken& each) {
-      return std::ranges::binary_search(call.acknowledged, each.id);
-    });
-  }
+  if (is_durable_) return {};
+  std::erase_if(taken_, [&](const Taken& each) { return ids.contains(each.id); });
+  std::erase_if(fetched_, [&](const Fetched& each) { return ids.contains(each.record.id); });
+  settled_in_call_.merge(ids);
   return {};
 }
 

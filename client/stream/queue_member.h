@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <set>
 
 #include "client/api_client.h"
 #include "client/os/doorbell.h"
@@ -46,6 +47,7 @@ class QueueMember final : public Source {
   /// Lets go of the lock during the call.
   Outcome<> fetch(Lock& lock, plant::QueueCall call, const std::stop_token& stop);
   Outcome<> take_answer(std::string text);
+  [[nodiscard]] bool has_already(const plant::QueueRecord& record) const;
   void revoke(std::uint64_t id);
   std::optional<Delivery> take();
   [[nodiscard]] Outcome<std::string> send(plant::QueueCall call,
@@ -65,6 +67,7 @@ class QueueMember final : public Source {
   std::deque<Fetched> fetched_;
   std::deque<Taken> taken_;
   std::vector<std::uint64_t> seen_gaps_;
+  std::set<std::uint64_t> settled_in_call_;  ///< acknowledged since the latest fetch was sent
   std::vector<std::uint64_t> formats_;
   std::uint64_t after_ = 0;
   Outcome<> standing_;

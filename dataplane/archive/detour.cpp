@@ -67,13 +67,18 @@ bool Detour::take(const Item& item, const Way& way, Instant now) {
     // Only a stream's latest session is repaired, so the one before must have arrived.
     case Item::Kind::kBeginSession:
       if (!has_supplied_ && stream_.numbered() == 0 && stream_.is_in_session()) break;
+      if (!has_told_ && !std::exchange(has_announced_, true))
+        add_notice(wire::native::kReplayGoesOnNotice);
       if (!is_drained(now)) return false;
+      end_session_if_due();
       way.begin_session(item.turn);
       confirmed_ = 1;
+      has_announced_ = false;
       break;
+    // A notice has yet to say what follows, and only a session can carry one.
     case Item::Kind::kEndOfSession:
-      if (!is_drained(now)) return false;
-      stream_.end_session();
+      is_end_due_ = true;
+      if (has_told_) end_session_if_due();
       break;
     case Item::Kind::kAdoption: {
       const auto quantity = item.size != 0 ? std::optional{item.as<std::uint64_t>()} : std::nullopt;
@@ -107,6 +112,7 @@ bool Detour::is_paced(Instant now) const {
 
 bool Detour::may_send(Instant now) const {
   if (stream_.queued() >= std::min(flow_.queue / 2, kMaxQueuedByDetour)) return false;
+  if (flow_.rate != 0 && stream_.queued() > flow_.rate / 10) return false;
   if (is_paced(now)) {
     return (stream_.numbered() + 1 - confirmed_) * usual_size_ <
            (window_ != 0 ? window_ : kFirstWindow);
@@ -148,8 +154,16 @@ void Detour::join(const Way& way, bool is_forced) {
 }
 
 void Detour::tell_caught_up() {
-  if (std::exchange(has_told_, true)) return;
-  stream_.add_notice(wire::native::kCaughtUpNotice, journal::bytes_in(std::uint64_t{0}));
+  if (!std::exchange(has_told_, true)) add_notice(wire::native::kCaughtUpNotice);
+  end_session_if_due();
+}
+
+void Detour::add_notice(FormatId kind) {
+  stream_.add_notice(kind, journal::bytes_in(std::uint64_t{0}));
+}
+
+void Detour::end_session_if_due() {
+  if (std::exchange(is_end_due_, false)) stream_.end_session();
 }
 
 }  // namespace penstock::dataplane

@@ -75,6 +75,8 @@ class Detour : public Link {
   void fence(journal::Position position);
   void join(const Way& way, bool is_forced);
   void tell_caught_up();
+  void add_notice(FormatId kind);
+  void end_session_if_due();
 
   Stream& stream_;
   const matcher::TargetId target_;
@@ -87,6 +89,8 @@ class Detour : public Link {
   bool is_holding_ = false;
   bool has_supplied_ = false;
   bool has_told_ = false;
+  bool has_announced_ = false;  ///< the session that is next
+  bool is_end_due_ = false;
 
   Instant began_ = kNever;
   std::uint64_t confirmed_ = 1;

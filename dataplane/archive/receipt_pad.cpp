@@ -19,7 +19,7 @@ void ReceiptBox::settle(journal::Position position) {
 }
 
 void ReceiptPad::begin_session(std::uint64_t session, journal::Position at) {
-  hand_in();
+  report(0);
   page_.session = session;
   page_.began = at;
   page_.first = 1;
@@ -31,6 +31,14 @@ void ReceiptPad::note_drop(std::uint64_t first, std::uint64_t end) {
   drop.first = first;
   drop.dropped = static_cast<std::uint32_t>(end - first);
   box_.put(journal::bytes_in(drop));
+}
+
+void ReceiptPad::report(std::uint64_t queued) {
+  hand_in();
+  if (queued == 0 && told_waiting_ == 0) return;
+  journal::Receipts state = page_;
+  state.first = told_waiting_ = queued != 0 ? page_.first - queued : 0;
+  box_.put(journal::bytes_in(state));
 }
 
 void ReceiptPad::hand_in() {

@@ -48,9 +48,12 @@ class alignas(kCacheLine) ReceiptPad {
         is_event ? static_cast<std::uint32_t>(position - page_.base) : Page::kNoEvent;
   }
   void note_drop(std::uint64_t first, std::uint64_t end);
-  void hand_in();
+  /// Hands in all that it has, and that the latest so many numbers wait in the queue.
+  void report(std::uint64_t queued);
 
  private:
+  void hand_in();
+
   /// So that a page fills its cache lines.
   static constexpr std::size_t kLines = 116;
   struct Page : journal::Receipts {
@@ -60,6 +63,7 @@ class alignas(kCacheLine) ReceiptPad {
 
   Page page_;
   ReceiptBox& box_;
+  std::uint64_t told_waiting_ = 0;
 };
 
 }  // namespace penstock::dataplane

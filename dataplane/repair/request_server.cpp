@@ -90,7 +90,7 @@ bool RequestServer::send_for(Stream& stream, std::uint64_t first, const Call& ca
     capped_.add();
     return true;
   }
-  stream.receipts()->hand_in();
+  stream.receipts()->report(stream.queued());
   free->session = stream.session();
   free->began = stream.receipts()->began();
   free->first = first;

@@ -72,7 +72,7 @@ void Stream::close() {
   is_ending_ = is_in_session_;
   if (is_ending_) send_all_at_once();
   ticket_.leave();
-  if (receipts_) receipts_->hand_in();
+  if (receipts_) receipts_->report(0);
 }
 
 void Stream::finish_session() {
@@ -193,7 +193,7 @@ void Stream::withhold() {
 }
 
 void Stream::keep_alive(Instant now, bool feed_is_live) {
-  if (receipts_) receipts_->hand_in();
+  if (receipts_) receipts_->report(queued());
   feed_is_live = feed_is_live || detour_ != nullptr;
   if (std::exchange(has_spoken_, false)) {
     silence_ = framing_.first_silence;

@@ -23,7 +23,10 @@ Result<> ArchiveRecord::check(const Wish& wish, std::size_t others, const Stream
       earlier != detours_.end() ? earlier->second.lock() : nullptr;
   for (const Instant end = Clock::now() + kWaitForCatchUp; detour && !detour->is_over(); nudge()) {
     if (Clock::now() < end) continue;
-    return fail("the stream to {} is still being sent from the journal", to_string(wish.to));
+    return fail(
+        "the stream to {} is being sent from the journal, so it cannot take a snapshot: it has yet "
+        "to catch up, or began with --from and a filter that looks back",
+        to_string(wish.to));
   }
   return {};
 }

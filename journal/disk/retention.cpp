@@ -70,13 +70,17 @@ Holdings trim(const Path& folder, const plant::Journaling& settings, WallTime no
   Shelf checkpoints{Series::checkpoints(folder)};
   Shelf landmarks{Series::landmarks(folder)};
   const auto total = [&] {
-    return events.bytes() + receipts.bytes() + checkpoints.bytes() + landmarks.bytes();
+    return events.bytes() + receipts.bytes() + std::min(checkpoints.bytes(), settings.size / 4) +
+           landmarks.bytes();
   };
   const auto is_old = [&](const Shelf::File& file) { return now - file.written > settings.age; };
 
-  // A wide fan-out makes more receipts than events, and must not push those out.
+  // A wide fan-out makes more receipts than events, and many keys make large checkpoints. Neither
+  // may push the events out.
   receipts.drop_while(
       [&](const auto& file) { return is_old(file) || receipts.bytes() > settings.size / 4; });
+  checkpoints.drop_while(
+      [&](const auto& /*file*/) { return checkpoints.bytes() > settings.size / 4; });
   landmarks.drop_while(
       [&](const auto& file) { return is_old(file) || landmarks.bytes() > settings.size / 32; });
   Position first = kNoPosition;

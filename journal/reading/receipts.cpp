@@ -40,6 +40,10 @@ Fate fate_of(const Path& folder, Position position, const Recipient& stream) {
     if (run.destination != stream.to.key() || run.began < stream.opened) return;
     if (run.session == fate.session && fate.number - run.first < run.dropped)
       fate.kind = Fate::Kind::kDropped;
+    if (run.session == fate.session && run.is_of_queue() && fate.kind != Fate::Kind::kDropped) {
+      fate.kind =
+          run.first != 0 && run.first <= fate.number ? Fate::Kind::kQueued : Fate::Kind::kNumbered;
+    }
     for (std::size_t i = 0; i < run.count; ++i) {
       if (run.position(i) == position) fate = {Fate::Kind::kNumbered, run.session, run.first + i};
       is_passed = is_passed || run.position(i) > position;

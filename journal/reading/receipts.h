@@ -25,6 +25,9 @@ struct Receipts {
   std::uint32_t count = 0;
   std::uint32_t dropped = 0;  ///< or else so many from `first` on have left the queue unsent
 
+  /// With neither, it says that the numbers from `first` on wait in the queue, or with 0 that none
+  /// do.
+  [[nodiscard]] bool is_of_queue() const { return count == 0 && dropped == 0; }
   [[nodiscard]] std::size_t size() const {
     return sizeof(Receipts) + padded(count * sizeof kNoEvent);
   }
@@ -35,6 +38,7 @@ struct Fate {
   enum class Kind : std::uint8_t {
     kNumbered,
     kDropped,  ///< after it was numbered
+    kQueued,   ///< likewise, when its stream last said
     kNotNumbered,
     kNotKnownYet,
     kNotKnown,  ///< its receipt, if it had one, is lost or has expired

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "journal/disk/log_writer.h"
+#include "journal/disk/retention.h"
 #include "journal/reading/locate.h"
 #include "journal/state/painter.h"
 #include "journal/state/versions.h"
@@ -176,6 +177,15 @@ TEST_F(Journal, ALandmarkNearAnyPlaceKnowsTheSymbolsOfBefore) {
     EXPECT_EQ(near.number, near.position - kStart);
     EXPECT_EQ(near.lookups.size(), 1);
   }
+}
+
+TEST_F(Journal, ALargeCheckpointDoesNotPushTheEventsOut) {
+  for (int segment = 0; segment < 4; ++segment, writer.turn_over()) write(2, 500);
+  for (const Position at : {kStart + 1, kStart + 2}) {
+    std::ofstream{Series::checkpoints(folder.path()).path_of(at)} << std::string(2 << 20, 'x');
+  }
+  EXPECT_EQ(trim(folder.path(), {.size = 1 << 20}, std::chrono::system_clock::now()).segments, 4);
+  EXPECT_THAT(Series::checkpoints(folder.path()).list(), ::testing::ElementsAre(kStart + 2));
 }
 
 TEST(Versions, AreReadBackAndOutliveADamagedRecord) {

@@ -245,6 +245,8 @@ def test_a_queue_gives_nobody_more_than_they_may_read(floor):
     floor.ctl("user", "set", "desk", "--read", "nasdaq:stock == 'MSFT'")
     printed = desk.ctl("tail", "nasdaq", "--queue", "private", "--limit", 1, "--json")
     assert json.loads(printed)["stock"] == "MSFT"
+    floor.ctl("user", "rm", "desk")
+    assert [each["name"] for each in floor.appliance.json("queue", "ls")] == ["everything"]
 
 
 def test_a_change_of_entitlement_reaches_what_runs(floor):

@@ -1,11 +1,12 @@
 """Replays and snapshots that join the live stream, through the built programs."""
 import datetime
+import signal
 import subprocess
 import threading
 
 import pytest
 
-from rig import captures, mold, network
+from rig import captures, mold, network, programs
 from rig.clients import SOURCES
 from rig.itch import adds, message, trades
 from rig.order_book import book_of, messages_of
@@ -61,6 +62,7 @@ def test_a_replay_crosses_sessions_and_can_begin_in_an_earlier_one(appliance, fe
     wait_until(lambda: feed.stats()["next_sequence"] == 4, "the second session")
     assert tailed(appliance, 2, "--from", 2) == [7, 8]
     assert tailed(appliance, 5, "--from", "TESTFEED01:4") == [4, 5, 6, 7, 8]
+    assert "lost" not in appliance.run("tail", "nasdaq", "--from", "start", "--limit", 8).stderr
     desk = new_handler()
     feed.subscribe("desk", desk.address, "--from", "start")
     assert desk.wait_for(8) == trades(1, 8)
@@ -151,6 +153,7 @@ def test_a_subscription_with_a_snapshot_has_a_new_one_after_a_restart(appliance,
     feed.subscribe("desk", desk.address, "--follow", "order", "--snapshot")
     feed.play(adds(1, 3) + [message("D", locate=1, order_ref=2)])
     desk.wait_for(4)
+    appliance.ctl("sub", "set", "desk", "--filter", "shares > 0")
     appliance.stop()
     appliance.start()
     assert desk.wait_for(6)[4:] == [*adds(1, 1), *adds(3, 3)]
@@ -231,3 +234,33 @@ def test_a_running_stream_cannot_go_back(appliance, feed):
     feed.subscribe("one", "127.0.0.1:9")
     assert "cannot go back" in appliance.refusal(
         "sub", "add", "two", "--channel", "nasdaq", "--to", "127.0.0.1:9", "--from", "start")
+
+
+@pytest.mark.parametrize("victim", ["penstockd", "the data plane"])
+def test_a_replay_that_a_restart_cuts_short_says_so(appliance, victim):
+    orders = Orders(appliance)
+    orders.publish(1, 200_000, "--durable")
+    command = programs.command("penctl", "tail", "orders", "--from", "start")
+    said = appliance.home / "said"
+    with said.open("w") as err, subprocess.Popen(
+            command, env=appliance.environment, stdout=subprocess.PIPE, stderr=err) as tail:
+        tail.stdout.readline()  # and no more for now, so the replay waits
+        if victim == "penstockd":
+            appliance.stop(signal.SIGKILL)
+            appliance.start()
+        else:
+            appliance.kill_dataplane()
+        threading.Thread(target=tail.stdout.read).start()
+        try:
+            wait_until(lambda: "rest of the replay is lost" in said.read_text(), "the gap")
+        finally:
+            tail.kill()
+
+
+def test_a_replay_of_a_session_that_has_ended_says_that_it_has_caught_up(appliance, feed):
+    feed.play(trades(1, 5))
+    network.send(feed.address, [mold.end_of_session(6)])
+    wait_until(lambda: feed.stats()["state"] == "ended", "the end")
+    _, _, said = appliance.tail("nasdaq", "--from", 1)
+    wait_until(lambda: "has ended" in said.read_text(), "the replay")
+    assert "caught up" in said.read_text()

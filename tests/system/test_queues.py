@@ -1,10 +1,13 @@
 """Durable subscriptions and queues, through penctl and the Python package."""
 import json
 import signal
+import time
 
 import pytest
 
-from rig.orders import Orders, numbers_in, order
+from rig import mold, network
+from rig.itch import trades
+from rig.orders import IDL, Orders, numbers_in, order
 from rig.python import penstock, take
 from rig.waiting import PATIENCE, wait_until
 
@@ -179,3 +182,45 @@ def test_the_members_of_a_removed_queue_are_told(appliance, orders, client):
     appliance.ctl("queue", "rm", "work")
     with pytest.raises(penstock.Error, match="work"):
         member.receive(PATIENCE)
+
+
+def test_a_member_of_a_narrower_type_destroys_no_work(appliance, orders, client):
+    (file := appliance.home / "firm.idl").write_text(IDL + "struct Firm : Order { uint8 size; };")
+    appliance.ctl("schema", "add", file)
+    notices = []
+    with client.subscribe("orders", schema="Firm", queue="q", on_notice=notices.append) as narrow:
+        orders.publish(1, 2)
+        wait_until(lambda: narrow.receive(0) or len(notices) == 2, "the notices")
+    assert "not of this member's type" in notices[0].message
+    assert orders.tail(2, "--queue", "q") == [1, 2]
+
+
+def test_what_a_resting_member_had_fetched_comes_once(appliance, orders, client):
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--ack-within", "350ms")
+    member = client.subscribe("orders", queue="work")
+    orders.publish(1, 10)
+    time.sleep(1.5)  # they go overdue and are dealt again, several times
+    [had] = drain([member], 10)
+    orders.publish(11, 11)
+    assert sorted(had) + numbers(member, 1) == list(range(1, 12))
+
+
+def test_a_batch_with_two_sessions_is_acknowledged_whole(appliance, client):
+    feed = appliance.add_feed("--journal")
+    feed.play(trades(1, 3))
+    network.send(feed.address, [mold.end_of_session(4), mold.packet(1, trades(4, 7), b"DAY2")])
+    wait_until(lambda: feed.stats()["next_sequence"] == 5, "the second session")
+    with client.subscribe_arrays("nasdaq", dtype=[("shares", "u8")], queue="q", start="start") as q:
+        assert len(q.receive(PATIENCE)) == 7
+        q.ack()
+    assert appliance.json("queue", "show", "q")["acknowledged"] == 7
+
+
+def test_a_durable_subscription_follows_a_channel_that_is_added_again(appliance, orders):
+    orders.publish(1, 1)
+    assert orders.tail(1, "--durable", "d", "--from", 1) == [1]
+    (empty := appliance.home / "empty.toml").write_text("version = 1\n")
+    appliance.ctl("apply", empty)
+    orders.folder.rename(appliance.home / "moved")
+    Orders(appliance).publish(2, 2)
+    assert orders.tail(1, "--durable", "d") == [2]

@@ -82,3 +82,23 @@ def test_a_replayed_event_has_its_number_in_the_stream(appliance, feed, new_hand
     assert [appliance.json("why", "desk", n)["verdict"] for n in [3, 4, 5]] == [
         "not_yet_subscribed", "delivered", "filtered"]
     assert appliance.json("why", "desk", 6)["stream"]["number"] == 2
+
+
+def test_an_event_that_waits_for_the_rate_has_not_been_delivered(appliance, feed, new_handler):
+    desk = new_handler()
+    feed.subscribe("desk", desk.address, "--rate", 10)
+    feed.play(trades(1, 3000))
+    desk.wait_for(2)
+
+    def verdicts():
+        return [appliance.json("why", "desk", n)["verdict"] for n in [1, 2900]]
+
+    wait_until(lambda: verdicts() == ["delivered", "queued"], "the receipts")
+    appliance.kill_dataplane()
+    assert verdicts() == ["delivered", "queued"]
+
+
+def test_a_snapshot_that_may_have_had_the_event_is_mentioned(appliance, feed):
+    feed.play(adds(1, 1))
+    feed.subscribe("desk", "127.0.0.1:9", "--snapshot", "--follow", "order")
+    assert "a later snapshot had it" in appliance.json("why", "desk", 1)["reason"]

@@ -31,6 +31,7 @@ inline constexpr FormatId kGapNotice{0};
 inline constexpr FormatId kViewNotice{1};
 inline constexpr FormatId kStampNotice{2};
 inline constexpr FormatId kCaughtUpNotice{3};
+inline constexpr FormatId kReplayGoesOnNotice{4};
 constexpr bool is_notice(FormatId format) { return static_cast<std::uint64_t>(format) < 16; }
 
 /// A place in a sequence of events: an event's number, counted from 1, and a byte of that event.

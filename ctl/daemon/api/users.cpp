@@ -4,6 +4,7 @@
 #include "ctl/daemon/access/entitlements.h"
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/pages.h"
+#include "ctl/daemon/past/queues.h"
 #include "plant/codec.h"
 
 namespace penstock::ctl {
@@ -95,13 +96,15 @@ Reply change_user(const Backend& backend, const Request& request) {
 
 Reply remove_user(const Backend& backend, const Request& request) {
   const std::string& name = name_in(request);
-  return edit_roster(backend, name, [&](Roster& roster, const Inventory&) {
+  Reply removed = edit_roster(backend, name, [&](Roster& roster, const Inventory&) {
     return find_user(roster, name).map([&](const User*) {
       std::erase_if(roster.users, [&](const User& each) { return each.name == name; });
       std::erase_if(roster.tokens,
                     [&](const UserToken& each) { return plant::user_of_token(each.id) == name; });
     });
   });
+  TRY(backend.queues.remove_orphans());
+  return removed;
 }
 
 Reply list_tokens(const Backend& backend, const Request& /*request*/) {

@@ -3,6 +3,7 @@
 #include "base/diagnostic.h"
 #include "ctl/daemon/api/channels.h"
 #include "ctl/daemon/api/subscriptions.h"
+#include "ctl/daemon/past/queues.h"
 #include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/leases.h"
 #include "plant/codec.h"
@@ -164,6 +165,7 @@ Reply apply_plant(const Backend& backend, const Request& request) {
   std::optional<Switchboard::Floodgate> floodgate;
   if (!is_dry_run) floodgate.emplace(backend.switchboard, std::move(flooded));
   TRY_ASSIGN(const Rebuilding done, backend.controller.apply(std::move(blueprint), is_dry_run));
+  TRY(backend.queues.remove_orphans());
 
   backend.switchboard.enforce_roster();
   Json reply = reply_with(done.warnings);

@@ -18,7 +18,7 @@ Outcome<Journals::Journal> Journals::find(const std::string& channel,
   const Deployment::View view = deployment_.view();
   TRY_ASSIGN(const plant::Channel* spec, view.inventory.channel(channel));
   TRY(check_has_journal(*spec, purpose));
-  return Journal{root_ / channel, view.inventory.schemas().at(spec->schema)};
+  return Journal{root_ / channel, view.inventory.schemas().at(spec->schema), spec->incarnation};
 }
 
 Outcome<Journals::Journal> Journals::find_current(const std::string& channel,

@@ -11,6 +11,7 @@ class Journals {
   struct Journal {
     journal::Path folder;
     KnownSchemaPtr schema;
+    std::uint64_t incarnation = 0;  ///< of its channel
 
     [[nodiscard]] journal::Formats formats() const { return {folder, *schema->schema}; }
   };

@@ -35,6 +35,7 @@ class QueueReader {
     return replay_.judge().move_to(from_).map([](journal::Position) {});
   }
 
+  [[nodiscard]] std::uint64_t incarnation() const { return journal_.incarnation; }
   [[nodiscard]] const std::string& filter() const { return filter_; }
   [[nodiscard]] journal::Position position() const { return std::max(from_, replay_.position()); }
   /// Of an event that it has found.

@@ -203,6 +203,17 @@ Result<> Queues::remove_all_of(const std::string& channel) {
   return {};
 }
 
+Result<> Queues::remove_orphans() {
+  for (const std::shared_ptr<Entry>& entry : all()) {
+    const std::string& owner = entry->queue().owner;
+    if (owner.empty() || std::ranges::count(deployment_.view().inventory.roster().users, owner,
+                                            &plant::User::name) != 0)
+      continue;
+    TRY(remove(*entry));
+  }
+  return {};
+}
+
 plant::Json Queues::list(const Caller& caller) {
   plant::Json shown = plant::Json::array();
   for (const std::shared_ptr<Entry>& entry : all()) {

@@ -27,6 +27,8 @@ class Queues {
   Outcome<> add(plant::Queue queue, const std::string& from, bool may_exist, const Caller& caller);
   Outcome<> remove(const std::string& name, const Caller& caller);
   Result<> remove_all_of(const std::string& channel);
+  /// Those whose owners have been removed.
+  Result<> remove_orphans();
 
   /// Those that the caller may see.
   plant::Json list(const Caller& caller);

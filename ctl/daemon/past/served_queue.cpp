@@ -21,6 +21,7 @@ constexpr Duration kTimeToReclaim = std::chrono::seconds{1};
 Outcome<> ServedQueue::hear(const plant::QueueCall& call, const std::string& filter, Answer& answer,
                             Instant now) {
   called_at_ = now;
+  TRY(follow_channel(now));
   for (const std::uint64_t format : call.formats) answer.described.insert(FormatId{format});
   if (queue_.is_durable) return hear_client(call, now);
 
@@ -40,6 +41,17 @@ Outcome<> ServedQueue::hear(const plant::QueueCall& call, const std::string& fil
       add(answer, {.id = id, .kind = RecordKind::kRevoked}, {});
   }
   return save();
+}
+
+/// A channel that has started afresh may have other files, or another schema.
+Outcome<> ServedQueue::follow_channel(Instant now) {
+  TRY_ASSIGN(const Journals::Journal journal, parts_.journals.find(queue_.channel, "a queue"));
+  if (!reader_ || reader_->incarnation() == journal.incarnation) return {};
+  TRY(save());
+  dealer_.reset();
+  reader_.reset();
+  interrupted_at_ = now;
+  return {};
 }
 
 /// The newest client takes over, as it cannot wait for one that has died to be missed.
@@ -164,7 +176,7 @@ void ServedQueue::take(const QueueReader::Found& found) {
   dealer_->add({.record = record,
                 .bytes = std::string{text_of(found.bytes)},
                 .key = found.key,
-                .kept_until = is_old ? parts_.started + kTimeToReclaim : Instant{}});
+                .kept_until = is_old ? interrupted_at_ + kTimeToReclaim : Instant{}});
 }
 
 void ServedQueue::add(Answer& answer, const plant::QueueRecord& record, Bytes bytes) {

@@ -53,6 +53,7 @@ class ServedQueue {
   [[nodiscard]] Readings readings() const;
 
  private:
+  Outcome<> follow_channel(Instant now);
   Outcome<> hear_client(const plant::QueueCall& call, Instant now);
   Outcome<> read_for_client(const plant::QueueCall& call, const std::string& filter,
                             Answer& answer);
@@ -70,6 +71,7 @@ class ServedQueue {
   bool has_changed_ = false;
   std::unique_ptr<QueueReader> reader_;
   Instant called_at_;
+  Instant interrupted_at_ = parts_.started;
 
   // Of a durable subscription.
   std::uint64_t last_given_ = 0;  ///< the id of the latest event or gap

@@ -114,6 +114,11 @@ Json with_fate(Json answer, const Fate& fate, const Version& version, const Rehe
         {{"session", wire::to_string(wire::spell(fate.session))}, {"number", fate.number}});
     if (fate.kind == Fate::Kind::kNumbered)
       return with_verdict(answer, "delivered", ground_for_sending(version, heard));
+    if (fate.kind == Fate::Kind::kQueued) {
+      return with_verdict(
+          answer, "queued",
+          "it has its number, and had not left the stream's queue when last heard of");
+    }
     return with_verdict(answer, "dropped", "it waited too long in the stream's queue");
   }
   const bool is_later_message = !version.follow.empty() && schemas::refers_to_order(heard.role);
@@ -138,6 +143,17 @@ Json with_fate(Json answer, const Fate& fate, const Version& version, const Rehe
   return with_verdict(
       answer, "dropped",
       "the filter passed it, but the stream could not take it; its counters say why");
+}
+
+/// A snapshot's events are made from the picture, and leave no receipts.
+Json with_word_of_snapshot(Json answer, const Subject& subject, journal::Position position) {
+  const auto is_later = [&](const Version& each) {
+    return each.has_snapshot && each.made > position;
+  };
+  if (answer.at("delivered") || std::ranges::none_of(subject.versions, is_later)) return answer;
+  answer["reason"] = answer.at("reason").get<std::string>() +
+                     "; but a later snapshot had it, if it matched and was still current";
+  return answer;
 }
 
 /// Empty if they may read it all.
@@ -168,9 +184,11 @@ Outcome<Json> explain_delivery(const std::string& subscription, const std::strin
   if (version == subject.versions.rend()) {
     const bool is_early = std::ranges::any_of(
         subject.versions, [&](const Version& each) { return position < each.since; });
-    return is_early
-               ? with_verdict(answer, "not_yet_subscribed", "the subscription was added after it")
-               : with_verdict(answer, "no_longer_subscribed", "the subscription had been removed");
+    if (!is_early)
+      return with_verdict(answer, "no_longer_subscribed", "the subscription had been removed");
+    return with_word_of_snapshot(
+        with_verdict(answer, "not_yet_subscribed", "the subscription was added after it"), subject,
+        position);
   }
   answer.update({{"version", version->number},
                  {"filter", version->filter},
@@ -202,7 +220,8 @@ Outcome<Json> explain_delivery(const std::string& subscription, const std::strin
                  {"event", heard.event},
                  {"result", name_of(heard.verdict.truth)},
                  {"clauses", show_clauses(heard.verdict)}});
-  return with_fate(std::move(answer), fate, *version, heard);
+  return with_word_of_snapshot(with_fate(std::move(answer), fate, *version, heard), subject,
+                               position);
 }
 
 }  // namespace penstock::ctl

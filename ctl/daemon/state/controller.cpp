@@ -179,7 +179,7 @@ Outcome<plant::Subscription> Controller::set_filter(const std::string& name, std
     subscription = *held;
     subscription.filter = std::move(filter);
     subscription.own_filter.reset();
-    subscription.has_snapshot = has_snapshot;
+    subscription.has_snapshot = held->has_snapshot || has_snapshot;
     TRY(check_joining(subscription, inventory));
     TRY(entitle(subscription, inventory));
     TRY(check_filter(subscription, inventory));
