@@ -102,10 +102,9 @@ def run_suites(build: Path) -> Iterator[tuple[str, tuple[Tally, str]]]:
     system = sorted((ROOT / "tests/system").glob("test_*.py"))
     busy = [file for file in system if file.name in NEED_BOTH_CORES]
     rest = [file for file in system if file not in busy]
-    middle = len(rest) // 2
     paired: dict[str, Suite] = {
-        "system, first half": partial(run_system_tests, rest[:middle]),
-        "system, second half": partial(run_system_tests, rest[middle:]),
+        "system, one half": partial(run_system_tests, rest[::2]),
+        "system, the other": partial(run_system_tests, rest[1::2]),
     }
     for test in json.loads((build / "meson-info/intro-tests.json").read_text()):
         yield test["name"], run_logged(partial(run_meson_test, test))

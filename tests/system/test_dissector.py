@@ -173,7 +173,7 @@ def test_fields_are_where_the_protocol_puts_them(tmp_path):
 
 
 def test_other_traffic_is_left_alone(tmp_path):
-    others = [b"PS", b"PS\x02" + packet(END)[3:], packet(14), packet(0), b"SESSION001" + bytes(30)]
+    others = [b"PS", b"PS\x02" + packet(END)[3:], packet(16), packet(0), b"SESSION001" + bytes(30)]
     capture = captures.pcap(map(captures.frame, others))
     assert dissect(tmp_path, capture, "penstock || _ws.lua.error", "frame.number") == []
 
