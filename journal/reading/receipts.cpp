@@ -74,8 +74,7 @@ Numbering numbering_of(const Path& folder, std::uint64_t session, Position began
                        std::uint64_t first, std::size_t most) {
   LogReader log{Series::receipts(folder)};
   log.seek([&](const Block& block) {
-    std::optional<bool> is_before =
-        block.head.position < began ? std::optional{true} : std::nullopt;
+    std::optional<bool> is_before = block.head.number < began ? std::optional{true} : std::nullopt;
     bool has_later = false;
     for_each_run(block, [&](const Run& run) {
       if (run.session != session || run.count == 0) return;

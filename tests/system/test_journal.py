@@ -266,6 +266,23 @@ def test_a_request_older_than_memory_is_served_from_the_journal(new_appliance):
     assert appliance.json("stats")["channels"]["notes"]["journal_fetches"] > 0
 
 
+def test_a_feed_handlers_old_request_is_served_from_the_journal(new_appliance, new_handler):
+    appliance = new_appliance('[dataplane]\nhistory = "64MiB"\n').start()
+    feed, desk = appliance.add_feed("--journal"), new_handler()
+    feed.subscribe("desk", desk.address, "--filter", "shares between 101 and 1000")
+    server = appliance.json("stream", "ls")[0]["recovery"]
+    (sinks := appliance.home / "sinks.csv").write_text("name,channel,filter,to\n" + "".join(
+        f"sink{n},nasdaq,,{network.new_address()}\n" for n in range(200)))
+    appliance.ctl("sub", "import", sinks)
+    feed.play(trades(1, 10_000))
+    desk.wait_for(900)
+
+    wait_until(lambda: desk.ask(server, 401, 10) or feed.stats()["journal_fetches"], "a fetch")
+    desk.ask(server, 401, 10)
+    assert desk.wait_for(910)[900:910] == trades(501, 510)
+    assert desk.numbers()[900] == 401
+
+
 def test_the_journal_of_another_schema_is_left_alone(appliance):
     orders = Orders(appliance)
     orders.publish(1, 3, "--durable")
