@@ -1,6 +1,8 @@
 """Durable subscriptions and queues, through penctl and the Python package."""
+import contextlib
 import json
 import signal
+import sqlite3
 import time
 
 import pytest
@@ -224,3 +226,11 @@ def test_a_durable_subscription_follows_a_channel_that_is_added_again(appliance,
     orders.folder.rename(appliance.home / "moved")
     Orders(appliance).publish(2, 2)
     assert orders.tail(1, "--durable", "d") == [2]
+
+
+def test_the_queues_of_a_newer_release_are_refused(appliance):
+    appliance.stop()
+    with contextlib.closing(sqlite3.connect(appliance.state / "queues.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert appliance.launch().wait(PATIENCE) == 1
+    assert "queues.db was written by a newer release" in appliance.logs()

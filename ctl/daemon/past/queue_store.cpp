@@ -23,13 +23,7 @@ std::int64_t as_integer(std::uint64_t value) { return static_cast<std::int64_t>(
 
 Result<std::unique_ptr<QueueStore>> QueueStore::open(const std::filesystem::path& file) {
   TRY_ASSIGN(Database database, Database::open(file));
-  TRY_ASSIGN(const auto version, database.number("PRAGMA user_version"));
-  if (version > kQueueStoreVersion) {
-    return fail(
-        "{} was written by a newer release of Penstock (its version is {}, and this release reads "
-        "{})",
-        file.string(), version, kQueueStoreVersion);
-  }
+  TRY_ASSIGN(const auto version, database.version_up_to(kQueueStoreVersion));
   TRY(database.check_integrity());
   TRY(database.make_durable());
   const auto create = [&]() -> Result<> {

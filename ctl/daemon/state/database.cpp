@@ -95,6 +95,15 @@ Result<> Database::transact(const std::function<Result<>()>& work) {
   return outcome;
 }
 
+Result<std::int64_t> Database::version_up_to(std::int64_t newest) {
+  TRY_ASSIGN(const std::int64_t version, number("PRAGMA user_version"));
+  if (version <= newest) return version;
+  return fail(
+      "{} was written by a newer release of Penstock (its version is {}, and this release "
+      "reads {}); run that release, or choose another --state-dir",
+      file().string(), version, newest);
+}
+
 Result<> Database::make_durable() {
   fold_log_on_close(connection_.get(), true);
   TRY(run("PRAGMA journal_mode = WAL"));

@@ -35,6 +35,8 @@ class Database {
   /// Commits what `work` runs, or none of it.
   Result<> transact(const std::function<Result<>()>& work);
 
+  /// Refuses one beyond `newest`. A new file has 0.
+  Result<std::int64_t> version_up_to(std::int64_t newest);
   /// From now on the file is ours to write: a commit returns once it is on the disk.
   Result<> make_durable();
 

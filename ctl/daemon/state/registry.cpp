@@ -52,13 +52,7 @@ Result<std::vector<std::string>> read_texts(Database& database, const char* quer
 
 Result<Registry> Registry::open(const std::filesystem::path& file) {
   TRY_ASSIGN(Database database, Database::open(file));
-  TRY_ASSIGN(const auto version, database.number("PRAGMA user_version"));
-  if (version > kRegistryVersion) {
-    return fail(
-        "{} was written by a newer release of Penstock (its version is {}, and this release "
-        "reads {}); run that release, or choose another --state-dir",
-        file.string(), version, kRegistryVersion);
-  }
+  TRY_ASSIGN(const auto version, database.version_up_to(kRegistryVersion));
   TRY_ASSIGN(const auto tables, database.number("SELECT count(*) FROM sqlite_schema"));
   if (version < kRegistryVersion && tables != 0) {
     return fail("{} is not a Penstock registry", file.string());
