@@ -12,7 +12,7 @@ project(
     # Most of a file's time goes on library headers, so files are compiled and linted in groups.
     # Names that are local to a file must therefore differ within a library.
     'unity=on',
-    'unity_size=10',
+    'unity_size=20',
     'warning_level=3',
     'werror=true',
   ],
@@ -22,6 +22,10 @@ cpp = meson.get_compiler('cpp')
 # Settings structs are filled by name, and the fields left out keep their defaults.
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 add_project_arguments('-DPENSTOCK_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+# GCC otherwise spends a quarter of its time collecting its own garbage.
+if cpp.get_id() == 'gcc'
+  add_project_arguments('--param=ggc-min-heapsize=1000000', language: 'cpp')
+endif
 root = include_directories('.')
 threads = dependency('threads')
 

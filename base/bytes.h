@@ -15,7 +15,21 @@ using MutableBytes = std::span<std::byte>;
 
 inline constexpr std::size_t kCacheLine = 64;
 
+/// 2⁶⁴ over the golden ratio. A product with it has a key's entropy in its top bits.
+inline constexpr std::uint64_t kGoldenSpread = 0x9E37'79B9'7F4A'7C15U;
+
+constexpr std::size_t round_up(std::size_t value, std::size_t step) {
+  return (value + step - 1) / step * step;
+}
+/// To whole words, so that what follows is aligned.
+constexpr std::size_t padded(std::size_t size) { return round_up(size, 8); }
+
 inline Bytes bytes_of(std::string_view text) { return std::as_bytes(std::span{text}); }
+
+template <typename T>
+Bytes bytes_in(const T& plain) {
+  return std::as_bytes(std::span{&plain, 1});
+}
 
 inline std::string_view text_of(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -7,13 +7,13 @@
 #include <numeric>
 #include <vector>
 
+#include "base/encoding.h"
+
 namespace penstock {
 namespace {
 
 constexpr std::size_t kContext = 60;      // bytes shown on each side of a mistake
 constexpr std::size_t kMaxCompared = 64;  // keeps the quadratic distance quick
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 std::size_t characters(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));

@@ -1,8 +1,6 @@
 #include "base/encoding.h"
 
-#include <fcntl.h>
 #include <iconv.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -80,21 +78,6 @@ Result<std::string> source_to_utf8(std::string_view file, std::string_view file_
   Result<std::string> text = to_plain_utf8(file, file_name);
   if (text || file.find('\0') != std::string_view::npos) return text;
   return to_plain_utf8(from_latin1(file), file_name);
-}
-
-Result<std::string> read_start_of(const std::string& path, std::size_t most) {
-  const FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (!file) return fail("cannot open {}: {}", path, errno_text());
-  std::string bytes;
-  std::array<char, 16384> block{};
-  while (bytes.size() < most) {
-    const ssize_t count =
-        read(file.get(), block.data(), std::min(block.size(), most - bytes.size()));
-    if (count < 0) return fail("cannot read {}: {}", path, errno_text());
-    if (count == 0) break;
-    bytes.append(block.data(), count);
-  }
-  return bytes;
 }
 
 }  // namespace penstock

@@ -18,7 +18,9 @@ Result<std::string> to_plain_utf8(std::string_view file, std::string_view file_n
 /// The same for IDL or C, where older files have Latin-1 in their comments.
 Result<std::string> source_to_utf8(std::string_view file, std::string_view file_name);
 
-/// A file's bytes, up to `most` of them.
-Result<std::string> read_start_of(const std::string& path, std::size_t most);
+/// Whether a byte of UTF-8 is not the first of its character.
+constexpr bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
 
 }  // namespace penstock

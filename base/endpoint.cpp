@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include <charconv>
+#include "base/number.h"
 
 namespace penstock {
 
@@ -21,9 +21,8 @@ Result<Subnet> parse_subnet(std::string_view text) {
   Subnet subnet;
   TRY_ASSIGN(subnet.address, parse_ipv4(text.substr(0, slash)));
   if (slash == std::string_view::npos) return subnet;
-  const std::string_view bits = text.substr(slash + 1);
-  const auto [end, error] = std::from_chars(bits.begin(), bits.end(), subnet.prefix_length);
-  if (error == std::errc{} && end == bits.end() && subnet.prefix_length <= 32) return subnet;
+  subnet.prefix_length = number_in<unsigned>(text.substr(slash + 1)).value_or(33);
+  if (subnet.prefix_length <= 32) return subnet;
   return fail("the prefix of '{}' is not a number from 0 to 32", text);
 }
 
@@ -34,9 +33,8 @@ Result<Endpoint> parse_endpoint(std::string_view text) {
   }
   Endpoint endpoint;
   TRY_ASSIGN(endpoint.address, parse_ipv4(text.substr(0, colon)));
-  const std::string_view port = text.substr(colon + 1);
-  const auto [end, error] = std::from_chars(port.begin(), port.end(), endpoint.port);
-  if (error != std::errc{} || end != port.end() || endpoint.port == 0) {
+  endpoint.port = number_in<std::uint16_t>(text.substr(colon + 1)).value_or(0);
+  if (endpoint.port == 0) {
     return fail("the port of '{}' is not a number from 1 to 65535", text);
   }
   return endpoint;

@@ -9,6 +9,8 @@
 
 namespace penstock {
 
+inline constexpr std::size_t kIpAndUdpHeaders = 28;
+
 /// An IPv4 address, in host byte order.
 struct Ipv4 {
   std::uint32_t value = 0;

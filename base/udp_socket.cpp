@@ -3,8 +3,6 @@
 namespace penstock {
 namespace {
 
-constexpr int kSocketBuffer = 64 << 20;
-
 void enlarge_buffer(const FileDescriptor& socket, int past_limit, int within_limit) {
   if (!set_option(socket, SOL_SOCKET, past_limit, kSocketBuffer)) {
     set_option(socket, SOL_SOCKET, within_limit, kSocketBuffer);
@@ -23,6 +21,13 @@ Result<FileDescriptor> open_udp_socket(Blocking blocking) {
 bool bind_to(const FileDescriptor& socket, Endpoint endpoint) {
   const sockaddr_in address = to_socket_address(endpoint);
   return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+Endpoint bound_endpoint(const FileDescriptor& socket) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return to_endpoint(address);
 }
 
 void enlarge_receive_buffer(const FileDescriptor& socket) {

@@ -25,13 +25,16 @@ enum class Blocking : bool { kNo, kYes };
 Result<FileDescriptor> open_udp_socket(Blocking blocking = Blocking::kNo);
 
 bool bind_to(const FileDescriptor& socket, Endpoint endpoint);
+Endpoint bound_endpoint(const FileDescriptor& socket);
 
 template <typename T>
 bool set_option(const FileDescriptor& socket, int level, int name, const T& value) {
   return setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
 }
 
-/// Each asks for 64 MiB. An unprivileged process gets as much as the system's limit allows.
+inline constexpr unsigned kSocketBuffer = 64 << 20;
+
+/// Each asks for that much. An unprivileged process gets as much as the system's limit allows.
 void enlarge_receive_buffer(const FileDescriptor& socket);
 void enlarge_send_buffer(const FileDescriptor& socket);
 

@@ -60,7 +60,7 @@ void bad_neighbours(benchmark::State& state) {
   plant::Change change = plant_for(quotes);
   RingContender calm{support::ring_config(), change};
   for (plant::Subscription& each : change.put_subscriptions) {
-    if (each.to == kStalled) each.options.flow = {.rate = 1, .queue = 100};
+    if (each.to == kStalled) each.options.flow = {.rate = 1, .max_queue = 100};
   }
   RingContender troubled{support::ring_config(), change};
   calm.player.play(quotes.packets);

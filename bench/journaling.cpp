@@ -102,9 +102,9 @@ void journal_write(benchmark::State& state) {
     return bytes / 1e6 / seconds_for([&] {
              for (std::size_t done = 0; done < bytes; done += chunk.size()) {
                Bytes rest = chunk;
-               must(journal::write_all(file, path, rest));
+               must(write_all(file, path, rest));
              }
-             must(journal::sync_file(file, path));
+             must(sync_file(file, path));
            });
   };
   const auto [ours, plain, ratio] = duel(state, write_journal, write_plainly);

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <sched.h>
-
 #include <atomic>
 #include <functional>
 #include <thread>
+#include <vector>
+
+#include "base/cores.h"
 
 namespace penstock::bench {
 
@@ -26,7 +27,7 @@ class TwoCores {
   }
 
  private:
-  cpu_set_t allowed_{};
+  std::vector<unsigned> allowed_ = allowed_cores();
   std::function<void()> job_;
   std::atomic<bool> has_job_ = false;
   std::jthread other_;

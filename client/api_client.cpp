@@ -1,5 +1,7 @@
 #include "client/api_client.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
@@ -11,6 +13,8 @@
 namespace penstock::client {
 namespace {
 
+constexpr std::size_t kMaxAddresses = 8;
+constexpr Duration kTimeToBeReady = std::chrono::milliseconds{500};
 constexpr long kFirstErrorStatus = 300;
 constexpr long kFirstPassingErrorStatus = 500;
 
@@ -24,6 +28,21 @@ Result<std::string> settle_address(std::string address) {
   if (!address.empty()) return address;
   TRY_ASSIGN(const auto folder, plant::StateFolder::nearest());
   return folder.control_socket().string();
+}
+
+/// A socket that exists may have commas in its path.
+Result<std::vector<std::string>> split_addresses(const std::string& all) {
+  if (access(all.c_str(), F_OK) == 0) return std::vector{all};
+  std::vector<std::string> addresses;
+  for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+    start = std::min(all.find_first_not_of(' ', start), all.size());
+    end = all.find(',', start);
+    if (addresses.emplace_back(all.substr(start, end - start)).empty() ||
+        addresses.size() > kMaxAddresses) {
+      return fail("'{:.200}' is not 1 to {} addresses with commas between", all, kMaxAddresses);
+    }
+  }
+  return addresses;
 }
 
 Result<std::string> settle_token(std::string token, std::string_view address) {
@@ -72,10 +91,11 @@ Result<ApiClient> ApiClient::make(Settings settings) {
     return fail("the timeout must be more than 0, and at most {}", format_duration(kMaxDuration));
   }
   TRY_ASSIGN(settings.address, settle_address(std::move(settings.address)));
-  if (is_tcp_address(settings.address)) {
+  TRY_ASSIGN(std::vector<std::string> addresses, split_addresses(settings.address));
+  if (std::ranges::any_of(addresses, is_tcp_address)) {
     TRY_ASSIGN(settings.token, settle_token(std::move(settings.token), settings.address));
   }
-  return ApiClient{std::move(settings)};
+  return ApiClient{std::move(settings), std::move(addresses)};
 }
 
 Result<Json> ApiClient::get(std::string_view path) const {
@@ -111,11 +131,9 @@ Result<std::string> ApiClient::download(std::string_view path, const char* metho
 
 Outcome<std::string> ApiClient::fetch(const char* method, std::string_view path, std::string body,
                                       const std::stop_token& stop) const {
-  Result<HttpReply> http = exchange({settings_.address, settings_.token, settings_.timeout, method,
-                                     std::string{path}, std::move(body)},
-                                    stop);
+  Result<HttpReply> http = exchange(method, path, std::move(body), stop);
   if (!http) return unavailable("{}", http.error().message);
-  if (http->status >= kFirstErrorStatus) return setback_of(answer_in(*http, settings_.address));
+  if (http->status >= kFirstErrorStatus) return setback_of(answer_in(*http, address()));
   return std::move(http->body);
 }
 
@@ -127,23 +145,44 @@ ApiClient::Answer ApiClient::call(const char* method, std::string_view path, con
 
 ApiClient::Answer ApiClient::send(const char* method, std::string_view path, std::string body,
                                   const std::stop_token& stop) const {
-  const HttpRequest request{.address = settings_.address,
-                            .token = settings_.token,
-                            .timeout = settings_.timeout,
-                            .method = method,
-                            .path = std::string{path},
-                            .body = std::move(body)};
-  const Result<HttpReply> http = exchange(request, stop);
+  const Result<HttpReply> http = exchange(method, path, std::move(body), stop);
   if (!http) return unavailable("{}", http.error().message);
-  return answer_in(*http, settings_.address);
+  return answer_in(*http, address());
+}
+
+/// A change is sent just once, since one that gets no answer may have been made.
+Result<HttpReply> ApiClient::exchange(const char* method, std::string_view path, std::string body,
+                                      const std::stop_token& stop) const {
+  std::size_t turn = *turn_;
+  for (std::size_t tries = 0; addresses_.size() > 1 && tries < addresses_.size();
+       ++tries, *turn_ = ++turn) {
+    const Result<HttpReply> ready = client::exchange(
+        {addresses_[turn % addresses_.size()], settings_.token, kTimeToBeReady, "GET", "/readyz"},
+        stop);
+    if (ready && ready->status < kFirstErrorStatus) break;
+  }
+  return client::exchange({addresses_[turn % addresses_.size()], settings_.token, settings_.timeout,
+                           method, std::string{path}, std::move(body)},
+                          stop);
 }
 
 ApiClient ApiClient::within(Duration timeout) const {
-  return ApiClient{{settings_.address, settings_.token, std::min(settings_.timeout, timeout)}};
+  ApiClient copy = *this;
+  copy.settings_.timeout = std::min(settings_.timeout, timeout);
+  return copy;
 }
 
 ApiClient ApiClient::waiting(Duration timeout) const {
-  return ApiClient{{settings_.address, settings_.token, std::max(settings_.timeout, timeout)}};
+  ApiClient copy = *this;
+  copy.settings_.timeout = std::max(settings_.timeout, timeout);
+  return copy;
+}
+
+std::vector<ApiClient> ApiClient::each() const {
+  std::vector<ApiClient> all;
+  all.reserve(addresses_.size());
+  for (const std::string& one : addresses_) all.push_back({settings_, {one}});
+  return all;
 }
 
 std::string escaped(std::string_view text) {

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/result.h"
+#include "client/http.h"
 #include "client/setback.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::client {
 
@@ -20,7 +24,8 @@ class ApiClient {
  public:
   struct Settings {
     /// The path of a control socket, or `[https://]HOST:PORT`. Empty for `PENSTOCK_SOCKET`, or else
-    /// the default state folder's.
+    /// the default state folder's. Several of one cluster may have commas between, and each call
+    /// then goes to one that is ready.
     std::string address;
     std::string token;  ///< for TCP; empty for `PENSTOCK_TOKEN`
     Duration timeout = std::chrono::seconds{10};
@@ -55,16 +60,30 @@ class ApiClient {
   /// One that waits at least that long.
   [[nodiscard]] ApiClient waiting(Duration timeout) const;
 
-  [[nodiscard]] const std::string& address() const { return settings_.address; }
+  /// One for each of its addresses.
+  [[nodiscard]] std::vector<ApiClient> each() const;
+  /// Has it and its copies try the next address first.
+  void turn_away() const { ++*turn_; }
+
+  /// The one in use.
+  [[nodiscard]] const std::string& address() const {
+    return addresses_[*turn_ % addresses_.size()];
+  }
   [[nodiscard]] Duration timeout() const { return settings_.timeout; }
 
  private:
-  explicit ApiClient(Settings settings) : settings_{std::move(settings)} {}
+  ApiClient(Settings settings, std::vector<std::string> addresses)
+      : settings_{std::move(settings)}, addresses_{std::move(addresses)} {}
+
+  [[nodiscard]] Result<HttpReply> exchange(const char* method, std::string_view path,
+                                           std::string body, const std::stop_token& stop) const;
 
   [[nodiscard]] Answer send(const char* method, std::string_view path, std::string body,
                             const std::stop_token& stop) const;
 
   Settings settings_;
+  std::vector<std::string> addresses_;
+  std::shared_ptr<std::atomic<std::size_t>> turn_ = std::make_shared<std::atomic<std::size_t>>();
 };
 
 /// Any text as one segment of a path, or one value of a query.

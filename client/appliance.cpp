@@ -53,6 +53,7 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
   const Result<Ipv4> host = parse_ipv4(text_at(*reply, "host"));
   if (!host) return unavailable("the port of channel '{}' has no address yet", name);
   const Json derived = reply->value("derived", Json{});
+  const Json spread = reply->value("cluster", Json{});
   return ChannelInfo{
       .schema = text_at(*reply, "schema"),
       .framing = text_at(*reply, "framing"),
@@ -61,6 +62,8 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
       .host = *host,
       .is_direct = reply->value("direct", Json{}) == true,
       .has_journal = reply->value("journal", Json{}).is_object(),
+      .has_one_list = spread.is_object() && (spread.value("homes", Json{}).size() == 1 ||
+                                             !reply->value("publishers", Json{}).is_null()),
       .may_publish = reply->value("may_publish", Json{}) != false,
       .pass = pass_in(*reply),
       .input_schema = text_at(*reply, "input_schema"),

@@ -20,6 +20,8 @@ struct ChannelInfo {
   Ipv4 host;              ///< that port's address
   bool is_direct = false;
   bool has_journal = false;
+  /// Every appliance of its cluster has the same list of events, so a subscriber can change over.
+  bool has_one_list = false;
   bool may_publish = true;
   std::optional<std::uint64_t> pass;  ///< for a channel that takes only registered publishers
   // Of a derived channel.

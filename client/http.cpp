@@ -8,7 +8,7 @@
 #include <memory>
 #include <system_error>
 
-#include "plant/local_socket.h"
+#include "plant/link/local_socket.h"
 
 namespace penstock::client {
 namespace {

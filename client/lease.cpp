@@ -1,20 +1,21 @@
 #include "client/lease.h"
 
-#include <unistd.h>
-
 #include <condition_variable>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <tuple>
 
+#include "base/random.h"
 #include "client/os/process.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::client {
 
 Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, Wish wish, Watch watch) {
   std::unique_ptr<Lease> lease{new Lease{api, std::move(wish), std::move(watch)}};
-  if (const Outcome<> taken = lease->put({}, lease->wish_.from); !taken) return setback_of(taken);
+  lease->standing_ = lease->put({}, lease->wish_.from);
+  if (!lease->standing_ && (lease->standing_.error().is_refusal || !lease->wish_.is_patient)) {
+    return setback_of(lease->standing_);
+  }
   TRY_ASSIGN(lease->renewer_, start_thread(std::bind_front(&Lease::renew_until, lease.get())));
   return lease;
 }
@@ -23,7 +24,7 @@ Lease::Lease(ApiClient api, Wish wish, Watch watch)
     : api_{std::move(api)},
       wish_{std::move(wish)},
       watch_{std::move(watch)},
-      path_{fmt::format("/v1/leases/{}-{:08x}", getpid(), std::random_device{}())} {}
+      path_{"/v1/leases/" + random_name()} {}
 
 Lease::~Lease() {
   if (!renewer_.joinable()) return;

@@ -31,6 +31,7 @@ class Lease {
     bool is_direct = false;            ///< publishers are to send to it themselves
     /// Only for the first time, or a restart would bring the same events again.
     std::string from;
+    bool is_patient = false;  ///< an appliance that is down counts as one that has restarted
   };
 
   /// Returns once the subscription is in force.

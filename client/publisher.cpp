@@ -6,6 +6,7 @@
 #include <system_error>
 #include <tuple>
 
+#include "base/random.h"
 #include "client/os/datagram_socket.h"
 #include "client/os/doorbell.h"
 #include "client/os/process.h"
@@ -126,6 +127,11 @@ class Publisher::State {
     return {};
   }
 
+  void abandon() {
+    const Lock lock{mutex_};
+    refusal_ = Error{"the publisher has been abandoned"};
+  }
+
   /// Does not wait out a silence that has lasted for the timeout already.
   void close() {
     Lock lock{mutex_};
@@ -167,7 +173,7 @@ class Publisher::State {
   [[nodiscard]] Instant deadline() const { return std::min(sender_.deadline(), peers_.deadline()); }
 
   [[nodiscard]] Sender::Settings session_settings(bool is_durable) const {
-    return {.session = random_session(),
+    return {.session = random_id(),
             .channel = parts_.channel,
             .format = parts_.format->id(),
             .description = {parts_.format->bytes().begin(), parts_.format->bytes().end()},
@@ -320,6 +326,7 @@ class Publisher::State {
 
   /// On a thread of its own, since direct subscribers' replies cannot wait for a silent penstockd.
   void look_up(const std::stop_token& stop) {
+    parts_.api.turn_away();  // this one may answer, and yet be cut off from the channel's home
     const auto channel = locate_channel(parts_.api.within(kLookUpTimeout), parts_.channel, stop);
     const Lock lock{mutex_};
     parts_.doorbell.ring();
@@ -419,5 +426,6 @@ Outcome<> Publisher::publish_event(Bytes event) { return state_->publish_event(e
 bool Publisher::has_room() const { return state_->can_publish_now(); }
 Outcome<> Publisher::wait_for_room() { return state_->wait_for_room(); }
 Outcome<> Publisher::flush() { return state_->flush(); }
+void Publisher::abandon() { state_->abandon(); }
 
 }  // namespace penstock::client

@@ -38,6 +38,8 @@ class Publisher {
 
   /// Waits until the appliance has every event. Fails, once, if it dropped some as bad.
   Outcome<> flush();
+  /// Ends it, so that closing waits for nothing.
+  void abandon();
 
  private:
   class State;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "client/stream/causal_merge.h"
+#include "client/stream/failover.h"
 #include "client/stream/live_stream.h"
 #include "client/stream/queue_member.h"
 
@@ -87,6 +88,72 @@ Outcome<std::unique_ptr<Source>> open_queue(const ApiClient& api,
                            settings.from, std::move(target));
 }
 
+enum class Manner { kAlone, kCausal, kTracked };
+
+Outcome<std::unique_ptr<Source>> open_stream(const Appliance& appliance, const ChannelInfo& channel,
+                                             Subscriber::Settings settings, Target target,
+                                             Manner manner) {
+  if (settings.address.is_any()) {
+    TRY_ASSIGN(const Route route, route_to(channel.host));
+    settings.address = route.source;
+  }
+
+  if (manner == Manner::kAlone) target.workbench = workbench_for(appliance, channel, settings);
+  const bool runs_code = target.workbench != nullptr;
+  TRY_ASSIGN(auto stream, LiveStream::open(std::array{Subscriber::Line{{settings.address}, {}}},
+                                           std::move(target), {}));
+  if (manner == Manner::kAlone && can_be_direct(appliance, channel, settings))
+    TRY(stream->open_direct_line(settings.channel));
+  const plant::Subscription subscription{
+      .channel = settings.channel,
+      .filter = settings.filter,
+      .to = stream->endpoint(),
+      .options = {.framing = plant::Framing::kNative,
+                  .via = settings.via.empty() ? channel.via : settings.via,
+                  .follow = settings.follow,
+                  .include_status = settings.include_status,
+                  .flow = {.conflate = settings.conflate},
+                  .runs_code = runs_code,
+                  .is_paced = catches_up(settings),
+                  .is_causal = manner == Manner::kCausal,
+                  .member = settings.member,
+                  .is_tracked = manner == Manner::kTracked},
+      .has_snapshot = settings.has_snapshot};
+  if (const Outcome<> taken = stream->take_lease(*appliance.api(), subscription, settings.from);
+      !taken) {
+    return setback_of(taken);
+  }
+  return stream;
+}
+
+/// An appliance that is down is tried until it is up, and one that refuses is left out.
+Outcome<std::unique_ptr<Source>> open_at_each(const ApiClient& api, const ChannelInfo& channel,
+                                              const Subscriber::Settings& settings,
+                                              const Target& target) {
+  constexpr Duration kTimeToLocate = std::chrono::seconds{1};
+  constexpr Duration kTimeToSubscribe = std::chrono::seconds{5};
+  std::vector<std::unique_ptr<Source>> streams;
+  Outcome<> trouble;
+  for (const ApiClient& one : api.each()) {
+    const Outcome<ChannelInfo> there = locate_channel(one.within(kTimeToLocate), settings.channel);
+    ChannelInfo own = there.value_or(channel);
+    if (!there) own.via.clear();
+    Outcome<std::unique_ptr<Source>> stream =
+        open_stream(Appliance{one.within(there ? kTimeToSubscribe : kTimeToLocate)}, own, settings,
+                    target, Manner::kTracked);
+    if (!stream) trouble = setback_of(stream);
+    if (stream) streams.push_back(std::move(*stream));
+  }
+  if (std::ranges::none_of(streams,
+                           [](const auto& each) { return each->standing().has_value(); })) {
+    if (trouble) trouble = streams.front()->standing();
+    if (!trouble) return setback_of(trouble);
+  }
+  TRY_ASSIGN(std::unique_ptr<Source> failover,
+             Failover::of(std::move(streams), !settings.follow.empty()));
+  return failover;
+}
+
 Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
                                              Subscriber::Settings settings, bool is_causal) {
   const Outcome<ChannelInfo> channel = appliance.channel(settings.channel);
@@ -100,42 +167,25 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
     if (is_causal) return fail("a queue or a durable subscription cannot be in causal order");
     return open_queue(*appliance.api(), settings, std::move(target));
   }
-  if (settings.address.is_any()) {
-    TRY_ASSIGN(const Route route, route_to(channel->host));
-    settings.address = route.source;
-  }
-
-  if (!is_causal) target.workbench = workbench_for(appliance, *channel, settings);
-  const bool runs_code = target.workbench != nullptr;
-  TRY_ASSIGN(auto stream, LiveStream::open(std::array{Subscriber::Line{{settings.address}, {}}},
-                                           std::move(target), {}));
-  if (!is_causal && can_be_direct(appliance, *channel, settings))
-    TRY(stream->open_direct_line(settings.channel));
-  const plant::Subscription subscription{
-      .channel = settings.channel,
-      .filter = settings.filter,
-      .to = stream->endpoint(),
-      .options = {.framing = plant::Framing::kNative,
-                  .via = settings.via.empty() ? channel->via : settings.via,
-                  .follow = settings.follow,
-                  .include_status = settings.include_status,
-                  .flow = {.conflate = settings.conflate},
-                  .runs_code = runs_code,
-                  .is_paced = catches_up(settings),
-                  .is_causal = is_causal,
-                  .member = settings.member},
-      .has_snapshot = settings.has_snapshot};
-  if (const Outcome<> taken = stream->take_lease(*appliance.api(), subscription, settings.from);
-      !taken) {
-    return setback_of(taken);
-  }
-  return stream;
+  const ApiClient& api = *appliance.api();
+  const bool can_change_over = channel->has_one_list && !is_causal && !catches_up(settings) &&
+                               settings.conflate == Duration::zero() && settings.member.empty();
+  if (can_change_over && api.each().size() > 1)
+    return open_at_each(api, *channel, settings, target);
+  return open_stream(appliance, *channel, std::move(settings), std::move(target),
+                     is_causal ? Manner::kCausal : Manner::kAlone);
 }
 
 }  // namespace
 
-Outcome<Subscriber> Subscriber::open(const Appliance& appliance, Settings settings) {
-  Outcome<std::unique_ptr<Source>> source = open_source(appliance, std::move(settings), false);
+Outcome<Subscriber> Subscriber::open(const Appliance& appliance, const Settings& settings) {
+  Outcome<std::unique_ptr<Source>> source = open_source(appliance, settings, false);
+  // Only a channel's homes have its journal and its views.
+  const std::size_t addresses = appliance.api() ? appliance.api()->each().size() : 0;
+  for (std::size_t tries = 1; tries < addresses && !source && source.error().is_refusal; ++tries) {
+    appliance.api()->turn_away();
+    if (auto other = open_source(appliance, settings, false)) source = std::move(other);
+  }
   if (!source) return setback_of(source);
   return Subscriber{std::move(*source)};
 }

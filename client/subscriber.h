@@ -57,7 +57,7 @@ class Subscriber {
 
   /// Returns once the subscription is in force. Refuses a bad filter, and a format that the
   /// channel's schema does not fit.
-  static Outcome<Subscriber> open(const Appliance& appliance, Settings settings);
+  static Outcome<Subscriber> open(const Appliance& appliance, const Settings& settings);
   /// Delivers several channels' events in the order in which the appliance took them, so none comes
   /// before one that caused it.
   static Outcome<Subscriber> open_causal(const Appliance& appliance, std::vector<Settings> all);

@@ -6,8 +6,8 @@
 namespace penstock::config {
 namespace {
 
-constexpr std::array<std::string_view, 6> kTopLevelKeys{"version", "dataplane", "port",
-                                                        "api",     "groups",    "repairs"};
+constexpr std::array<std::string_view, 7> kTopLevelKeys{"version", "dataplane", "port",   "api",
+                                                        "groups",  "repairs",   "cluster"};
 
 Result<> check_version(const Value& version) {
   if (version.kind == Value::Kind::kInteger && version.number > kVersion) {
@@ -41,6 +41,9 @@ Result<Config> read_file(const Value& file) {
   }
   if (const Value* repairs = file.find("repairs")) {
     TRY_ASSIGN(config.repairs, read_repairs(*repairs));
+  }
+  if (const Value* cluster = file.find("cluster")) {
+    TRY_ASSIGN(config.cluster, read_cluster(*cluster));
   }
   return config;
 }

@@ -94,6 +94,8 @@ struct Dataplane {
   std::string journals;
   /// For each journal, the room for events that wait for the disk.
   std::size_t journal_buffer = std::size_t{64} << 20;
+  /// For each channel of a cluster, the room for events that other appliances may yet ask for.
+  std::size_t link_log = std::size_t{256} << 20;
 
   friend bool operator==(const Dataplane&, const Dataplane&) = default;
 };
@@ -131,6 +133,22 @@ struct Groups {
   friend bool operator==(const Groups&, const Groups&) = default;
 };
 
+/// How the appliance takes part in a cluster, once `--cluster` has it join one.
+struct Cluster {
+  std::string name;  ///< empty for the host's
+  /// Each channel's links use a UDP port from this one on, at the first port's address.
+  std::uint16_t link_port = 7600;
+  std::string prefix = "/penstock/";  ///< of its keys in etcd
+  /// How long it may be out of touch with etcd before the others take over its channels.
+  Duration lease = std::chrono::seconds{3};
+  // For an etcd that speaks TLS.
+  std::string ca_file;
+  std::string certificate_file;
+  std::string key_file;
+
+  friend bool operator==(const Cluster&, const Cluster&) = default;
+};
+
 /// The appliance's TOML file. The defaults need no root, hugepages or NIC.
 struct Config {
   Dataplane dataplane;
@@ -139,6 +157,7 @@ struct Config {
   Repairs repairs;
   std::optional<Api> api;
   Groups groups;
+  Cluster cluster;
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -54,6 +54,7 @@ constexpr auto kDataplaneKeys = std::to_array<Key<Dataplane>>({
   {"buffers",             [](auto& v, auto& to) { return v.read(to.buffers, 4096, 1 << 20); }},
   {"hugepages",           [](auto& v, auto& to) { return v.read(to.hugepages); }},
     {"journals",            read_journals},
+    {"link_log",            [](auto& v, auto& to) { return v.read_size(to.link_log, 1 << 20, std::size_t{64} << 30); }},
     {"journal_buffer",      [](auto& v, auto& to) { return v.read_size(to.journal_buffer, 1 << 20, std::size_t{16} << 30); }},
 });
 // clang-format on

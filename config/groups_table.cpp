@@ -1,4 +1,3 @@
-#include <charconv>
 
 #include "config/tables.h"
 
@@ -13,24 +12,19 @@ constexpr std::uint32_t kControlBlock = 0xE000;
 Result<> read_range(const Value& value, Groups& into) {
   std::string text;
   TRY(value.read_text(text, kMaxRange));
-  const std::size_t slash = std::min(text.find('/'), text.size() - 1);
-  const Result<Ipv4> first = parse_ipv4(std::string_view{text}.substr(0, slash));
-  unsigned length = 0;
-  const char* const end = text.data() + text.size();
-  if (!first || !first->is_multicast() ||
-      std::from_chars(&text[slash] + 1, end, length).ptr != end || length < kShortestPrefix ||
-      length > 32) {
+  const auto [first, length] = parse_subnet(text).value_or(Subnet{});
+  if (!first.is_multicast() || text.find('/') == std::string::npos || length < kShortestPrefix) {
     return value.refuse(
         "range must be multicast groups with a prefix of {} to 32 bits, as \"239.192.0.0/16\"",
         kShortestPrefix);
   }
-  into.first = *first;
+  into.first = first;
   into.count = std::uint32_t{1} << (32 - length);
-  if (first->value % into.count != 0) {
+  if (first.value % into.count != 0) {
     return value.refuse("a range of /{} starts at {}", length,
-                        to_string(Ipv4{first->value / into.count * into.count}));
+                        to_string(Ipv4{first.value / into.count * into.count}));
   }
-  if (first->value >> 16 == kControlBlock)
+  if (first.value >> 16 == kControlBlock)
     return value.refuse("the groups from 224.0.0.0 on are reserved for the network's own use");
   return {};
 }

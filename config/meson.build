@@ -3,6 +3,7 @@ config = declare_dependency(
     'config',
     files(
       'api_table.cpp',
+      'cluster_table.cpp',
       'config.cpp',
       'dataplane_table.cpp',
       'groups_table.cpp',

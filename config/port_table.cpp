@@ -1,7 +1,7 @@
 #include <cctype>
-#include <charconv>
 #include <filesystem>
 
+#include "base/number.h"
 #include "config/tables.h"
 
 namespace penstock::config {
@@ -76,8 +76,8 @@ Result<> read_address(const Value& value, Port& port) {
     if ((set_of(port.driver) & kWithNeighbours) == 0) return {};
     return value.refuse("address needs its network's prefix length, as \"{}/24\"", text);
   }
-  const auto [end, error] = std::from_chars(&text[slash] + 1, text.end(), port.prefix_length);
-  if (error == std::errc{} && end == text.end() && port.prefix_length - 1 < 32) return {};
+  port.prefix_length = number_in<unsigned>(text.substr(slash + 1)).value_or(0);
+  if (port.prefix_length - 1 < 32) return {};
   return value.refuse("the prefix length after '/' must be from 1 to 32");
 }
 

@@ -20,4 +20,6 @@ Result<Api> read_api(const Value& table);
 Result<Groups> read_groups(const Value& table);
 Result<Repairs> read_repairs(const Value& table);
 
+Result<Cluster> read_cluster(const Value& table);
+
 }  // namespace penstock::config

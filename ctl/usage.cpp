@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 
 #include "base/diagnostic.h"
+#include "base/number.h"
 #include "ctl/completion.h"
 #include "ctl/manual.h"
 #include "ctl/printable.h"
@@ -34,18 +34,14 @@ CLI::Option* add(CLI::App& app, const Flag& flag, const Reader& reader) {
 // CLI11's own conversion reads -1 as a huge count, and 010 as eight.
 template <typename Number>
 Result<Number> parse_number(std::string_view text) {
-  Number number{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  if (error == std::errc{} && end == last && std::isfinite(number)) return number;
+  if (const auto number = number_in<Number>(text); number && std::isfinite(*number)) return *number;
   return fail("'{}' is not a {}", text, std::is_integral_v<Number> ? "count" : "number");
 }
 
 template <typename T>
 CLI::Option* add(CLI::App& app, const Flag& flag, T* target) {
   if constexpr (std::is_assignable_v<T&, std::string>) {
-    const auto any_text = [](std::string_view text) { return Result<std::string>{text}; };
-    return add(app, flag, parsed(target, any_text));
+    return add(app, flag, parsed(target, as_given));
   } else {
     return add(app, flag, parsed(target, parse_number<typename T::value_type>));
   }

@@ -40,6 +40,8 @@ Reader each_parsed(std::vector<T>* target, Parse parse) {
       .repeats = true};
 }
 
+inline Result<std::string> as_given(std::string_view text) { return std::string{text}; }
+
 /// For a flag whose value can only be `word`.
 Reader only_word(bool* given, std::string word);
 

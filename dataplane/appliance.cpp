@@ -1,11 +1,10 @@
 #include "dataplane/appliance.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <mutex>
 #include <thread>
 
+#include "base/cores.h"
 #include "dataplane/runner.h"
 #include "dataplane/updater/updater.h"
 
@@ -29,11 +28,10 @@ bool sleeps_when_idle(const config::Config& config) {
 }
 
 /// TBB's threads inherit this, so no index is built on a worker's core while others are free.
-void leave_cores(const std::vector<unsigned>& taken) {
-  cpu_set_t cores{};
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
-  for (const unsigned core : taken) CPU_CLR(core, &cores);
-  if (CPU_COUNT(&cores) != 0) sched_setaffinity(0, sizeof cores, &cores);
+Result<> leave_cores(const std::vector<unsigned>& taken) {
+  std::vector<unsigned> rest = allowed_cores();
+  std::erase_if(rest, [&](unsigned core) { return std::ranges::count(taken, core) != 0; });
+  return run_on(rest);
 }
 
 class Appliance final : public plant::Service {
@@ -51,7 +49,7 @@ class Appliance final : public plant::Service {
       TRY_ASSIGN(std::unique_ptr<Runner> runner, Runner::start(*worker, settings));
       runners_.push_back(std::move(runner));
     }
-    leave_cores(cores);
+    TRY(leave_cores(cores));
     clerk_ = std::jthread{[this](const std::stop_token& stop) { do_chores(stop); }};
     linesman_ = std::jthread{[this](const std::stop_token& stop) { watch_links(stop); }};
     return {};
@@ -72,6 +70,12 @@ class Appliance final : public plant::Service {
     const Instant now = Clock::now();
     for (std::size_t worker = 0; worker < runners_.size(); ++worker) {
       runners_[worker]->meter().report(report.workers[worker].counters, now);
+      report.workers[worker].counters.push_back(
+          {"buffers_in_use", site_.network->pools(worker).in_use()});
+    }
+    for (std::size_t port = 0; port < report.ports.size(); ++port) {
+      report.ports[port].counters.push_back(
+          {"buffers_in_use", site_.network->receive_buffers_in_use(port)});
     }
     return report;
   }
@@ -132,7 +136,6 @@ class Appliance final : public plant::Service {
 }  // namespace
 
 Result<std::unique_ptr<plant::Service>> start(const config::Config& config) {
-  TRY(nic::start_dpdk(config));
   TRY_ASSIGN(std::unique_ptr<nic::Network> network, nic::Network::open(config));
   return start(config, std::move(network));
 }

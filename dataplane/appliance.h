@@ -4,7 +4,7 @@
 
 #include "base/result.h"
 #include "config/config.h"
-#include "plant/service.h"
+#include "plant/link/service.h"
 
 namespace penstock::nic {
 class Network;

@@ -6,8 +6,8 @@
 
 #include "config/config.h"
 #include "dataplane/appliance.h"
+#include "plant/link/server.h"
 #include "plant/process.h"
-#include "plant/server.h"
 #include "plant/state_folder.h"
 
 namespace penstock::dataplane {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/endpoint.h"
@@ -27,6 +28,8 @@ class Stage;
 struct StagePlan;
 class Stream;
 class Tap;
+class Trunk;
+struct TrunkPlan;
 
 /// The appliance's logical clock. A burst takes a stamp after it has come in and before it goes
 /// out, so whatever is published in answer to it has a higher one, on any channel.
@@ -95,12 +98,14 @@ struct ChannelPlan {
 };
 
 struct WorkerPlan {
-  /// A line of a channel, or else where the requests of a shard's subscribers come in.
+  /// A line of a channel, or else where the requests of a shard's subscribers come in, or the
+  /// packets of other appliances.
   struct Inlet {
     std::uint64_t address = 0;
     Channel* channel = nullptr;
     std::size_t line = 0;
     Shard* shard = nullptr;
+    Trunk* trunk = nullptr;
 
     static std::uint64_t address_of(std::size_t port, Endpoint endpoint) {
       return std::uint64_t{port} << 48 | endpoint.key();
@@ -128,6 +133,7 @@ struct WorkerPlan {
   // Of channels that have a journal.
   std::vector<Recorder*> recorders;
   std::vector<Shard*> journaled;
+  std::vector<std::pair<Trunk*, const TrunkPlan*>> trunks;  ///< of channels in a cluster
   bool is_fed_by_others = false;
   std::uint64_t epoch = 0;
 };

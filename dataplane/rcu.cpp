@@ -2,20 +2,10 @@
 
 #include <rte_rcu_qsbr.h>
 
-#include <new>
-
 namespace penstock::dataplane {
-namespace {
-
-constexpr std::align_val_t kAlignment{RTE_CACHE_LINE_SIZE};
-
-}  // namespace
-
-void Rcu::Free::operator()(rte_rcu_qsbr* state) const { ::operator delete(state, kAlignment); }
 
 Rcu::Rcu(unsigned workers)
-    : state_{static_cast<rte_rcu_qsbr*>(
-          ::operator new(rte_rcu_qsbr_get_memsize(workers), kAlignment))} {
+    : state_{nic::allocate_aligned<rte_rcu_qsbr>(rte_rcu_qsbr_get_memsize(workers))} {
   rte_rcu_qsbr_init(state_.get(), workers);
   // Workers stay online while they sleep, because they keep their plan between polls.
   for (unsigned worker = 0; worker < workers; ++worker) {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <memory>
+
+#include "nic/aligned_block.h"
 
 struct rte_rcu_qsbr;
 
@@ -20,11 +21,7 @@ class Rcu {
   void await_whole_polls(const std::function<void()>& nudge) const;
 
  private:
-  struct Free {
-    void operator()(rte_rcu_qsbr* state) const;
-  };
-
-  std::unique_ptr<rte_rcu_qsbr, Free> state_;
+  nic::AlignedBlock<rte_rcu_qsbr> state_;
 };
 
 }  // namespace penstock::dataplane

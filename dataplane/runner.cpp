@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cores.h"
 #include "config/config.h"
 #include "nic/network.h"
 
@@ -27,13 +28,7 @@ Result<std::unique_ptr<Runner>> Runner::start(Worker& worker, Settings settings)
   if (!alarm) return fail("cannot start a worker: {}", errno_text());
   std::unique_ptr<Runner> runner{new Runner{worker, settings.sleeps, std::move(alarm)}};
   pthread_setname_np(runner->thread_.native_handle(), "penstock-worker");
-  if (settings.core) {
-    cpu_set_t cores{};
-    CPU_SET(*settings.core, &cores);
-    if (pthread_setaffinity_np(runner->thread_.native_handle(), sizeof cores, &cores) != 0) {
-      return fail("cannot run a worker on core {}: this process may not use it", *settings.core);
-    }
-  }
+  if (settings.core) TRY(run_on({*settings.core}, runner->thread_.native_handle()));
   return runner;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dataplane/cluster/trunk.h"
 #include "dataplane/graph/derived_channel.h"
 
 namespace penstock::dataplane {
@@ -37,6 +38,7 @@ bool Worker::poll(Instant now) {
   for (Tap* tap : plan_->taps) has_input |= tap->poll(now);
   for (Channel* channel : plan_->listening) channel->run_timers(now);
   bool is_busy = false;
+  for (const auto& [trunk, plan] : plan_->trunks) is_busy |= trunk->deliver(now);
   for (const auto [stage, plan, channel] : plan_->derivations) {
     is_busy |= stage != nullptr ? stage->poll(*plan, now, has_input) : channel->poll(now);
   }
@@ -44,7 +46,8 @@ bool Worker::poll(Instant now) {
 
   // A lone packet after a silence is seldom followed at once, so its output awaits no second look.
   const bool was_silent = !std::exchange(had_input_, has_input);
-  if (!has_input || (was_silent && packets_.value() == packets_before + 1)) {
+  const bool is_lone = was_silent && packets_.value() == packets_before + 1;
+  if (!has_input || is_lone) {
     outbox_.send_all();
   } else {
     outbox_.send_due(now);
@@ -53,6 +56,8 @@ bool Worker::poll(Instant now) {
     channel->acknowledge();
     if (Mirror* mirror = channel->mirror().get()) mirror->publish();
   }
+  for (const auto& [trunk, plan] : plan_->trunks)
+    is_busy |= trunk->send(has_input && !is_lone, now);
   is_busy |= pacer_.run(now);
   is_busy |= !flush();
   if (!requests_.empty()) {
@@ -93,9 +98,13 @@ bool Worker::receive(std::size_t port, Instant now) {
       no_channel_.add();
     } else if (inlet->channel != nullptr) [[likely]] {
       inlet->channel->accept(datagram, inlet->line, now);
+    } else if (inlet->trunk != nullptr) {
+      inlet->trunk->accept(datagram, now);
     } else {
       if (requests_.size() < kMaxRequestsInPoll) {
         requests_.push_back({&datagram, port, inlet->shard});
+      } else {
+        dropped_requests_.add();
       }
       ++requests;
     }
@@ -118,6 +127,7 @@ void Worker::take_up(const WorkerPlan& plan, Instant now) {
   if (loses_streams) outbox_.send_all();  // so that it holds none that is about to go
   for (const auto [channel, new_plan] : plan.channels) channel->take_up(*new_plan, now);
   for (Channel* channel : plan.listening) channel->fanout().feed().epoch = plan.epoch;
+  for (const auto& [trunk, new_plan] : plan.trunks) trunk->take_up(*new_plan);
   plan_ = &plan;
 }
 
@@ -128,6 +138,7 @@ Instant Worker::deadline() const {
   for (const auto [stage, plan, channel] : plan_->derivations) {
     if (channel != nullptr) earliest = std::min(earliest, channel->deadline());
   }
+  for (const auto& [trunk, plan] : plan_->trunks) earliest = std::min(earliest, trunk->deadline());
   // The journal's reader cannot wake it.
   for (const Shard* shard : plan_->journaled) {
     if (shard->awaits_journal()) earliest = std::min(earliest, polled_at_ + kWaitForJournal);
@@ -143,7 +154,8 @@ void Worker::publish(const WorkerPlan& plan) {
 Readings Worker::readings() const {
   return {{"packets", packets_.value()},
           {"bursts", bursts_.value()},
-          {"no_channel", no_channel_.value()}};
+          {"no_channel", no_channel_.value()},
+          {"dropped_requests", dropped_requests_.value()}};
 }
 
 }  // namespace penstock::dataplane

@@ -72,6 +72,7 @@ class alignas(kCacheLine) Worker {
   Counter bursts_;
   Counter packets_;
   Counter no_channel_;
+  Counter dropped_requests_;
 };
 
 }  // namespace penstock::dataplane

@@ -38,9 +38,9 @@ int main(void) {
   penstock_publisher_close(publisher);
 
   const penstock_delivery* next;
-  for (int left = 2; left > 0 && checked(penstock_next(subscriber, -1, &next)) == PENSTOCK_OK;) {
+  for (int left = 2; left > 0 && checked(penstock_poll(subscriber, -1, &next)) == PENSTOCK_OK;) {
     if (next->kind != PENSTOCK_EVENT) {
-      fprintf(stderr, "%s\n", next->notice);
+      fprintf(stderr, "%s\n", next->message);
       continue;
     }
     const md_Quote* quote = next->event;

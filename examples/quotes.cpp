@@ -42,7 +42,7 @@ int main() try {
         std::cout << offer.symbol.view() << " offered at " << offer.price.to_double() << '\n';
         return --left > 0;
       },
-      [](const penstock::Delivery<Price>& news) { std::cerr << news.notice << '\n'; });
+      [](const penstock::Delivery<Price>& news) { std::cerr << news.message << '\n'; });
 } catch (const penstock::Exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,6 @@
 #include "loadgen/command_line.h"
 
-#include <charconv>
+#include "base/number.h"
 
 namespace penstock::loadgen {
 namespace {
@@ -13,10 +13,9 @@ Result<Duration> parse_trial_duration(std::string_view text) {
 }
 
 Result<double> parse_resolution(std::string_view text) {
-  const char* last = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
-  double percent = 0;
-  const auto [end, error] = std::from_chars(text.data(), last, percent);
-  if (error == std::errc{} && end == last && percent >= 0.1 && percent <= 50) return percent / 100;
+  const std::string_view digits = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+  const double percent = number_in<double>(digits).value_or(0);
+  if (percent >= 0.1 && percent <= 50) return percent / 100;
   return fail("'{}' is not a percentage from 0.1 to 50", text);
 }
 
@@ -31,7 +30,7 @@ Result<std::string> parse_name(std::string_view text) {
 ctl::Usage usage_of(Options& options) {
   Settings& settings = options.settings;
   std::vector<ctl::Flag> flags{
-      {"--appliance", "ADDRESS", ctl::parsed(&settings.appliance, parse_name),
+      {"--socket", "ADDRESS", ctl::parsed(&settings.appliance, parse_name),
        "A running penstockd's ctl.sock, or HOST:PORT with PENSTOCK_TOKEN set (default: start a "
        "private one on memif)"},
       {"--via", "PORTNAME", &settings.via, "The appliance's port to use (default: its first)"},
@@ -47,7 +46,7 @@ ctl::Usage usage_of(Options& options) {
                      knob.word_for_zero.empty() ? "N" : fmt::format("N|{}", knob.word_for_zero),
                      ctl::Reader{set},
                      fmt::format("{}; {} to {}", knob.help, knob.least, knob.most)});
-    if (knob.value == &Settings::mtu) flags.back().excludes = {"--appliance"};
+    if (knob.value == &Settings::mtu) flags.back().excludes = {"--socket"};
   }
   flags.insert(
       flags.end(),
@@ -65,17 +64,17 @@ ctl::Usage usage_of(Options& options) {
           .examples = {"penstock-load --html load.html",
                        "penstock-load --rate 5M --burst 64 --duration 10s",
                        "penstock-load --sweep subscriptions=1,1k,100k --json -",
-                       "penstock-load --config nic.toml --appliance 10.1.0.1:7400 --via feed"}};
+                       "penstock-load --config nic.toml --socket 10.1.0.1:7400 --via feed"}};
 }
 
 Result<std::vector<Settings>> plan_runs(const Options& options, unsigned mtu) {
   Settings given = options.settings;
   const Knob* swept = options.sweep.knob;
   if (given.appliance.empty()) {
-    if (options.config || !given.via.empty()) return fail("--config and --via need --appliance");
+    if (options.config || !given.via.empty()) return fail("--config and --via need --socket");
   } else {
     if (swept != nullptr && swept->value == &Settings::mtu) {
-      return fail("with --appliance, the MTU is that of --config, and cannot be swept");
+      return fail("with --socket, the MTU is that of --config, and cannot be swept");
     }
     given.mtu = mtu;
   }

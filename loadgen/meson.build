@@ -22,7 +22,6 @@ loadgen = declare_dependency(
       'report/tables.cpp',
       'report/text.cpp',
       'rig/channel.cpp',
-      'rig/cores.cpp',
       'rig/private_appliance.cpp',
       'rig/tester.cpp',
       'run.cpp',

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "base/cores.h"
 #include "loadgen/rig/private_appliance.h"
 #include "loadgen/rig/tester.h"
 #include "nic/network.h"

@@ -7,8 +7,8 @@
 #include "base/result.h"
 #include "config/config.h"
 #include "loadgen/measure/findings.h"
-#include "loadgen/rig/cores.h"
 #include "loadgen/rig/interruption.h"
+#include "loadgen/rig/placement.h"
 #include "loadgen/settings.h"
 
 namespace penstock::loadgen {

@@ -123,9 +123,6 @@ Result<Settings> settle(Settings settings) {
   return settings;
 }
 
-std::size_t max_payload_of(const Settings& settings) {
-  constexpr std::size_t kIpAndUdpHeaders = 28;
-  return settings.mtu - kIpAndUdpHeaders;
-}
+std::size_t max_payload_of(const Settings& settings) { return settings.mtu - kIpAndUdpHeaders; }
 
 }  // namespace penstock::loadgen

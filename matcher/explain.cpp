@@ -156,7 +156,9 @@ class Explainer {
     const std::string name = name_of(column);
     const KeySet others = keys.complement();
     if (others.empty()) return fmt::format("has({})", name);
-    const bool is_by_others = !keys.is_list() && others.size() == others.intervals().size();
+    const bool is_by_others = numbers_words(*filter_.schema, column)
+                                  ? keys.contains(kOtherWord)
+                                  : !keys.is_list() && others.size() == others.intervals().size();
     const std::span<const Interval> intervals = (is_by_others ? others : keys).intervals();
 
     std::vector<std::string> parts;

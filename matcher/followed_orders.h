@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/zeroed_array.h"
 #include "matcher/burst.h"
 
@@ -63,7 +64,7 @@ class FollowedOrders {
 
   /// Order numbers come in strides, so the bucket is taken from the top of a product.
   [[nodiscard]] Link& head_of(std::uint64_t order) const {
-    return heads_[order * 0x9E37'79B9'7F4A'7C15U >> hash_shift_];
+    return heads_[order * kGoldenSpread >> hash_shift_];
   }
 
   void push(Link& list, Link at) {

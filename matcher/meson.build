@@ -12,6 +12,7 @@ language = declare_dependency(
   link_with: static_library(
     'language',
     files(
+      'covering.cpp',
       'event_reader.cpp',
       'language/digest.cpp',
       'language/evaluator.cpp',

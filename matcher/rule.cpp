@@ -13,10 +13,6 @@ using schemas::Presence;
 using schemas::Role;
 using schemas::Schema;
 
-bool is_looked_up(const Schema& schema, FieldId field) {
-  return schema.lookup && field == schema.lookup->field;
-}
-
 Key key_of_label(const schemas::Field& discriminator, std::int64_t label) {
   if (discriminator.kind != schemas::Field::Kind::kText)
     return key_of_integer(discriminator, label);
@@ -43,7 +39,7 @@ Result<> check_follow(const Filter& filter, std::string_view name) {
 std::vector<Term> status_terms(const Filter& filter, Presence looked_up) {
   const Schema& schema = *filter.schema;
   const auto presence = [&](FieldId field) {
-    if (is_looked_up(schema, field)) return looked_up;
+    if (schema.is_looked_up(field)) return looked_up;
     return schema.fields[field].is_always_there ? Presence::kPresent : Presence::kVaries;
   };
   return normalise(filter, {.sight = Sight::kIdentity, .presence = presence});
@@ -99,7 +95,7 @@ bool can_match(const Filter& filter, const Layout& layout) {
   const Premise premise{.presence =
                             [&](FieldId field) {
                               const Presence presence = layout.presence(field);
-                              if (presence == Presence::kAbsent && !is_looked_up(schema, field))
+                              if (presence == Presence::kAbsent && !schema.is_looked_up(field))
                                 return presence;
                               const bool is_sure = presence == Presence::kPresent &&
                                                    schema.fields[field].index_count == 0;

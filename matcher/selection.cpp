@@ -44,6 +44,7 @@ tl::expected<std::vector<Selection::Ticket>, Refusal> Selection::add(
   }
   if (outcome) return tickets;
   for (const Ticket ticket : tickets) remove(ticket);
+  for (Shard& shard : shards_) shard.index->drop_uncompiled_patterns();
   return tl::unexpected{std::move(outcome.error())};
 }
 

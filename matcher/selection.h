@@ -65,6 +65,7 @@ class Selection {
   void open(TargetId target, bool follows);
   void close(TargetId target) { open(target, false); }
   /// Adds all, or else none. Compiles in parallel, and waits for any new regular expressions.
+  /// A refusal leaves patterns known but not compiled, so commit before adding any again.
   tl::expected<std::vector<Ticket>, Refusal> add(std::span<const Request> requests);
   void remove(Ticket ticket);
   /// Lets it match the events of another format than the schema's own.

@@ -16,6 +16,7 @@ Selector::Selector(const Selection& selection, std::size_t shard)
       search_{std::make_unique<Search>(*shard_.index, selection.settings_.filters)},
       orders_{selection.settings_.orders},
       last_claimed_{selection.settings_.targets},
+      fresh_starts_{selection.settings_.targets},
       popular_rules_{selection.settings_.filters},
       slices_{selection.settings_.targets} {}
 
@@ -59,7 +60,7 @@ void Selector::forget() {
 bool Selector::adopt(TargetId target, std::uint64_t order, std::optional<std::uint64_t> quantity) {
   orders_.update(order, [&](const FollowedOrders::Record& each) { return each.target != target; });
   const bool has_room =
-      !quantity || orders_.insert({order, *quantity, target, targets_[target].generation});
+      !quantity || orders_.insert({order, *quantity, target, generation_of(target)});
   followed_count_.set(orders_.size());
   return has_room;
 }
@@ -99,7 +100,7 @@ bool Selector::admit_follower(Match match) {
   if (orders_.insert({.order = event.bits(event.layout->id, cycle_.id),
                       .quantity = event.bits(event.layout->quantity, cycle_.quantity),
                       .target = match.target,
-                      .generation = targets_[match.target].generation})) {
+                      .generation = generation_of(match.target)})) {
     return true;
   }
   flush();
@@ -126,7 +127,7 @@ void Selector::follow(std::uint32_t position) {
 
   const std::uint64_t quantity = event.bits(event.layout->quantity, cycle_.quantity);
   orders_.update(order, [&](FollowedOrders::Record& record) {
-    if (targets_[record.target].generation != record.generation) return false;
+    if (generation_of(record.target) != record.generation) return false;
     emit({position, record.target});
     record.order = next;
     record.quantity =

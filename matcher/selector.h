@@ -53,6 +53,8 @@ class Selector {
 
   /// Starts afresh, as a new session must.
   void forget();
+  /// The target follows none of its orders any longer.
+  void forget(TargetId target) { ++fresh_starts_[target]; }
 
   /// Has a target follow an order whose add it got some other way, or with no quantity follow it no
   /// longer. Returns false if there is no room.
@@ -75,6 +77,10 @@ class Selector {
   void follow(std::uint32_t position);
   void emit(Match match);
   void flush();
+  /// It only rises, so the records of an earlier one never come back into force.
+  [[nodiscard]] std::uint32_t generation_of(TargetId target) const {
+    return targets_[target].generation + fresh_starts_[target];
+  }
 
   const Selection::Shard& shard_;
   const Selection::Target* targets_;
@@ -83,6 +89,7 @@ class Selector {
   FollowedOrders orders_;
   /// For each target, the last event that it got, counted from 1 over all bursts.
   ZeroedArray<std::uint64_t> last_claimed_;
+  ZeroedArray<std::uint32_t> fresh_starts_;
   std::uint64_t burst_start_ = 1;
   Counter followed_count_;
   Slices popular_rules_;

@@ -8,7 +8,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <tuple>
 
+#include "base/cores.h"
 #include "nic/network.h"
 #include "nic/sizing.h"
 
@@ -23,7 +25,6 @@ constexpr std::size_t kMinMemory = std::size_t{1} << 30;
 class BorrowedThread {
  public:
   BorrowedThread() {
-    sched_getaffinity(0, sizeof cores_, &cores_);
     sigset_t all;
     sigfillset(&all);
     sigdelset(&all, SIGBUS);  // how DPDK learns that hugepages have run out
@@ -32,12 +33,12 @@ class BorrowedThread {
   BorrowedThread(const BorrowedThread&) = delete;
   BorrowedThread& operator=(const BorrowedThread&) = delete;
   ~BorrowedThread() {
-    sched_setaffinity(0, sizeof cores_, &cores_);
+    std::ignore = run_on(cores_);
     pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
   }
 
  private:
-  cpu_set_t cores_{};
+  std::vector<unsigned> cores_ = allowed_cores();
   sigset_t signals_{};
 };
 

@@ -27,6 +27,16 @@ Result<std::unique_ptr<Network>> Network::open(const config::Config& config) {
   return network;
 }
 
+Result<std::unique_ptr<Network>> Network::around(const config::Config& config,
+                                                 std::unique_ptr<Device> device) {
+  auto network = std::make_unique<Network>();
+  TRY_ASSIGN(network->pools_.emplace_back(), Pools::make(send_pool_shape(config)));
+  TRY_ASSIGN(network->ports_.emplace_back(),
+             Result<std::unique_ptr<Port>>{
+                 make_ethernet_port(config.ports.front(), std::move(device), network->pools_)});
+  return network;
+}
+
 void Network::check_links() {
   for (const std::unique_ptr<Port>& port : ports_) port->check_link();
 }
@@ -46,10 +56,14 @@ Result<std::unique_ptr<Port>> Network::open_port(const config::Port& settings) {
   return make_ethernet_port(settings, std::move(device), pools_);
 }
 
+std::size_t Network::receive_buffers_in_use(std::size_t port) const {
+  return port < receive_pools_.size() ? rte_mempool_in_use_count(receive_pools_[port].get()) : 0;
+}
+
 std::size_t Network::mbufs_in_use() const {
   std::size_t total = 0;
   for (const Pools& pools : pools_) total += pools.in_use();
-  for (const Mempool& pool : receive_pools_) total += rte_mempool_in_use_count(pool.get());
+  for (std::size_t port = 0; port < ports_.size(); ++port) total += receive_buffers_in_use(port);
   return total;
 }
 

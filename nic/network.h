@@ -11,6 +11,7 @@
 
 namespace penstock::nic {
 
+class Device;
 class RingPeer;
 
 /// Starts DPDK, once for a process. The calling thread keeps the cores that it had.
@@ -35,6 +36,10 @@ class Network {
   /// Starts DPDK if nobody has.
   static Result<std::unique_ptr<Network>> open(const config::Config& config);
 
+  /// With one port, on a device that is not DPDK's. That has only 32, and a simulation needs more.
+  static Result<std::unique_ptr<Network>> around(const config::Config& config,
+                                                 std::unique_ptr<Device> device);
+
   Network();
   ~Network();
 
@@ -48,6 +53,7 @@ class Network {
   /// The far end of a `ring` port.
   RingPeer& ring_peer(std::size_t index) { return *ring_peers_[index]; }
 
+  [[nodiscard]] std::size_t receive_buffers_in_use(std::size_t port) const;
   /// Mbufs that are out of any pool, receive pools included.
   [[nodiscard]] std::size_t mbufs_in_use() const;
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "base/endpoint.h"
 #include "config/config.h"
 #include "nic/mempool.h"
 
@@ -19,7 +20,6 @@ inline constexpr unsigned kHandOver = 2048;
 /// The most packets that one worker keeps while the device is busy.
 inline constexpr std::size_t kMaxBacklog = 4096;
 
-inline constexpr std::size_t kIpAndUdpHeaders = 28;
 inline constexpr std::size_t kMaxLinkHeader = 18;  ///< Ethernet, with a VLAN tag
 
 PoolShape send_pool_shape(const config::Config& config);

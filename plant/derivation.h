@@ -51,7 +51,7 @@ struct Derivation {
   Placement at = Placement::kAppliance;
   bool is_paused = false;
   std::optional<unsigned> worker;  ///< for its code, if not the one that has its streams
-  std::uint64_t max_queue = kQueueSizes.usual;  ///< in bytes, for each source
+  std::uint64_t max_queue_size = kQueueSizes.usual;  ///< in bytes, for each source
 
   // The control process works these out.
   bool has_output = false;  ///< the code makes events of the channel's schema, or else only filters

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <span>
+#include <tuple>
 
 namespace penstock::plant {
 
@@ -48,6 +49,44 @@ Result<Publishers> parse_publishers(std::string_view text) {
     if (to_string(each) == text) return each;
   }
   return fail("expected anyone or registered, not '{}'", text);
+}
+
+Channel Channel::as_run_here() const {
+  Channel own = *this;
+  if (!route) return own;
+  if (!route->has_lines) {
+    own.listen.clear();
+    own.via.clear();
+    own.via_b.reset();
+    own.recover_from.reset();
+  }
+  if (!route->is_home) {
+    own.derived.reset();
+    own.journal.reset();
+  }
+  return own;
+}
+
+bool Channel::can_become(Channel other) const {
+  if (derived && other.derived) other.derived = derived;
+  if (journal && other.journal) other.journal = journal;
+  other.admission = admission;
+  if (cluster && other.cluster && route && other.route) {
+    const auto fixed_parts = [](const Channel& each) {
+      const Route& own = each.route.value();
+      // Any appliance can come to lead a channel that takes publishers.
+      return std::tuple{each.cluster.value().id,
+                        each.cluster.value().routing,
+                        own.self,
+                        own.listen,
+                        own.key,
+                        own.is_home || own.takes_publishers};
+    };
+    if (fixed_parts(*this) != fixed_parts(other)) return false;
+    other.cluster = cluster;
+    other.route = route;
+  }
+  return other == *this;
 }
 
 Result<Place> parse_place(std::string_view text) {

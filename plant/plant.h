@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/endpoint.h"
 #include "base/result.h"
+#include "plant/cluster.h"
 #include "plant/derivation.h"
 #include "plant/journaling.h"
 
@@ -89,11 +90,20 @@ struct Channel {
   std::optional<Derivation> derived;
   Admission admission;
   std::optional<Journaling> journal;
+  // In a cluster.
+  std::optional<Spread> cluster;
+  std::optional<Route> route;
 
+  /// Whether its feed, its code and its journal are on other appliances than this.
+  [[nodiscard]] bool is_replica() const { return route && !route->is_home; }
+  /// Without the parts that are for other appliances.
+  [[nodiscard]] Channel as_run_here() const;
+  /// Whether a data plane that runs it can go over to the other under its streams.
+  [[nodiscard]] bool can_become(Channel other) const;
   [[nodiscard]] bool takes_publishers() const { return framing == Framing::kNative && !derived; }
   /// Of a derived one: whether it must run even with no subscriber.
   [[nodiscard]] bool is_restless() const {
-    return derived->has_state || derived->is_paused || journal;
+    return derived->has_state || derived->is_paused || journal || cluster;
   }
   [[nodiscard]] bool derives_from(std::string_view source) const;
 
@@ -107,7 +117,7 @@ std::vector<const Channel*> sources_first(const std::vector<const Channel*>& cha
 struct Flow {
   std::uint64_t rate = 0;  ///< events a second; 0 for no limit
   unsigned priority = 0;
-  std::uint64_t queue = 100'000;  ///< events
+  std::uint64_t max_queue = 100'000;  ///< events
   OnFull on_full = OnFull::kDrop;
   Duration conflate{0};
 
@@ -133,10 +143,13 @@ struct StreamOptions {
   bool runs_code = false;  ///< its subscriber can run a derived channel's code, and its own filter
 
   // Only a lease has these.
-  bool is_paced = false;   ///< its subscriber says how far it has read a replay
-  bool is_causal = false;  ///< it has stamps, by which its subscriber merges it with others
-  std::string member;      ///< its subscriber's name in the channel's views; empty for none
+  bool is_paced = false;    ///< its subscriber says how far it has read a replay
+  bool is_causal = false;   ///< it has stamps, by which its subscriber merges it with others
+  std::string member;       ///< its subscriber's name in the channel's views; empty for none
+  bool is_tracked = false;  ///< it has places, by which its subscriber turns to another appliance
 
+  /// Conflation goes by what the code makes, so that must run first.
+  [[nodiscard]] bool can_be_left_code() const { return runs_code && !flow.may_conflate(); }
   /// Whether it has something to say even while its channel is in no session.
   [[nodiscard]] bool is_always_open() const { return is_causal || !member.empty(); }
 
@@ -209,9 +222,10 @@ struct Change {
   /// cancel what is booked for them, from this event of the running session on.
   std::optional<std::uint64_t> only_cancels_from;
   std::vector<Change> booked;            ///< in their order, for the channels that it adds
-  std::vector<Channel> revise_channels;  ///< with another derivation, admission or retention
+  std::vector<Channel> revise_channels;  ///< with another derivation, admission, retention or route
   std::vector<Rewind> rewinds;
   bool are_lapsed = false;  ///< the leases that it removes have run out
+  std::vector<Interests> interests;
 
   /// The names of those that it puts or removes.
   [[nodiscard]] std::set<std::string_view> subscriptions() const;

@@ -6,8 +6,8 @@
 
 #include <cerrno>
 #include <csignal>
-#include <fstream>
 
+#include "base/files.h"
 #include "config/config.h"
 
 namespace penstock::plant {
@@ -58,12 +58,7 @@ Result<FileDescriptor> catch_stop_signals() {
 }
 
 Result<std::string> read_config_file(const std::filesystem::path& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text(config::kMaxFileSize + 1, '\0');
-  if (!file || file.read(text.data(), std::ssize(text)).bad()) {
-    return fail("cannot read {}: {}", path.string(), errno_text());
-  }
-  return text.substr(0, static_cast<std::size_t>(file.gcount()));
+  return read_start_of(path, config::kMaxFileSize + 1);
 }
 
 }  // namespace penstock::plant

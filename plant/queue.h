@@ -71,8 +71,8 @@ struct QueueRecord {
   void append_to(std::string& answer, Bytes bytes = {}) const {
     QueueRecord own = *this;
     own.size = static_cast<std::uint32_t>(bytes.size());
-    answer.append(text_of(std::as_bytes(std::span{&own, 1}))).append(text_of(bytes));
-    answer.resize((answer.size() + 7) / 8 * 8);
+    answer.append(text_of(bytes_in(own))).append(text_of(bytes));
+    answer.resize(padded(answer.size()));
   }
 };
 static_assert(sizeof(QueueRecord) == 32 && std::endian::native == std::endian::little);

@@ -7,6 +7,7 @@
 
 #include "base/counter.h"
 #include "base/endpoint.h"
+#include "plant/cluster.h"
 
 namespace penstock::plant {
 
@@ -46,6 +47,7 @@ struct ChannelReport {
   std::optional<JournalReport> journal;
   std::uint64_t view = 0;  ///< the number of the latest
   std::vector<std::string> members;
+  std::optional<TrunkReport> trunk;  ///< in a cluster
 
   [[nodiscard]] bool is_in_session() const { return state == "live" || state == "stale"; }
 };

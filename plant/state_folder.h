@@ -31,6 +31,7 @@ class StateFolder {
     return configured.empty() ? root_ / "journals" : configured;
   }
   [[nodiscard]] Path queues() const { return root_ / "queues.db"; }
+  [[nodiscard]] Path cluster_papers() const { return root_ / "cluster.json"; }
   [[nodiscard]] Path control_lock() const { return root_ / "ctl.lock"; }
   [[nodiscard]] Path control_socket() const { return root_ / "ctl.sock"; }
   [[nodiscard]] Path dataplane_lock() const { return root_ / "dataplane.lock"; }

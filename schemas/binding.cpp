@@ -152,8 +152,7 @@ class LayoutMaker {
   }
 
   [[nodiscard]] std::uint32_t end_of(const ndr::Member& member) const {
-    return std::max(member.offset + binding_.format->type(member.type).size,
-                    member.presence ? *member.presence + 1 : 0);
+    return ndr::end_of(*binding_.format, member);
   }
 
   /// Where the members that are sure to be there end, leaving out those past `limit`.

@@ -53,6 +53,11 @@ struct Binding {
   /// The layout that an event's type calls for, judged from its first bytes. Null if the type is
   /// unknown or they don't reach it.
   [[nodiscard]] const Layout* declared_layout(Bytes start) const;
+  /// That layout's size, or 0.
+  [[nodiscard]] std::size_t declared_size(Bytes start) const {
+    const Layout* layout = declared_layout(start);
+    return layout != nullptr ? layout->size : 0;
+  }
 
   /// The layout to read an event by, or null if `ndr::check` refuses it. But in the schema's own
   /// flat format, an event of an unknown type is good, with the common fields that fit in it.

@@ -14,9 +14,15 @@ constexpr std::string_view kIexTops =
 constexpr std::string_view kItch50 =
 #include "itch50.idl.inc"
     ;
+constexpr std::string_view kArray =
+#include "array.idl.inc"
+    ;
+constexpr std::string_view kFile =
+#include "file.idl.inc"
+    ;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kTexts{
-    {{"itch50", kItch50}, {"iex_tops", kIexTops}}};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTexts{
+    {{"itch50", kItch50}, {"iex_tops", kIexTops}, {"array", kArray}, {"file", kFile}}};
 
 Result<SchemaPtr> load(std::string_view name, std::string_view text) {
   TRY_ASSIGN(const auto document, idl::Document::parse(text, fmt::format("{}.idl", name)));

@@ -60,6 +60,7 @@ struct Path {
 };
 
 /// Reads a time field as a clock in its zone would, in ticks after midnight.
+/// Its ticks must make up a second.
 class TimeOfDay {
  public:
   explicit TimeOfDay(const Field& field)

@@ -20,6 +20,7 @@ using idl::Role;
 constexpr bool refers_to_order(Role role) {
   return role == Role::kReduces || role == Role::kCloses || role == Role::kReplaces;
 }
+constexpr bool concerns_order(Role role) { return role == Role::kOpens || refers_to_order(role); }
 
 struct Binding;
 struct Source;
@@ -69,7 +70,7 @@ struct Slot {
   /// As `ndr::Value::integer`.
   [[nodiscard]] Int128 integer(Bytes event) const {
     const std::uint64_t value = bits(event);
-    if (type->kind == ndr::Kind::kUnsigned) return value;
+    if (type->kind == ndr::Kind::kUnsigned || type->kind == ndr::Kind::kText) return value;
     if (type->kind == ndr::Kind::kBoolean) return value != 0 ? 1 : 0;
     const std::uint64_t sign = mask / 2 + 1;
     return static_cast<std::int64_t>((value ^ sign) - sign);

@@ -43,6 +43,17 @@ void add_message_types(Schema& schema, const Declaration& declaration) {
   }
 }
 
+/// In the order in which they are written, at any depth.
+FieldId first_time(const Schema& schema, FieldId parent) {
+  for (const FieldId id : schema.members_of(parent)) {
+    const Field& field = schema.fields[id];
+    if (field.index_count != 0 || field.is_mixed) continue;
+    const FieldId found = field.tick != Duration::zero() ? id : first_time(schema, id);
+    if (found != kNoField) return found;
+  }
+  return kNoField;
+}
+
 /// Finds the fields that one annotation names.
 struct Annotation {
   const Schema& schema;
@@ -103,10 +114,7 @@ bool can_play_its_role(const Layout& layout, const std::optional<LifeCycle>& cyc
 Result<> add_meaning(Schema& schema, const Declaration& declaration) {
   for (const std::string& key : schema.keys) TRY(add_key(schema, key));
   add_message_types(schema, declaration);
-  const auto time = std::ranges::find_if(schema.fields, [](const Field& field) {
-    return field.tick != Duration::zero() && field.index_count == 0 && !field.is_mixed;
-  });
-  if (time != schema.fields.end()) schema.time = static_cast<FieldId>(time - schema.fields.begin());
+  schema.time = first_time(schema, kNoField);
   if (declaration.lookup) {
     TRY_ASSIGN(schema.lookup, read_lookup(schema, *declaration.lookup));
   }
@@ -119,10 +127,15 @@ Result<> add_meaning(Schema& schema, const Declaration& declaration) {
 Result<> check_roles(const Schema& schema, const Declaration& declaration) {
   for (const Layout& layout : schema.declared->layouts) {
     if (can_play_its_role(layout, schema.life_cycle)) continue;
+    const auto is_default = [](const MessageType& each) { return each.labels.empty(); };
+    const auto fallback = std::ranges::find_if(declaration.message_types, is_default);
     const bool is_listed = layout.index < schema.message_types.size();
-    return fail("{}: the role of '{}' needs a @life_cycle, and its fields",
-                declaration.life_cycle ? declaration.life_cycle->place : schema.name,
-                is_listed ? schema.message_types[layout.index].name : "default");
+    const MessageType type = is_listed ? schema.message_types[layout.index]
+                             : fallback != declaration.message_types.end()
+                                 ? *fallback
+                                 : MessageType{.name = "default", .place = schema.name};
+    return fail("{}: the role of '{}' needs a @life_cycle, whose fields it must always have",
+                type.place, type.name);
   }
   return {};
 }

@@ -21,7 +21,7 @@ schemas = declare_dependency(
       'schema.cpp',
       'zone.cpp',
     ),
-    as_literal.process('itch50.idl', 'iex_tops.idl'),
+    as_literal.process('itch50.idl', 'iex_tops.idl', 'array.idl', 'file.idl'),
     dependencies: [idl, dependency('absl_time', include_type: 'system')],
   ),
   dependencies: idl,

@@ -1,6 +1,7 @@
 #include "schemas/schema.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "schemas/meaning.h"
@@ -94,6 +95,13 @@ std::optional<FieldId> Schema::find(std::string_view member, FieldId parent) con
     if (is_it(id)) return id;
   }
   return std::nullopt;
+}
+
+std::vector<FieldId> Schema::members_of(FieldId field) const {
+  if (field != kNoField) return fields[field].parts;
+  std::vector<FieldId> members(top_field_count);
+  std::iota(members.begin(), members.end(), 0);
+  return members;
 }
 
 std::string Schema::full_name(FieldId field) const {

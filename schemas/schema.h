@@ -56,6 +56,9 @@ struct Schema {
   /// A member of `parent`, or else of the event's own struct.
   [[nodiscard]] std::optional<FieldId> find(std::string_view member,
                                             FieldId parent = kNoField) const;
+  [[nodiscard]] bool is_looked_up(FieldId field) const { return lookup && lookup->field == field; }
+  /// Those at the top, for `kNoField`.
+  [[nodiscard]] std::vector<FieldId> members_of(FieldId field) const;
   /// As in `depth[].size`.
   [[nodiscard]] std::string full_name(FieldId field) const;
   /// A message type's letters if the discriminator is a character, and otherwise its name.

@@ -1,10 +1,13 @@
 #include "schemas/tokens.h"
 
 #include <fmt/core.h>
+#include <charconv>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+
+#include "base/encoding.h"
 
 namespace penstock::schemas {
 namespace {
@@ -22,8 +25,6 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool in_word(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 /// A number runs on through the colons of a time of day and the sign of an exponent.
 std::size_t number_length(std::string_view text, bool may_be_time) {
@@ -144,6 +145,22 @@ Token::Kind Tokens::scan_string() {
     }
   }
   return Token::Kind::kUnclosed;
+}
+
+std::optional<char> take_escape(std::string_view& text) {
+  constexpr std::string_view kLetters = "ntvbrfa\\?'\"";
+  constexpr std::string_view kMeanings = "\n\t\v\b\r\f\a\\?'\"";
+  if (const std::size_t index = kLetters.find(text[0]); index != std::string_view::npos) {
+    text.remove_prefix(1);
+    return kMeanings[index];
+  }
+  const bool is_hex = text[0] == 'x';
+  const std::string_view digits = is_hex ? text.substr(1, 2) : text.substr(0, 3);
+  std::uint8_t code = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, is_hex ? 16 : 8);
+  if (error != std::errc{}) return std::nullopt;
+  text.remove_prefix(end - text.begin());
+  return static_cast<char>(code);
 }
 
 }  // namespace penstock::schemas

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -58,5 +59,8 @@ class Tokens {
   std::size_t taken_end_ = 0;
   Token next_;
 };
+
+/// Takes what follows a backslash, as C reads it. Nothing if C has no such escape.
+std::optional<char> take_escape(std::string_view& text);
 
 }  // namespace penstock::schemas

@@ -44,10 +44,17 @@ install_packages() {
     die "could not install ${missing[*]}"
 }
 
-# As many jobs as there are cores, but no more than there are gigabytes of free memory.
+# unpack_program PACKAGE PROGRAM   For one whose package would start a service if it were installed.
+unpack_program() (
+  [[ -z $(type -P "$2") && ! -x build/tools/usr/bin/$2 ]] || return 0
+  mkdir -p build/tools && cd build/tools && apt-get -q download "$1" >&2 &&
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x "./usr/bin/$2" && rm "$1"_*.deb
+)
+
+# As many jobs as there are cores, but each needs 2 GiB of free memory.
 parallel_jobs() {
   awk -v cores="$(nproc)" '/^MemAvailable:/ {
-    fit = int($2 / 2^20); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo
+    fit = int($2 / 2^21); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo
 }
 
 # configure FOLDER [-DOPTION=VALUE]...   Meson finds ccache by itself.
@@ -61,12 +68,18 @@ configure() {
   fi || die "cannot configure $folder/:"$'\n'"$log"
 }
 
+# Compilers spend less of their time on page faults with these.
+with_hugepages() { GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "$@"; }
+
 # compile FOLDER [TARGET]...
-compile() { ninja -j "$(parallel_jobs)" -C "$@" >&2; }
+compile() { with_hugepages ninja -j "$(parallel_jobs)" -C "$@" >&2; }
+
+# build_tests FOLDER [-DOPTION=VALUE]...
+build_tests() (install_packages build test && configure "$@" -Dtests=true && compile "$1")
 
 # build_and_test FOLDER [-DOPTION=VALUE]...   Ends in a line of totals, whatever happens.
 build_and_test() {
-  if ! (install_packages build test && configure "$@" -Dtests=true && compile "$1"); then
+  if ! build_tests "$@"; then
     echo "0 passed, 1 failed, 0 skipped"
     return 1
   fi

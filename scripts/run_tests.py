@@ -17,6 +17,11 @@ ROOT = Path(__file__).resolve().parent.parent
 ACCEPTANCE = ROOT.parent / "shared/accept/run"
 ACCEPTANCE_GROUPS = ["feed", "types", "filters", "delivery", "derive"]
 NEED_BOTH_CORES = ("test_load.py", "test_delivery.py")
+# These reach little code that others do not, and would take a quarter of a run under sanitizers.
+PLAIN_ONLY = ("test_cluster_failures.py", "test_combinations.py", "test_console.py",
+              "test_demo.py", "test_manual.py")
+LANES = 3
+SYSTEM_PARTS = 5
 TIMEOUT = 1800  # seconds for one suite; only a hang uses them up
 
 Tally = Counter[str]
@@ -98,20 +103,24 @@ def run_logged(suite: Suite) -> tuple[Tally, str]:
 
 
 def run_suites(build: Path) -> Iterator[tuple[str, tuple[Tally, str]]]:
-    """System tests mostly wait, so two run at a time. Those that keep both cores busy run alone."""
-    system = sorted((ROOT / "tests/system").glob("test_*.py"))
+    """Several run at a time, as most of them wait, but for those that keep both cores busy."""
+    options = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
+    is_plain = any(each["name"] == "b_sanitize" and each["value"] == "none" for each in options)
+    system = [file for file in sorted((ROOT / "tests/system").glob("test_*.py"))
+              if is_plain or file.name not in PLAIN_ONLY]
     busy = [file for file in system if file.name in NEED_BOTH_CORES]
     rest = [file for file in system if file not in busy]
-    paired: dict[str, Suite] = {
-        "system, one half": partial(run_system_tests, rest[::2]),
-        "system, the other": partial(run_system_tests, rest[1::2]),
+    together: dict[str, Suite] = {
+        f"system, part {part + 1}": partial(run_system_tests, rest[part::SYSTEM_PARTS])
+        for part in range(SYSTEM_PARTS)
     }
     for test in json.loads((build / "meson-info/intro-tests.json").read_text()):
-        yield test["name"], run_logged(partial(run_meson_test, test))
-    with ThreadPoolExecutor(len(paired)) as lanes:
-        yield from zip(paired, lanes.map(run_logged, paired.values()))
+        together[test["name"]] = partial(run_meson_test, test)
+    with ThreadPoolExecutor(LANES) as lanes:
+        yield from zip(together, lanes.map(run_logged, together.values()))
     yield "system, under load", run_logged(partial(run_system_tests, busy))
-    yield "acceptance", run_logged(run_acceptance)
+    if is_plain:
+        yield "acceptance", run_logged(run_acceptance)
 
 
 def main(build: Path) -> int:

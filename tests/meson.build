@@ -17,7 +17,9 @@ subdir('nic')
 subdir('dataplane')
 subdir('delivery')
 subdir('ctl')
+subdir('cluster')
 subdir('loadgen')
+subdir('released')
 subdir('fuzz')
 
 foreach name, suite : suites

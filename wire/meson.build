@@ -18,5 +18,6 @@ wire = declare_dependency(
 )
 
 subdir('capture')
+subdir('cluster')
 subdir('native')
 subdir('twin')

@@ -78,7 +78,7 @@ void Reorderer::hold(const Packet& packet, Bytes datagram, Origin origin, Instan
       holes_.fill(packet, now);
     } else if (is_at_barrier()) {
       holes_.miss_all_from(session_.next(), now);
-      return counters_.set_aside.add(packet.events.size());
+      return counters_.refetched.add(packet.events.size());
     } else {
       give_up_gap(std::min(packet.first, waiting_.lowest_number()));
       if (!must_wait(packet)) return pass_on(packet, origin);
@@ -89,7 +89,7 @@ void Reorderer::hold(const Packet& packet, Bytes datagram, Origin origin, Instan
 /// They can be had again, which the events that they wait for could not once given up.
 void Reorderer::set_all_aside(Instant now) {
   for (; !waiting_.empty(); waiting_.release_lowest()) {
-    count_unused(counters_.set_aside, waiting_.lowest().packet.events.size());
+    count_unused(counters_.refetched, waiting_.lowest().packet.events.size());
   }
   holes_.miss_all_from(session_.next(), now);
 }
@@ -100,11 +100,16 @@ void Reorderer::set_barrier(Sequence barrier) {
 }
 
 void Reorderer::poll(Instant now) {
+  // Events that were set aside do not wait, but are known of.
+  const auto lacks_some = [&] {
+    return session_.is_open() && session_.next() < holes_.known_end();
+  };
   if (now == kNever) {
-    if (!waiting_.empty()) sink_.cut_short();
+    if (!waiting_.empty() || lacks_some()) sink_.cut_short();
     set_barrier(kNoBarrier);
   }
   while (!waiting_.empty() && now >= deadline()) give_up_gap(waiting_.lowest_number());
+  if (now == kNever && lacks_some()) give_up_gap(holes_.known_end());
 }
 
 void Reorderer::pass_on(const Packet& packet, Origin origin) {

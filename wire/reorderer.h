@@ -50,7 +50,7 @@ class Reorderer {
     bool gives_up_gaps = true;  ///< or else leaves that to its owner
   };
 
-  /// Once nothing waits, `received` is `sequenced` + `duplicates` + `other_session` + `set_aside`.
+  /// Once nothing waits, `received` is `sequenced` + `duplicates` + `other_session` + `refetched`.
   struct Counters {
     Counter packets;
     Counter malformed_packets;
@@ -61,7 +61,7 @@ class Reorderer {
     Counter sequenced;
     Counter duplicates;     ///< also those that came after their gap was given up
     Counter other_session;  ///< stragglers from an earlier session, and strays
-    Counter set_aside;      ///< found no room to wait, and are missing again
+    Counter refetched;      ///< found no room to wait, and are missing again
     Counter lost;           ///< never received
   };
 

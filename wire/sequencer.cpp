@@ -145,6 +145,8 @@ Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant no
     return current.was_recently_named(packet.session) ? Verdict::kMayResume
                                                       : Verdict::kBeginsSession;
   }
+  if (!line.is_in(current) && current.likeness(packet) == Likeness::kDifferent)
+    return Verdict::kBeginsSession;
   if (line.tried && trial_->question == Verdict::kMayRestart) return Verdict::kMayRestart;
   if (line.is_in(current) && line.goes_back(packet) && packet.first < current.next()) {
     return judge_going_back(packet, line, now);

@@ -7,6 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import cluster_jobs
+import file_jobs
 from jobs import BUILD, Job, JobError, peers, sweep
 from targets import TARGETS, Target
 
@@ -16,6 +18,9 @@ Samples = dict[str, list[float]]
 WORKERS = [str(count) for count in (1, 2, 4, 8) if count < len(os.sched_getaffinity(0))]
 
 SURVEYS = [
+    Job("failover", cluster_jobs.failover),
+    Job("large_file", file_jobs.large_file),
+    Job("beside_a_file", file_jobs.beside_a_file),
     peers("sizes", "size-256,size-1k,size-8k,size-64k,size-1m", 0.8),
     sweep("sweep-packet", "events-per-packet=1,3,full"),
     sweep("sweep-size", "event-size=40,256,1k,8k", "--mtu", "9000"),

@@ -2,7 +2,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import array_jobs
+import cluster_jobs
 import daemon_jobs
+import file_jobs
 from jobs import Figures, Job, benchmark, peers
 
 
@@ -114,4 +117,18 @@ TARGETS: list[tuple[Job, list[Target]]] = [
      [each for name in ["price_band", "mean_wind", "grey"] for each in transform_targets(name)]),
     (Job("source_filter", daemon_jobs.source_filter), [
         at_least(50, "1% filter at the source: times fewer bytes", "source_filter times_fewer")]),
+    (Job("link_bytes", cluster_jobs.link_bytes), [
+        at_most(2, f"link, {rate:,} events/s: % of flooding", f"link_bytes/rate:{rate} percent")
+        for rate in (1_000_000, 100_000)]),
+    (Job("soft_links", cluster_jobs.soft_links), [
+        at_most(0.5, "soft links: share of a chain's hops", "soft_links share_of_hops")]),
+    (Job("modes", cluster_jobs.modes), [
+        at_least(0.5, "reliable mode: share of fast mode's rate", "modes share_of_fast")]),
+    (Job("transpose", array_jobs.transpose), [
+        at_least(1, f"transpose of {size}: times Open MPI", f"transpose/size:{size} times_mpi")
+        for size in array_jobs.SIZES]),
+    (Job("swarm", file_jobs.swarm), [
+        at_most(1.5, "file to 8: copies that the sender uploads", "swarm copies"),
+        at_least(4, "file to 8: times a copy to each", "swarm times_copy_to_each"),
+        at_most(0.7, "file to 8: share of BitTorrent's time", "swarm share_of_torrent")]),
 ]

@@ -1,8 +1,8 @@
 exports = meson.current_source_dir() / 'exports.map'
 libpenstock = shared_library(
   'penstock',
-  'penstock.cpp',
-  dependencies: client,
+  ['arrays.cpp', 'files.cpp', 'penstock.cpp'],
+  dependencies: [arrays, bulk],
   link_args: ['-Wl,--version-script=' + exports, '-Wl,--gc-sections'],
   link_depends: exports,
   version: '1.0.0',  # of the binary interface, not of the release

@@ -1,10 +1,9 @@
 #include <penstock.h>
 
 #include <algorithm>
-#include <exception>
 #include <string>
 
-#include "client/description.h"
+#include "client/c/calls.h"
 #include "client/publisher.h"
 #include "client/subscriber.h"
 
@@ -26,84 +25,6 @@ namespace penstock::client {
 namespace {
 
 constexpr ndr::Converter::Output kStructs = ndr::Converter::Output::kStruct;
-
-thread_local std::string latest_error;
-
-penstock_status report(const Setback& setback) {
-  latest_error = setback.message;
-  return setback.is_refusal ? PENSTOCK_FAILED : PENSTOCK_UNAVAILABLE;
-}
-
-/// No exception may reach a C caller.
-template <typename Call>
-penstock_status guarded(Call call) noexcept {
-  try {
-    const Outcome<> outcome = call();
-    return outcome ? PENSTOCK_OK : report(outcome.error());
-  } catch (const std::exception& error) {
-    return report(Error{error.what()});
-  }
-}
-
-[[gnu::cold]] Failure null_pointer(const char* what) {
-  return fail("the {} is a null pointer", what);
-}
-
-[[gnu::always_inline]] inline Result<> require(const void* pointer, const char* what) {
-  if (pointer == nullptr) return null_pointer(what);
-  return {};
-}
-
-std::string text_or_none(const char* text) { return text != nullptr ? text : ""; }
-
-/// The caller's struct may be of an older release or a newer one.
-template <typename T>
-Result<T> copy_of(const T* given, const char* name) {
-  constexpr std::size_t kMaxStructSize = 4096;
-  T known{};
-  if (given == nullptr) return known;
-  if (given->struct_size < sizeof given->struct_size || given->struct_size > kMaxStructSize) {
-    return fail("set struct_size to sizeof({})", name);
-  }
-  const Bytes bytes{reinterpret_cast<const std::byte*>(given), given->struct_size};
-  const std::size_t shared = std::min(bytes.size(), sizeof known);
-  if (text_of(bytes).find_first_not_of('\0', shared) != std::string_view::npos) {
-    return fail("the {} sets a member that libpenstock {} lacks", name, PENSTOCK_VERSION);
-  }
-  std::memcpy(&known, given, shared);
-  return known;
-}
-
-/// Without overflow: anything past the limit stays past it.
-Duration to_duration(std::int64_t milliseconds) {
-  constexpr std::int64_t kPastLimit = kMaxDuration / std::chrono::milliseconds{1} + 1;
-  return std::chrono::milliseconds{std::clamp(milliseconds, -kPastLimit, kPastLimit)};
-}
-
-Result<Appliance> appliance_of(const penstock_appliance* given) {
-  TRY_ASSIGN(const penstock_appliance where, copy_of(given, "penstock_appliance"));
-  Appliance::Settings settings{text_or_none(where.address), text_or_none(where.token)};
-  if (where.timeout_ms != 0) settings.timeout = to_duration(where.timeout_ms);
-  return Appliance{std::move(settings)};
-}
-
-Result<ndr::FormatPtr> format_at(const penstock_type* type) {
-  TRY(require(type, "type"));
-  return format_of(*type);
-}
-
-/// Sets the handle to null unless `open` succeeds.
-template <typename Handle, typename Open>
-penstock_status open_into(Handle** handle, Open open) {
-  return guarded([&]() -> Outcome<> {
-    TRY(require(handle, "place for the handle"));
-    *handle = nullptr;
-    auto core = open();
-    if (!core) return setback_of(core);
-    *handle = new Handle{std::move(*core)};
-    return {};
-  });
-}
 
 /// Both are lists with commas. The last local address serves the rest.
 Result<std::vector<Subscriber::Line>> lines_in(std::string_view destinations,
@@ -135,6 +56,7 @@ penstock_delivery_kind to_c(Delivery::Kind kind) {
     case Delivery::Kind::kCaughtUp: return PENSTOCK_CAUGHT_UP;
     case Delivery::Kind::kView: return PENSTOCK_VIEW;
     case Delivery::Kind::kStamp:
+    case Delivery::Kind::kPlace:
     case Delivery::Kind::kEndOfSession: break;
   }
   return PENSTOCK_END_OF_SESSION;
@@ -158,10 +80,7 @@ Result<Subscriber::Settings> settings_of(const penstock_subscription* subscripti
                                          const penstock_type* type) {
   TRY_ASSIGN(const auto what, copy_of(subscription, "penstock_subscription"));
   TRY_ASSIGN(ndr::FormatPtr format, format_at(type));
-  if (const std::uint64_t unknown =
-          what.flags & ~std::uint64_t{PENSTOCK_INCLUDE_STATUS | PENSTOCK_SNAPSHOT}) {
-    return fail("libpenstock {} lacks the flags {:#x}", PENSTOCK_VERSION, unknown);
-  }
+  TRY(check_flags(what.flags, PENSTOCK_INCLUDE_STATUS | PENSTOCK_SNAPSHOT));
   return Subscriber::Settings{.channel = text_or_none(what.channel),
                               .filter = text_or_none(what.filter),
                               .follow = text_or_none(what.follow),
@@ -191,10 +110,10 @@ const penstock_delivery& keep(penstock_subscriber& subscriber, const Delivery& d
   subscriber.delivery = {
       .kind = to_c(delivery.kind),
       .number = delivery.number,
-      .count = delivery.count,
+      .lost = delivery.count,
       .event = delivery.event.data(),
       .type_name = delivery.sender != nullptr ? delivery.sender->root().name.c_str() : "",
-      .notice = is_event ? "" : subscriber.notice.c_str(),
+      .message = is_event ? "" : subscriber.notice.c_str(),
       .view = delivery.view != nullptr ? &keep(subscriber, *delivery.view) : nullptr,
       .tries = delivery.tries,
       .source = delivery.source};
@@ -243,8 +162,8 @@ penstock_status penstock_subscribe(const penstock_appliance* appliance,
                                    const penstock_type* type, penstock_subscriber** subscriber) {
   return open_into(subscriber, [&]() -> Outcome<Subscriber> {
     TRY_ASSIGN(const Appliance where, appliance_of(appliance));
-    TRY_ASSIGN(Subscriber::Settings settings, settings_of(subscription, type));
-    return Subscriber::open(where, std::move(settings));
+    TRY_ASSIGN(const Subscriber::Settings settings, settings_of(subscription, type));
+    return Subscriber::open(where, settings);
   });
 }
 
@@ -274,7 +193,7 @@ penstock_status penstock_join(const char* to, const char* local_address, const p
   });
 }
 
-penstock_status penstock_next(penstock_subscriber* subscriber, std::int64_t wait_ms,
+penstock_status penstock_poll(penstock_subscriber* subscriber, std::int64_t wait_ms,
                               const penstock_delivery** delivery) {
   const penstock_status status = guarded([&]() -> Outcome<> {
     TRY(require(delivery, "place for the delivery"));
@@ -284,7 +203,7 @@ penstock_status penstock_next(penstock_subscriber* subscriber, std::int64_t wait
       *delivery = &keep(*subscriber, *at_hand);
       return {};
     }
-    const auto next = subscriber->core.next(wait_ms < 0 ? kMaxDuration : to_duration(wait_ms));
+    const auto next = subscriber->core.next(to_wait(wait_ms));
     if (!next) return setback_of(next);
     if (*next) *delivery = &keep(*subscriber, **next);
     return {};

@@ -125,15 +125,15 @@ typedef struct penstock_view {
   const char* const* failed;
 } penstock_view;
 
-/* It and all that it points to belong to the subscriber, and last until its next `penstock_next`.
+/* It and all that it points to belong to the subscriber, and last until its next `penstock_poll`.
  * It may gain members. */
 typedef struct penstock_delivery {
   penstock_delivery_kind kind;
   uint64_t number;           /* in the session, from 1: the event's, or the first missing one's */
-  uint64_t count;            /* of the events in a gap; 0 if it is not known */
+  uint64_t lost;             /* the events in a gap; 0 if it is not known */
   const void* event;         /* a struct of the subscriber's type, or null for any other kind */
   const char* type_name;     /* the type that the event was published as */
-  const char* notice;        /* what any other kind means, for people */
+  const char* message;       /* what any other kind means, for people */
   const penstock_view* view; /* null for any other kind */
   uint32_t tries;            /* in a queue: how often the event has been delivered, counting this */
   uint32_t source;           /* in causal order: the place of its subscription, from 0 */
@@ -141,14 +141,14 @@ typedef struct penstock_delivery {
 
 /* Waits for up to `wait_ms`, or without a limit if that is negative. A signal ends the wait.
  * Fails once the subscription has ended for good, as when its channel is removed. */
-penstock_status penstock_next(penstock_subscriber* subscriber, int64_t wait_ms,
+penstock_status penstock_poll(penstock_subscriber* subscriber, int64_t wait_ms,
                               const penstock_delivery** delivery);
 
 /* Acknowledges a queue's event, or a durable subscription's with all before it, by the `number` of
  * its delivery, which there is the channel's. Returns once the appliance has stored that. */
 penstock_status penstock_ack(penstock_subscriber* subscriber, uint64_t number);
 
-/* Readable whenever `penstock_next` has work to do, which may yield nothing. Only wait on it. */
+/* Readable whenever `penstock_poll` has work to do, which may yield nothing. Only wait on it. */
 int penstock_descriptor(const penstock_subscriber* subscriber);
 
 /* An error while the subscription cannot be renewed, as when the appliance is down. */

@@ -47,18 +47,19 @@ struct Subscription {
   std::string member{};
 };
 
-/// When a publisher's events count as acknowledged.
-enum class Acknowledged { kWhenTaken, kOnDisk };
+struct PublishOptions {
+  bool durable = false;  ///< an event counts as acknowledged only once it is on the journal's disk
+};
 
 /// An event, or a notice about the stream. What it points to lasts until the next one is taken.
 template <typename T>
 struct Delivery {
   penstock_delivery_kind kind = PENSTOCK_EVENT;
   std::uint64_t number = 0;
-  std::uint64_t count = 0;
+  std::uint64_t lost = 0;
   const T* event = nullptr;  ///< null in a notice
   std::string_view type_name;
-  std::string_view notice;
+  std::string_view message;
   const penstock_view* view = nullptr;
   std::uint32_t tries = 1;
   std::uint32_t source = 0;
@@ -95,9 +96,9 @@ inline penstock_subscription to_c(const Subscription& wanted) {
 template <typename T>
 std::optional<Delivery<T>> poll(penstock_subscriber* subscriber, std::chrono::milliseconds wait) {
   const penstock_delivery* next = nullptr;
-  if (checked(penstock_next(subscriber, wait.count(), &next)) != PENSTOCK_OK) return std::nullopt;
-  return Delivery<T>{next->kind,      next->number, next->count, static_cast<const T*>(next->event),
-                     next->type_name, next->notice, next->view,  next->tries,
+  if (checked(penstock_poll(subscriber, wait.count(), &next)) != PENSTOCK_OK) return std::nullopt;
+  return Delivery<T>{next->kind,      next->number,  next->lost, static_cast<const T*>(next->event),
+                     next->type_name, next->message, next->view, next->tries,
                      next->source};
 }
 
@@ -113,11 +114,10 @@ template <typename T>
 class Publisher {
  public:
   explicit Publisher(const std::string& channel, const Appliance& appliance = {},
-                     Acknowledged when = Acknowledged::kWhenTaken) {
+                     const PublishOptions& options = {}) {
     const penstock_appliance where = detail::to_c(appliance);
     penstock_publisher* opened = nullptr;
-    const auto open =
-        when == Acknowledged::kOnDisk ? penstock_publisher_open_durable : penstock_publisher_open;
+    const auto open = options.durable ? penstock_publisher_open_durable : penstock_publisher_open;
     detail::checked(open(&where, channel.c_str(), &type_of<T>(), &opened));
     handle_.reset(opened);
   }

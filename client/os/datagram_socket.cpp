@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/udp_socket.h"
-
 namespace penstock::client {
 namespace {
 
-constexpr int kIpAndUdpHeaders = 28;
 constexpr std::uint16_t kAnyPortWillDo = 9;
 constexpr std::size_t kMaxMessagesInCall = 64;
 constexpr std::size_t kMaxDatagramsInCall = 512;
-
-Endpoint bound_endpoint(const FileDescriptor& socket) {
-  sockaddr_in address{};
-  socklen_t size = sizeof address;
-  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return to_endpoint(address);
-}
 
 Result<> join(const FileDescriptor& socket, Ipv4 group, Ipv4 interface) {
   // Others may listen to the group too, but what they join on other interfaces is not for us.
@@ -41,7 +31,7 @@ Result<Route> route_to(Ipv4 host) {
       getsockopt(probe.get(), IPPROTO_IP, IP_MTU, &mtu, &size) != 0) {
     return fail("cannot reach the appliance's port at {}: {}", to_string(host), errno_text());
   }
-  return Route{bound_endpoint(probe).address, static_cast<std::size_t>(mtu - kIpAndUdpHeaders)};
+  return Route{bound_endpoint(probe).address, static_cast<std::size_t>(mtu) - kIpAndUdpHeaders};
 }
 
 std::size_t DatagramSocket::receive_buffer() const {

@@ -13,6 +13,7 @@
 #include "base/file_descriptor.h"
 #include "base/result.h"
 #include "base/udp_runs.h"
+#include "base/udp_socket.h"
 #include "base/zeroed_array.h"
 
 namespace penstock::client {
@@ -34,6 +35,9 @@ class DatagramSocket {
   /// Sends in runs where the path allows. What the kernel does not take is as good as lost on the
   /// way. Returns its `errno`, or 0.
   int send(std::span<const Bytes> datagrams, Endpoint to) const;
+
+  /// An option that it can do without.
+  void set(int level, int name, int value) const { set_option(socket_, level, name, value); }
 
   [[nodiscard]] Endpoint endpoint() const { return endpoint_; }
   /// What the kernel has granted, as it counts.

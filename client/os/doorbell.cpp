@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 
 #include <algorithm>
+#include <vector>
 
 namespace penstock::client {
 namespace {
@@ -15,10 +16,14 @@ timespec to_timespec(Duration duration) {
   return {.tv_sec = seconds.count(), .tv_nsec = (duration - seconds).count()};
 }
 
+bool becomes_readable(std::span<pollfd> watched, Instant deadline) {
+  const timespec left = to_timespec(std::max(deadline - Clock::now(), Duration::zero()));
+  return ppoll(watched.data(), watched.size(), deadline == kNever ? nullptr : &left, nullptr) > 0;
+}
+
 bool becomes_readable(const FileDescriptor& descriptor, Instant deadline) {
   pollfd watched{.fd = descriptor.get(), .events = POLLIN};
-  const timespec left = to_timespec(std::max(deadline - Clock::now(), Duration::zero()));
-  return ppoll(&watched, 1, deadline == kNever ? nullptr : &left, nullptr) > 0;
+  return becomes_readable({&watched, 1}, deadline);
 }
 
 }  // namespace
@@ -61,6 +66,12 @@ void Doorbell::set_alarm(Instant time) {
 }
 
 bool Doorbell::wait_until(Instant deadline) const { return becomes_readable(all_, deadline); }
+
+bool Doorbell::wait_until(Instant deadline, std::span<const int> sockets) const {
+  std::vector<pollfd> watched(sockets.size() + 1, {.fd = all_.get(), .events = POLLIN});
+  for (std::size_t i = 0; i < sockets.size(); ++i) watched[i].fd = sockets[i];
+  return becomes_readable(watched, deadline);
+}
 
 bool Doorbell::nap_until(Instant deadline) const { return becomes_readable(bell_, deadline); }
 

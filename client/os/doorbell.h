@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/clock.h"
@@ -26,6 +27,8 @@ class Doorbell {
 
   /// False if a signal or the deadline came first.
   bool wait_until(Instant deadline) const;
+  /// The same, with more sockets for this once.
+  bool wait_until(Instant deadline, std::span<const int> sockets) const;
   /// The same, but only a ring ends it early.
   bool nap_until(Instant deadline) const;
 
@@ -39,5 +42,9 @@ class Doorbell {
   FileDescriptor alarm_;
   Instant alarm_time_ = kNever;
 };
+
+inline Instant deadline_after(Duration wait) {
+  return Clock::now() + std::clamp(wait, Duration::zero(), kMaxDuration);
+}
 
 }  // namespace penstock::client

@@ -34,6 +34,14 @@ Result<std::jthread> start_thread(std::function<void(const std::stop_token&)> wo
   }
 }
 
+Result<std::jthread> start_batch_thread(std::function<void(const std::stop_token&)> work) {
+  return start_thread([work = std::move(work)](const std::stop_token& stop) {
+    const sched_param none{};
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
+    work(stop);
+  });
+}
+
 Birthplace::Birthplace() : forks_{forks} {
   [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks; });
 }

@@ -1,15 +1,13 @@
 #include "client/publishing/demand_watch.h"
 
-#include <unistd.h>
-
 #include <condition_variable>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <tuple>
 
+#include "base/random.h"
 #include "client/os/process.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::client {
 namespace {
@@ -36,7 +34,7 @@ Outcome<std::unique_ptr<DemandWatch>> DemandWatch::start(Settings settings, Foll
 DemandWatch::DemandWatch(Settings settings, Follower follower)
     : settings_{std::move(settings)},
       follower_{std::move(follower)},
-      path_{fmt::format("/v1/publishers/{}-{:08x}", getpid(), std::random_device{}())} {}
+      path_{"/v1/publishers/" + random_name()} {}
 
 DemandWatch::~DemandWatch() {
   thread_ = {};

@@ -1,16 +1,11 @@
 #include "client/publishing/direct_peers.h"
 
 #include <algorithm>
-#include <random>
 
+#include "base/random.h"
 #include "client/os/datagram_socket.h"
 
 namespace penstock::client {
-
-std::uint64_t random_session() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>{1}(device);
-}
 
 void DirectPeers::set(std::span<const plant::Demand::Subscriber> subscribers) {
   std::vector<std::unique_ptr<Peer>> before = std::exchange(peers_, {});
@@ -23,7 +18,7 @@ void DirectPeers::set(std::span<const plant::Demand::Subscriber> subscribers) {
       continue;
     }
     wire::native::Sender::Settings settings = model_;
-    settings.session = random_session();
+    settings.session = random_id();
     settings.max_datagram = route_to(each.to.address).value_or(Route{}).max_datagram;
     peers_.push_back(
         std::make_unique<Peer>(Peer{each.id, each.to, wire::native::Sender{std::move(settings)}}));

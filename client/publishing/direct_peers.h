@@ -63,7 +63,4 @@ class DirectPeers {
   std::vector<std::unique_ptr<Peer>> peers_;
 };
 
-/// For a publisher's session: any number but 0.
-std::uint64_t random_session();
-
 }  // namespace penstock::client

@@ -10,6 +10,7 @@
 
 #include "client/os/process.h"
 #include "client/setback.h"
+#include "schemas/ndr/format.h"
 
 /// How the module calls the library: its errors become exceptions, and its waits let Python run.
 namespace penstock::python {
@@ -84,5 +85,45 @@ template <typename Work>
 auto call_patiently(Work work) {
   return or_raise(await(in_background(std::move(work))));
 }
+
+/// Keeps Python's seconds, which may be infinite or not a number, from overflowing.
+inline Duration duration_of(double seconds, Duration most) {
+  const std::chrono::duration<double> wanted{seconds > 0 ? seconds : 0};
+  return wanted < most ? std::chrono::ceil<Duration>(wanted) : most;
+}
+
+inline Duration shortened(double seconds) { return duration_of(seconds, kLongestWait); }
+
+/// pybind11 cannot hold a pointer to const.
+struct Format {
+  ndr::FormatPtr shared;
+};
+
+template <typename Span>
+Span span_of(const py::buffer_info& buffer) {
+  return {static_cast<std::byte*>(buffer.ptr), static_cast<std::size_t>(buffer.size)};
+}
+
+/// Owns an end of a channel, whose destructor may wait for the appliance.
+template <typename End>
+class Closable {
+ public:
+  explicit Closable(End end) : end_{std::make_shared<End>(std::move(end))} {}
+
+  void close(bool waits) {
+    auto closed = in_background([end = std::move(end_)]() mutable { end.reset(); });
+    if (waits) return await(std::move(closed));
+    without_gil([&] { return closed.wait_for(kLongestWait); });
+  }
+
+ protected:
+  [[nodiscard]] std::shared_ptr<End> end() const {
+    if (!end_) raise(Error{"it has been closed"});
+    return end_;
+  }
+
+ private:
+  std::shared_ptr<End> end_;
+};
 
 }  // namespace penstock::python

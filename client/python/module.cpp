@@ -5,8 +5,10 @@
 #include <deque>
 
 #include "client/publisher.h"
+#include "client/python/arrays.h"
 #include "client/python/calls.h"
 #include "client/python/dicts.h"
+#include "client/python/files.h"
 #include "client/python/rows.h"
 #include "client/subscriber.h"
 
@@ -15,44 +17,6 @@ namespace {
 
 using client::Delivery;
 using client::Outcome;
-
-/// Keeps Python's seconds, which may be infinite or not a number, from overflowing.
-Duration duration_of(double seconds, Duration most) {
-  const std::chrono::duration<double> wanted{seconds > 0 ? seconds : 0};
-  return wanted < most ? std::chrono::ceil<Duration>(wanted) : most;
-}
-
-/// pybind11 cannot hold a pointer to const.
-struct Format {
-  ndr::FormatPtr shared;
-};
-
-template <typename Span>
-Span span_of(const py::buffer_info& buffer) {
-  return {static_cast<std::byte*>(buffer.ptr), static_cast<std::size_t>(buffer.size)};
-}
-
-/// Owns an end of a channel, whose destructor may wait for the appliance.
-template <typename End>
-class Closable {
- public:
-  explicit Closable(End end) : end_{std::make_shared<End>(std::move(end))} {}
-
-  void close(bool waits) {
-    auto closed = in_background([end = std::move(end_)]() mutable { end.reset(); });
-    if (waits) return await(std::move(closed));
-    without_gil([&] { return closed.wait_for(kLongestWait); });
-  }
-
- protected:
-  [[nodiscard]] std::shared_ptr<End> end() const {
-    if (!end_) raise(Error{"it has been closed"});
-    return end_;
-  }
-
- private:
-  std::shared_ptr<End> end_;
-};
 
 class Publisher : public Closable<client::Publisher> {
  public:
@@ -120,8 +84,6 @@ Notice notice_of(const Delivery& delivery) {
   return {kind, delivery.count, std::string{delivery.notice},
           delivery.view != nullptr ? std::optional{*delivery.view} : std::nullopt, delivery.source};
 }
-
-Duration shortened(double seconds) { return duration_of(seconds, kLongestWait); }
 
 /// For one thread at a time. No call waits longer than `kLongestWait`.
 class Subscriber : public Closable<client::Subscriber> {
@@ -303,4 +265,6 @@ PYBIND11_MODULE(_core, core) {
   core.attr("VERSION") = PENSTOCK_VERSION;
   penstock::python::bind_descriptions(core);
   penstock::python::bind_ends(core);
+  penstock::python::bind_arrays(core);
+  penstock::python::bind_files(core);
 }

@@ -1,7 +1,7 @@
 #include "client/stream/consumer_code.h"
 
 #include "matcher/transform/definition.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::client {
 

@@ -21,6 +21,7 @@ struct Delivery {
     kCaughtUp,
     kView,
     kStamp,  ///< in `count`, for a causal merge alone
+    kPlace,  ///< `Whereabouts` in `event`, for a failover alone
   };
 
   Kind kind = Kind::kEvent;

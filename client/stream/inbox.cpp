@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::client {
 namespace {
@@ -55,6 +55,8 @@ const Delivery* Inbox::open(const Entry& entry) {
     layouts_.describe(entry.format, bytes);
   } else if (entry.kind == Kind::kView) {
     return give_view(entry.number, bytes);
+  } else if (entry.kind == Kind::kPlace) {
+    return &(delivery_ = {.kind = Kind::kPlace, .number = entry.number, .event = bytes});
   } else if (entry.kind != Kind::kEvent) {
     notice_ = text_of(bytes);
     return &(delivery_ = {*entry.kind, entry.number, entry.count, {}, nullptr, notice_});
@@ -154,6 +156,9 @@ void Inbox::gap(const Gap& gap) {
 /// One of a kind that a later release has added is passed over.
 void Inbox::notice(std::uint64_t number, FormatId kind, Bytes body) {
   if (kind == wire::native::kViewNotice) add({.kind = Kind::kView, .number = number}, body);
+  if (kind == wire::native::kPlaceNotice && body.size() >= sizeof(wire::native::Whereabouts)) {
+    add({.kind = Kind::kPlace, .number = number}, body);
+  }
   if (kind == wire::native::kCaughtUpNotice) add_caught_up(number);
   if (kind == wire::native::kReplayGoesOnNotice) is_next_session_replayed_ = true;
   if (kind == wire::native::kStampNotice && body.size() >= sizeof(std::uint64_t)) {

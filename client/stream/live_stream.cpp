@@ -59,8 +59,10 @@ Outcome<> LiveStream::take_lease(const ApiClient& api, plant::Subscription subsc
     is_refused_ = true;
     doorbell_.ring();
   };
-  auto lease = Lease::take(api, {std::move(subscription), direct_ != nullptr, std::move(from)},
-                           {on_lapse, on_refusal});
+  const bool has_others = subscription.options.is_tracked;
+  auto lease =
+      Lease::take(api, {std::move(subscription), direct_ != nullptr, std::move(from), has_others},
+                  {on_lapse, on_refusal});
   if (!lease) return setback_of(lease);
   lease_ = std::move(*lease);
   return {};

@@ -1,12 +1,10 @@
 #include "client/stream/queue_member.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <random>
 
-#include "plant/codec.h"
+#include "base/random.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::client {
 namespace {
@@ -45,7 +43,7 @@ Outcome<std::unique_ptr<Source>> QueueMember::open(const ApiClient& api, const p
 QueueMember::QueueMember(ApiClient api, const plant::Queue& queue, Target target, Doorbell doorbell)
     : api_{std::move(api)},
       path_{item_path("/v1/queues", queue.name)},
-      member_{fmt::format("{}-{:08x}", getpid(), std::random_device{}())},
+      member_{random_name()},
       is_durable_{queue.is_durable},
       doorbell_{std::move(doorbell)},
       inbox_{std::move(target)} {}

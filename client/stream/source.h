@@ -20,7 +20,7 @@ class Source {
   virtual Outcome<> acknowledge(std::span<const std::uint64_t> /*numbers*/) {
     return fail("only a durable subscription or a queue takes acknowledgements");
   }
-  /// Of a causal stream: has the appliance say how far its stamps have got.
+  /// Of a causal or a tracked stream: has the appliance say how far it has got.
   virtual void ask_for_stamp() {}
 
   [[nodiscard]] virtual int descriptor() const = 0;

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ctl/printable.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::ctl::log {
 namespace {

@@ -1,12 +1,16 @@
 #include <optional>
 
 #include "base/encoding.h"
+#include "base/files.h"
 #include "config/config.h"
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/api.h"
+#include "ctl/daemon/cluster/cluster.h"
+#include "ctl/daemon/cluster/membership/joining.h"
 #include "ctl/daemon/log.h"
 #include "ctl/daemon/past/queues.h"
 #include "ctl/daemon/state/backup.h"
+#include "ctl/daemon/state/loading.h"
 #include "ctl/daemon/supervision/supervisor.h"
 #include "ctl/daemon/watching/watch.h"
 #include "ctl/usage.h"
@@ -21,6 +25,7 @@ struct Options {
   std::optional<std::string> config;
   std::optional<std::string> state_dir;
   std::optional<std::string> backup;
+  std::optional<std::string> cluster;
   bool logs_json = false;
 };
 
@@ -28,14 +33,19 @@ Usage usage_of(Options& options) {
   return {
       .words = "penstockd",
       .summary = "Runs a Penstock appliance in the foreground, until SIGTERM, SIGINT or SIGHUP.",
-      .flags = {{"--config", "FILE.toml", &options.config,
-                 "Ports, workers and the API (default: one worker on kernel sockets at 127.0.0.1)"},
-                {"--state-dir", "DIR", &options.state_dir,
-                 "For the registry and ctl.sock (default: ~/.local/state/penstock)"},
-                {"--log-format", "json", only_word(&options.logs_json, "json"),
-                 "Log a JSON object on each line"},
-                {"--restore", "FILE", &options.backup, "Make this backup the registry, and exit"}},
-      .examples = {"penstockd", "penstockd --config ports.toml --state-dir /var/lib/penstock"}};
+      .flags =
+          {{"--config", "FILE.toml", &options.config,
+            "Ports, workers and the API (default: one worker on kernel sockets at 127.0.0.1)"},
+           {"--state-dir", "DIR", &options.state_dir,
+            "For the registry and ctl.sock (default: ~/.local/state/penstock)"},
+           {"--cluster", "ENDPOINTS", &options.cluster,
+            "Join the cluster that is kept in this etcd: HOST:PORT of its members, with commas"},
+           {"--log-format", "json", only_word(&options.logs_json, "json"),
+            "Log a JSON object on each line"},
+           {"--restore", "FILE", &options.backup, "Make this backup the registry, and exit"}},
+      .examples = {
+          "penstockd", "penstockd --config ports.toml --state-dir /var/lib/penstock",
+          "penstockd --config ports.toml --cluster 10.0.0.1:2379,10.0.0.2:2379,10.0.0.3:2379"}};
 }
 
 Result<plant::StateFolder> folder_of(const Options& options) {
@@ -82,6 +92,38 @@ Duration time_to_start_shard(const config::Dataplane& settings) {
   return std::chrono::seconds{settings.cores.empty() ? 0 : settings.history / kBytesASecond};
 }
 
+struct Admittance {
+  std::unique_ptr<cluster::Etcd> etcd;
+  cluster::Applicant applicant;
+};
+
+/// Nothing for a lone appliance.
+Result<std::optional<Admittance>> seek_cluster(const Options& options, const config::Config& config,
+                                               const plant::StateFolder& folder,
+                                               Deployment& deployment) {
+  if (!options.cluster) {
+    TRY(cluster::check_alone(folder, deployment.inventory()));
+    return std::nullopt;
+  }
+  TRY_ASSIGN(std::unique_ptr<cluster::Etcd> etcd,
+             cluster::Etcd::at(*options.cluster, config.cluster));
+  TRY_ASSIGN(cluster::Applicant applicant, cluster::join(*etcd, config, folder, deployment));
+  return Admittance{std::move(etcd), std::move(applicant)};
+}
+
+/// Of channels that have left the cluster, or this home. A restore of etcd looks just the same, so
+/// no journal is deleted.
+void forget_removed(const Journals& journals, Queues& queues, const plant::Change& change) {
+  std::vector<std::string> names = change.remove_channels;
+  for (const plant::Channel& each : change.add_channels) {
+    if (each.is_replica()) names.push_back(each.name);
+  }
+  for (const std::string& name : names) {
+    if (const auto gone = queues.remove_all_of(name); !gone) log::warning(gone.error().message);
+    journals.set_aside(name);
+  }
+}
+
 Result<> run(const Options& options) {
   if (options.logs_json) log::write_json();
   TRY_ASSIGN(const FileDescriptor stop, plant::catch_stop_signals());
@@ -102,6 +144,8 @@ Result<> run(const Options& options) {
   const plant::Client dataplane{folder.dataplane_socket(), stop.get(),
                                 time_to_start_shard(config.dataplane)};
   Deployment deployment{std::move(registry), std::move(inventory), dataplane, std::move(timetable)};
+  TRY_ASSIGN(const std::optional<Admittance> admittance,
+             seek_cluster(options, config, folder, deployment));
   Controller controller{deployment, site};
   Switchboard switchboard{deployment, Clock::now()};
   Watch watch{deployment, dataplane};
@@ -110,7 +154,17 @@ Result<> run(const Options& options) {
                           folder.journals(config.dataplane.journals),
                           {config.dataplane.max_keys, config.dataplane.max_followed_orders}};
   TRY_ASSIGN(const auto queues, Queues::open(folder.queues(), deployment, journals));
-  const Backend backend{controller, deployment, switchboard, site, audit, watch, journals, *queues};
+  std::optional<cluster::Cluster> cluster;
+  if (admittance) {
+    const auto tidy_up = std::bind_front(forget_removed, std::cref(journals), std::ref(*queues));
+    cluster.emplace(
+        *admittance->etcd,
+        cluster::Cluster::Settings{admittance->applicant, config.cluster.lease, tidy_up},
+        deployment, controller);
+  }
+  const Backend backend{controller, deployment, switchboard,
+                        site,       audit,      watch,
+                        journals,   *queues,    cluster ? &*cluster : nullptr};
   TRY_ASSIGN(const auto tcp_server, serve_on_tcp(config.api, backend));
   TRY_ASSIGN(const auto server,
              HttpServer::start(folder.control_socket(), std::bind_front(answer, backend)));

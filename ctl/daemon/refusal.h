@@ -38,6 +38,10 @@ inline tl::unexpected<Refusal> refuse(Refusal::Kind kind, std::string message) {
   return tl::unexpected<Refusal>{Refusal{kind, std::move(message)}};
 }
 
+inline tl::unexpected<Refusal> not_found(Error error) {
+  return refuse(Refusal::Kind::kNotFound, std::move(error.message));
+}
+
 template <typename... Args>
 tl::unexpected<Refusal> forbid(fmt::format_string<Args...> format, Args&&... args) {
   return refuse(Refusal::Kind::kForbidden, fmt::format(format, std::forward<Args>(args)...));

@@ -13,7 +13,8 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context) {
       .words = "penctl",
       .summary = "Controls a Penstock appliance, and reads and plays feed captures.",
       .flags = {{"--socket", "ADDRESS", &context.socket,
-                 "penstockd's socket or [https://]HOST:PORT (default: $PENSTOCK_SOCKET, this "
+                 "penstockd's socket or [https://]HOST:PORT, or several of a cluster with commas "
+                 "(default: $PENSTOCK_SOCKET, this "
                  "user's, or the service's)"},
                 {"--timeout", "DURATION", parsed(&context.timeout, parse_duration),
                  "How long to wait for penstockd (default: 10s)"},
@@ -28,7 +29,8 @@ ctl::Grammar grammar_of(const Commands& commands, Context& context) {
                     {"stream", "List the feeds that go out"},
                     {"queue", "Share events among clients, or keep them for one that is away"},
                     {"user", "Say who may use the API on TCP, and for what"},
-                    {"token", "Make and revoke users' tokens"}};
+                    {"token", "Make and revoke users' tokens"},
+                    {"cluster", "Show and shape a cluster of appliances"}};
   for (const auto& command : commands) grammar.commands.push_back(command->usage());
   return grammar;
 }

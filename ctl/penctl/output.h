@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::penctl {
 

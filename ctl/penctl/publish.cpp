@@ -1,8 +1,8 @@
 #include "client/publisher.h"
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/json_file.h"
-#include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/schema_source.h"
+#include "ctl/penctl/notice.h"
 
 namespace penstock::penctl {
 namespace {

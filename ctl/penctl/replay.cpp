@@ -2,11 +2,11 @@
 #include <random>
 
 #include "ctl/penctl/commands.h"
-#include "ctl/penctl/feed/notice.h"
-#include "ctl/penctl/feed/player.h"
 #include "ctl/penctl/feed/recording.h"
 #include "ctl/penctl/feed/schema_source.h"
-#include "ctl/penctl/feed/stop.h"
+#include "ctl/penctl/feed/sending/player.h"
+#include "ctl/penctl/notice.h"
+#include "ctl/penctl/stop.h"
 
 namespace penstock::penctl {
 namespace {

@@ -4,12 +4,12 @@
 
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/csv/table.h"
-#include "ctl/penctl/feed/local_channel.h"
-#include "ctl/penctl/feed/local_subscriptions.h"
-#include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/feed/local/local_channel.h"
+#include "ctl/penctl/feed/local/local_subscriptions.h"
 #include "ctl/penctl/feed/query.h"
 #include "ctl/penctl/feed/recording.h"
 #include "ctl/penctl/feed/schema_source.h"
+#include "ctl/penctl/notice.h"
 
 namespace penstock::penctl {
 namespace {

@@ -6,12 +6,12 @@
 #include "client/subscriber.h"
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/feed/event_output.h"
-#include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/query.h"
 #include "ctl/penctl/feed/schema_source.h"
-#include "ctl/penctl/feed/stop.h"
-#include "ctl/penctl/flow_flags.h"
-#include "ctl/penctl/journal_flags.h"
+#include "ctl/penctl/flags/flow_flags.h"
+#include "ctl/penctl/flags/journal_flags.h"
+#include "ctl/penctl/notice.h"
+#include "ctl/penctl/stop.h"
 #include "matcher/event_reader.h"
 
 namespace penstock::penctl {
@@ -207,8 +207,11 @@ class Tail : public Command {
     wanted_.address = address_.value_or(Ipv4{});
     if (others_.empty()) return client::Subscriber::open(appliance, wanted_);
     std::vector<client::Subscriber::Settings> all{wanted_};
-    for (const std::string& other : others_)
+    for (const std::string& other : others_) {
+      if (std::ranges::count(all, other, &client::Subscriber::Settings::channel) != 0)
+        return fail("--causal names the channel '{}' a second time", other);
       all.push_back({.channel = other, .address = wanted_.address, .via = wanted_.via});
+    }
     return client::Subscriber::open_causal(appliance, std::move(all));
   }
 

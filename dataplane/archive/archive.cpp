@@ -9,8 +9,6 @@
 namespace penstock::dataplane {
 namespace {
 
-using journal::Position;
-
 /// Then streams that wait for the disk go live without it.
 constexpr Duration kStalledAfter = std::chrono::seconds{2};
 constexpr int kMaxEntriesInPainting = 64;
@@ -33,7 +31,7 @@ std::jthread keep_doing(const char* name, std::function<bool(Instant)> step) {
 }
 
 /// Where the run before had got to. If that is beyond its last block, readers find a gap.
-Position reach_of(const journal::Path& folder, const journal::Ends& ends) {
+journal::Position reach_of(const journal::Path& folder, const journal::Ends& ends) {
   if (!ends.last) return journal::kNoPosition;
   return std::max(ends.end(),
                   journal::SyncMark{folder}.read().value_or(ends.end() + (ends.is_torn ? 1 : 0)));
@@ -41,11 +39,11 @@ Position reach_of(const journal::Path& folder, const journal::Ends& ends) {
 
 /// The blocks with which a run begins.
 std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal::Ends& ends,
-                                      Position reached) {
+                                      journal::Position reached, bool misses_downtime) {
   const journal::Head last =
       ends.last ? ends.last->head : journal::Head{.kind = journal::Kind::kStop};
   const Duration clock = std::chrono::system_clock::now().time_since_epoch();
-  journal::Head start{.position = std::max<Position>(reached + 1, clock.count()),
+  journal::Head start{.position = std::max<journal::Position>(reached + 1, clock.count()),
                       .number = last.next_number(),
                       .session = last.session,
                       .reached = reached,
@@ -55,7 +53,8 @@ std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal:
                       .is_exposed = spec.derived.has_value(),
                       .name = last.name};
   std::vector<journal::Head> heads{start};
-  if (last.kind != journal::Kind::kStop && last.is_exposed && start.is_in_session) {
+  const bool was_exposed = last.kind != journal::Kind::kStop && last.is_exposed;
+  if ((was_exposed || misses_downtime) && start.is_in_session) {
     heads.emplace_back(start).kind = journal::Kind::kCrash;
   }
   return heads;
@@ -84,7 +83,7 @@ Result<> sync_latest_segment(const journal::Series& events) {
   const journal::Path path = events.path_of(segments.back());
   const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   if (!file) return fail("cannot read {}: {}", path.string(), errno_text());
-  return journal::sync_file(file, path);
+  return sync_file(file, path);
 }
 
 }  // namespace
@@ -118,7 +117,7 @@ Archive::Archive(const plant::Channel& spec, const schemas::Schema& schema, Sett
                  const journal::Ends& ends, FileDescriptor lock)
     : settings_{std::move(settings)},
       lock_{std::move(lock)},
-      opening_{opening_of(spec, ends, reach_of(settings_.folder, ends))},
+      opening_{opening_of(spec, ends, reach_of(settings_.folder, ends), settings_.misses_downtime)},
       was_cut_off_{ends.last && ends.last->head.kind != journal::Kind::kStop},
       recorder_{start_of_recorder(spec, opening_.back()), settings_.buffer, settings_.paging},
       errands_(settings_.shards),
@@ -158,7 +157,7 @@ void Archive::hold() {
   horizon_ = recorder_.position();
 }
 
-void Archive::record(Change change, Position at) {
+void Archive::record(Change change, journal::Position at) {
   std::vector<journal::Versions::Coming> coming;
   coming.reserve(change.coming.size());
   for (const plant::Subscription* each : change.coming) {
@@ -179,7 +178,8 @@ void Archive::record(Change change, Position at) {
   horizon_ = journal::kNoEnd;
 }
 
-/// Versions go first, so that whoever finds an event on the disk finds the filters that it met.
+/// Versions go first, so that `why` as a rule finds the filters that an event met. Events matter
+/// more, so they wait neither for versions that cannot be written nor for those to be synced.
 bool Archive::write(Instant now) {
   std::unique_lock lock{mutex_};
   if (has_unwritten_versions_ && now >= versions_due_) {
@@ -208,7 +208,7 @@ bool Archive::read(Instant now) {
     }
   }
   catch_up_count_ -= running_.remove_if(std::mem_fn(&CatchUp::is_over));
-  Position end = reach.end;
+  journal::Position end = reach.end;
   for (CatchUp& each : running_) {
     has_worked |= each.step(painter_, reach);
     if (each.awaits_picture()) end = std::min(end, each.order().at);
@@ -218,7 +218,7 @@ bool Archive::read(Instant now) {
 
 /// The end is read first: whatever change lies before it has by then been held or recorded.
 CatchUp::Reach Archive::take_changes(Instant now) {
-  const Position written = scribe_.written();
+  const journal::Position written = scribe_.written();
   if (std::exchange(last_written_, written) != written || written >= recorder_.position())
     moved_at_ = now;
   moved_at_ = moved_at_ == Instant{} ? now : moved_at_;
@@ -234,13 +234,14 @@ CatchUp::Reach Archive::take_changes(Instant now) {
   return {std::min(written, horizon_), now - moved_at_ >= kStalledAfter && written <= horizon_};
 }
 
-bool Archive::paint(Position end, Instant now) {
+bool Archive::paint(journal::Position end, Instant now) {
   int entries = 0;
   while (entries < kMaxEntriesInPainting && painter_.advance(end)) ++entries;
   if (entries < kMaxEntriesInPainting && painter_.cursor().position() < end) {
     painter_.give_up_before(end, journal::Loss::kDamage);
   }
-  painter_.save(now);
+  painter_.save(now, scribe_.take_wish_for_checkpoint());
+  scribe_.set_checkpointed(painter_.checkpointed(end));
   damaged_.set(painter_.damaged());
   return entries != 0;
 }

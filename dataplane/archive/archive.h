@@ -1,7 +1,7 @@
 #pragma once
 
-#include <condition_variable>
 #include <list>
+#include <mutex>
 #include <thread>
 
 #include "dataplane/archive/catch_up.h"
@@ -24,7 +24,8 @@ class Archive {
     std::size_t buffer = 0;
     Paging paging = Paging::kDense;
     journal::Picture::Limits limits;
-    bool has_threads = true;  ///< or else its owner calls `write` and `read`
+    bool misses_downtime = false;  ///< so that even a clean stop leaves a gap
+    bool has_threads = true;       ///< or else its owner calls `write` and `read`
   };
 
   /// What one change does to the channel's subscriptions.

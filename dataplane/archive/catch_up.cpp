@@ -139,7 +139,7 @@ void CatchUp::note_orders(const journal::Entry& entry) {
   const schemas::LifeCycle& cycle = formats_.schema().life_cycle.value();
   for (const schemas::Event& event : entry.events) {
     const schemas::Role role = event.layout->role;
-    if (role != schemas::Role::kOpens && !schemas::refers_to_order(role)) continue;
+    if (!schemas::concerns_order(role)) continue;
     const std::uint64_t id = event.bits(event.layout->id, cycle.id);
     const std::uint64_t next = role == schemas::Role::kReplaces
                                    ? event.bits(event.layout->successor, cycle.successor)
@@ -168,8 +168,7 @@ void CatchUp::ask_to_come_back(Item::Kind how) {
   changed_.clear();
   for (const std::uint64_t order : handed_) {
     const std::optional<std::uint64_t> quantity = own.quantity_of(0, order);
-    send({.kind = Item::Kind::kAdoption, .turn = order},
-         quantity ? journal::bytes_in(*quantity) : Bytes{});
+    send({.kind = Item::Kind::kAdoption, .turn = order}, quantity ? bytes_in(*quantity) : Bytes{});
   }
   send({.kind = how});
   phase_ = how == Item::Kind::kForcedJoin ? Phase::kDone : Phase::kAwaitingFence;

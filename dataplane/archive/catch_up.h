@@ -60,7 +60,7 @@ class CatchUp {
 
   void send(Item item, Bytes bytes = {});
   void send_event(const schemas::Event& event, journal::Position position);
-  void send_gap(std::uint64_t count) { send({.kind = Item::Kind::kGap}, journal::bytes_in(count)); }
+  void send_gap(std::uint64_t count) { send({.kind = Item::Kind::kGap}, bytes_in(count)); }
   bool send_waiting();
 
   Order order_;

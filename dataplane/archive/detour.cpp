@@ -111,7 +111,7 @@ bool Detour::is_paced(Instant now) const {
 }
 
 bool Detour::may_send(Instant now) const {
-  if (stream_.queued() >= std::min(flow_.queue / 2, kMaxQueuedByDetour)) return false;
+  if (stream_.queued() >= std::min(flow_.max_queue / 2, kMaxQueuedByDetour)) return false;
   if (flow_.rate != 0 && stream_.queued() > flow_.rate / 10) return false;
   if (is_paced(now)) {
     return (stream_.numbered() + 1 - confirmed_) * usual_size_ <
@@ -142,9 +142,14 @@ void Detour::fence(journal::Position position) {
 }
 
 void Detour::join(const Way& way, bool is_forced) {
-  const bool fits = stream_.queued() + held_.queued_events() <= flow_.queue / 2;
+  const bool fits = stream_.queued() + held_.queued_events() <= flow_.max_queue / 2;
   if (!is_forced && !(is_holding_ && fits)) return fence(way.position);
   tell_caught_up();
+  // The journal never gave it the beginning of this session.
+  if (is_forced && way.is_in_session && !stream_.is_in_session()) {
+    way.begin_session(way.position);
+    stream_.signal_gap(1);
+  }
   for (const Item* item = nullptr; !is_forced && (item = held_.peek()) != nullptr;
        held_.take(*item)) {
     if (!give_event(*item, way)) stream_.signal_gap(1);
@@ -158,9 +163,7 @@ void Detour::tell_caught_up() {
   end_session_if_due();
 }
 
-void Detour::add_notice(FormatId kind) {
-  stream_.add_notice(kind, journal::bytes_in(std::uint64_t{0}));
-}
+void Detour::add_notice(FormatId kind) { stream_.add_notice(kind, bytes_in(std::uint64_t{0})); }
 
 void Detour::end_session_if_due() {
   if (std::exchange(is_end_due_, false)) stream_.end_session();

@@ -44,6 +44,7 @@ class Detour : public Link {
   [[nodiscard]] bool opens() const { return opens_; }
 
   // For the worker.
+  [[nodiscard]] bool has_caught_up() const { return has_told_; }
   void divert(const Parcel& parcel);
   void spoil() { is_holding_ = false; }
   /// The subscriber has read all before `number`, and has room for so many bytes.

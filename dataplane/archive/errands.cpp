@@ -50,7 +50,7 @@ bool Errand::run(journal::Formats& formats, Instant now) {
   if (numbering.positions.empty() && now < patience_ends) return false;
 
   constexpr std::uint64_t kOneMissing = 1;
-  const wire::native::Record notice{wire::native::kGapNotice, journal::bytes_in(kOneMissing)};
+  const wire::native::Record notice{wire::native::kGapNotice, bytes_in(kOneMissing)};
   EventFinder finder{formats};
   std::vector<std::pair<FormatId, std::size_t>> ends;
   bytes.clear();

@@ -30,7 +30,7 @@ void ReceiptPad::note_drop(std::uint64_t first, std::uint64_t end) {
   journal::Receipts drop = page_;
   drop.first = first;
   drop.dropped = static_cast<std::uint32_t>(end - first);
-  box_.put(journal::bytes_in(drop));
+  box_.put(bytes_in(drop));
 }
 
 void ReceiptPad::report(std::uint64_t queued) {
@@ -38,12 +38,12 @@ void ReceiptPad::report(std::uint64_t queued) {
   if (queued == 0 && told_waiting_ == 0) return;
   journal::Receipts state = page_;
   state.first = told_waiting_ = queued != 0 ? page_.first - queued : 0;
-  box_.put(journal::bytes_in(state));
+  box_.put(bytes_in(state));
 }
 
 void ReceiptPad::hand_in() {
   if (page_.count == 0) return;
-  box_.put(journal::bytes_in(page_).first(page_.size()));
+  box_.put(bytes_in(page_).first(page_.size()));
   page_.first += std::exchange(page_.count, 0);
 }
 

@@ -37,7 +37,7 @@ void Recorder::add_loose(const schemas::Event& event, bool is_resolved) {
   const journal::Loose tag{event.format().id(), static_cast<std::uint32_t>(event.bytes.size()),
                            is_resolved && event.resolved != schemas::kNoField ? 1U : 0U,
                            is_resolved ? event.resolved_text : std::array<std::byte, 8>{}};
-  record(Kind::kLoose, 1, event.bytes, journal::bytes_in(tag));
+  record(Kind::kLoose, 1, event.bytes, bytes_in(tag));
 }
 
 void Recorder::add_gap(Kind kind, std::uint64_t count) { record(kind, count); }
@@ -46,8 +46,8 @@ void Recorder::record(Kind kind, std::uint64_t count, Bytes body, Bytes front) {
   const bool may_push = !is_in_hole_ || end_hole();
   head_.kind = kind;
   head_.count = count;
-  head_.size = static_cast<std::uint32_t>(
-      front.empty() ? body.size() : journal::padded(front.size() + body.size()));
+  head_.size =
+      static_cast<std::uint32_t>(front.empty() ? body.size() : padded(front.size() + body.size()));
   head_.reached += head_.has_events() ? count : kind != Kind::kTurn ? 1 : 0;
   if (!may_push || !spool_.push(head_, body, front)) [[unlikely]] {
     holes_.add(std::exchange(is_in_hole_, true) ? 0 : 1);

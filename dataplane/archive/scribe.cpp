@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kBatchBytes = 256 << 10;
 constexpr Duration kRetryAfter = std::chrono::milliseconds{100};
 constexpr Duration kLongestBetweenTrims = std::chrono::seconds{10};
-/// An event outlives the journal's age by at most twice this part of it.
+/// An event outlives the journal's age by at most three times this part of it.
 constexpr int kPartsOfAge = 8;
 
 Bytes payload_of(const journal::Head& head) {
@@ -133,8 +133,11 @@ Result<> Scribe::keep_house(Instant now) {
   if (is_used_up(receipts_, now)) turn_over(receipts_, journal::Kind::kReceipts);
 
   if (now < trim_due_ && bytes_held_.value() <= settings_.size - settings_.size / 16) return {};
+  // A full disk would take no checkpoint either.
   const journal::Holdings held =
-      journal::trim(parts_.folder, settings_, std::chrono::system_clock::now());
+      journal::trim(parts_.folder, settings_, std::chrono::system_clock::now(),
+                    fault().empty() ? checkpointed_.value() : journal::kNoEnd);
+  wants_checkpoint_ = held.awaits_checkpoint;
   bytes_held_.set(held.bytes);
   oldest_.set(held.first);
   trim_due_ = now + std::min(settings_.age / kPartsOfAge, kLongestBetweenTrims);

@@ -41,6 +41,9 @@ class Scribe {
     return written_.load(std::memory_order_acquire);
   }
   [[nodiscard]] journal::Position oldest() const { return oldest_.value(); }
+  void set_checkpointed(journal::Position position) { checkpointed_.set(position); }
+  /// Whether old events wait for one before they go. Says so once for each trim.
+  bool take_wish_for_checkpoint() { return wants_checkpoint_ && wants_checkpoint_.exchange(false); }
   /// Why it cannot write; empty if it can.
   [[nodiscard]] std::string fault() const;
   [[nodiscard]] Readings readings() const;
@@ -79,6 +82,8 @@ class Scribe {
   std::string fault_;
 
   std::atomic<journal::Position> written_{journal::kNoPosition};
+  std::atomic<bool> wants_checkpoint_{false};
+  Counter checkpointed_;
   Counter oldest_;
   Counter bytes_written_;
   Counter bytes_held_;

@@ -23,8 +23,7 @@ bool Spool::push(const journal::Head& head, Bytes body, Bytes front) {
   if (!fits() && (known_tail_ = released(), !fits())) return false;
   if (skipped != 0) [[unlikely]] {
     const journal::Head mark{.kind = kNextLap};
-    copy_line_past_cache(journal::bytes_in(mark).data(),
-                         lines_[std::exchange(push_at_, 0)].bytes.data());
+    copy_line_past_cache(bytes_in(mark).data(), lines_[std::exchange(push_at_, 0)].bytes.data());
   }
 
   Line* next = &lines_[push_at_];
@@ -35,7 +34,7 @@ bool Spool::push(const journal::Head& head, Bytes body, Bytes front) {
                 std::copy_n(first.data(), first.size(), line.bytes.data()));
     put(line.bytes.data());
   };
-  put(journal::bytes_in(head).data());
+  put(bytes_in(head).data());
   if (!front.empty()) {
     const Bytes beside = body.first(std::min(body.size(), kCacheLine - front.size()));
     put_parts(front, beside);

@@ -66,6 +66,12 @@ class Channel {
       Stream::Outlet outlet, const plant::StreamOptions& options, const Shard& shard) const = 0;
 
  protected:
+  enum class State : std::uint8_t { kWaiting, kLive, kStale, kEnded };
+
+  static const char* name_of(State state) {
+    return std::array{"waiting", "live", "stale", "ended"}.at(static_cast<std::size_t>(state));
+  }
+
   explicit Channel(const Workplace& workplace)
       : fanout_{workplace.selection, workplace.settings, workplace.benches, workplace.recorder} {}
 

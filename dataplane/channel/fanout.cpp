@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "dataplane/cluster/author.h"
 #include "dataplane/graph/conduit.h"
 #include "dataplane/stream/session_name.h"
 
@@ -222,6 +223,7 @@ void Fanout::finish_burst(const Parcel* large) {
 void Fanout::dispatch(const Step& step, std::size_t events) {
   if (recorder_ != nullptr)
     feed_.position = recorder_->position() - events - reader_.events().size();
+  if (author_ != nullptr) author_->add(step);
   if (relay_) relay_->send(step, feed_);
   shards_.front()->take(step, feed_);
 }
@@ -245,6 +247,7 @@ void Fanout::add_gap(std::uint64_t count, journal::Kind kind) {
   finish_burst();
   counters_.next.add(count);
   if (recorder_ != nullptr) recorder_->add_gap(kind, count);
+  if (author_ != nullptr) author_->add_gap(count);
   for (Conduit* conduit : plan_->conduits) {
     if (conduit != nullptr) conduit->add_gap(count, feed_);
   }

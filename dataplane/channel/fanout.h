@@ -16,6 +16,8 @@
 
 namespace penstock::dataplane {
 
+class Author;
+
 /// The half of a channel that is the same in every framing: it takes events, gaps and sessions in
 /// their order, and gives them as steps to the channel's shards. The first shard is on its own
 /// worker.
@@ -47,6 +49,17 @@ class Fanout {
   /// Ends the streams' sessions at once, as the channel is about to go.
   void close();
   [[nodiscard]] bool is_in_session() const { return is_in_session_; }
+
+  // In a cluster.
+  /// It is given the list too, unless it is null.
+  void set_author(Author* author) { author_ = author; }
+  [[nodiscard]] bool has_begun_streams() const { return are_streams_named_; }
+  [[nodiscard]] wire::SessionName name() const;
+  [[nodiscard]] std::uint64_t next_number() const { return counters_.next.value(); }
+  /// Counts the events that only other appliances have wanted.
+  void skip_to(std::uint64_t number) { counters_.next.set(number); }
+  /// Leaves the session without ending it, since it may have gone on elsewhere.
+  void cut_session() { is_in_session_ = are_streams_named_ = false; }
 
   /// The events lie side by side in a packet, in `buffer` unless that is null, and stay until
   /// `finish_burst` and then until the outbox is settled. Returns how many were bad.
@@ -103,7 +116,6 @@ class Fanout {
                    Record record);
   void enter_session(std::uint64_t origin, const wire::SessionName& name, std::uint64_t first);
   void record_beginning();
-  [[nodiscard]] wire::SessionName name() const;
   /// `events` is how many the step has.
   void dispatch(const Step& step, std::size_t events = 0);
   void name_streams(Bytes first_event);
@@ -116,6 +128,7 @@ class Fanout {
   bool has_new_streams_ = false;  ///< that have not been told of that gap
   FeedState feed_;
   Recorder* recorder_;
+  Author* author_ = nullptr;
   Stamps* stamps_;
   std::array<std::atomic<char>, sizeof(wire::SessionName)> name_{};
   Instant next_sweep_;

@@ -167,6 +167,7 @@ void FeedChannel::begin_session(const wire::SessionName& name, Sequence first) {
   fanout().begin_session(hash_of({incarnation_, sequencer_.counters().sessions.value(),
                                   hash_of(std::as_bytes(std::span{name}))}),
                          name, number_of(first));
+  fanout().feed().is_live = true;
   state_ = State::kLive;
   if (twin_) {
     twin_->log().clear();
@@ -178,7 +179,9 @@ void FeedChannel::begin_session(const wire::SessionName& name, Sequence first) {
 void FeedChannel::events(Sequence first, std::span<const Bytes> events, Origin origin) {
   if (twin_) twin_->log().append(first, events);
   if (origin == Origin::kDatagram) {
-    note_header();  // before a stream can send the first of these
+    // Before a stream or a derived channel can have the first of these.
+    fanout().feed().is_live = true;
+    note_header();
     fanout().add(events, binding_, arriving_buffer_);
   } else {
     fanout().add(events, binding_, nullptr);
@@ -221,9 +224,7 @@ void FeedChannel::report_lines(Readings& counters) const {
 }
 
 void FeedChannel::report(plant::ChannelReport& report) const {
-  constexpr std::array kStateNames{"waiting", "live", "stale", "ended"};
-  report.state = kStateNames.at(static_cast<std::size_t>(state_.load()));
-
+  report.state = name_of(state_);
   const wire::Sequencer::Counters& feed = sequencer_.counters();
   const std::uint64_t malformed_packets = feed.malformed_packets.value();
   report.counters = {{"events", fanout().events()},
@@ -237,7 +238,7 @@ void FeedChannel::report(plant::ChannelReport& report) const {
                      {"packets", feed.packets.value()},
                      {"heartbeats", feed.heartbeats.value()},
                      {"sessions", feed.sessions.value()},
-                     {"set_aside", feed.set_aside.value()},
+                     {"refetched", feed.refetched.value()},
                      {"requests", requests_.value()},
                      {"recovered", recovered_.value()},
                      {"stray_replies", stray_replies_.value()}};

@@ -42,8 +42,6 @@ class FeedChannel final : public Channel, private wire::Sequencer::Sink {
       const Shard& shard) const override;
 
  private:
-  enum class State : std::uint8_t { kWaiting, kLive, kStale, kEnded };
-
   struct Silence {
     Instant since = kNever;
     Counter milliseconds;

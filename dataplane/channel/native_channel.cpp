@@ -14,8 +14,10 @@ NativeChannel::NativeChannel(const plant::Channel& spec, const Workplace& workpl
       pools_{workplace.benches.front().pools},
       queue_{workplace.queue},
       incarnation_{spec.incarnation},
-      intake_{spec.name, workplace.max_payload, fanout().shard(0).history()->log(), *this,
-              workplace.socket_buffer} {}
+      intake_{spec.name,
+              std::min(workplace.max_payload, kMaxDatagram) -
+                  (spec.route ? wire::cluster::kCarriageSize : 0),
+              fanout().shard(0).history()->log(), *this, workplace.socket_buffer} {}
 
 void NativeChannel::resume(const Resumption& from) {
   fanout().resume(incarnation_, from.session, from.next);
@@ -30,6 +32,7 @@ std::optional<Intake::Storage> NativeChannel::storage() const {
 
 void NativeChannel::attribute(std::uint64_t session, std::uint64_t number, bool is_durable) {
   if (Recorder* recorder = fanout().recorder()) recorder->attribute(session, number, is_durable);
+  if (trunk_ != nullptr) trunk_->author()->attribute(session, number);
 }
 
 void NativeChannel::take_up(const ChannelPlan& plan, Instant /*now*/) {
@@ -41,24 +44,48 @@ void NativeChannel::accept(const nic::Datagram& datagram, std::size_t /*line*/, 
   if (!admits(datagram)) return;
   const std::optional<Packet> packet = parse(datagram.payload);
   if (!packet) return unreadable_packets_.add();
+  if (trunk_ == nullptr || trunk_->author() != nullptr) return take(*packet, datagram, 0, now);
+  if (lobby_.value().admit(packet->header.session, datagram, now))
+    trunk_->carry_to_home(datagram.payload);
+}
+
+void NativeChannel::take(const Packet& packet, const nic::Datagram& datagram, plant::Seat edge,
+                         Instant now) {
   bytes_.add(datagram.payload.size());
   buffer_ = datagram.buffer;
-  publisher_ = packet->header.session;
+  publisher_ = packet.header.session;
   now_ = now;
-  const std::optional<Packet> reply = intake_.accept(*packet, now);
+  const std::optional<Packet> reply = intake_.accept(packet, now);
   if (!reply) return;
-  if (std::holds_alternative<Ack>(reply->body)) return postpone_ack({&datagram, *reply});
-  send({&datagram, *reply});
+  if (std::holds_alternative<Ack>(reply->body)) return postpone_ack({&datagram, edge, *reply});
+  send({&datagram, edge, *reply});
+}
+
+void NativeChannel::join(Trunk& trunk) {
+  trunk_ = &trunk;
+  lobby_.emplace(queue_, pools_);
+}
+
+void NativeChannel::accept_carried(const nic::Datagram& datagram, plant::Seat edge, Instant now) {
+  if (const std::optional<Packet> packet = parse(datagram.payload))
+    take(*packet, datagram, edge, now);
+}
+
+void NativeChannel::accept_reply(Bytes datagram) {
+  if (const std::optional<Packet> packet = parse(datagram))
+    lobby_.value().reply(packet->header.session, datagram);
 }
 
 void NativeChannel::run_timers(Instant now) {
   if (now < fanout().next_sweep()) return;
   intake_.sweep(now);
+  if (lobby_) lobby_->sweep(now);
   fanout().sweep(now);
 }
 
 void NativeChannel::close() {
   intake_.sweep(kNever);
+  lobby_.reset();
   fanout().close();
 }
 
@@ -68,7 +95,17 @@ Intake::Verdict NativeChannel::verdict_on(FormatId format) {
 }
 
 std::size_t NativeChannel::events(FormatId format, std::span<const Bytes> events) {
-  return live_fanout().add(events, *fanout().plan().binding_of(format), buffer_);
+  const schemas::Binding& binding = *fanout().plan().binding_of(format);
+  if (trunk_ == nullptr) return live_fanout().add(events, binding, buffer_);
+  events = without_repeats(events, format);
+  const std::size_t bad = events.empty() ? 0 : live_fanout().add(events, binding, buffer_);
+  fanout().finish_burst();  // while the author knows whose they are
+  return bad;
+}
+
+std::span<const Bytes> NativeChannel::without_repeats(std::span<const Bytes> events,
+                                                      FormatId format) {
+  return events.subspan(trunk_->author()->add_repeats(events, format));
 }
 
 /// A lane may have closed while its outputs were on their way, which harms nobody.
@@ -103,6 +140,8 @@ bool NativeChannel::large_event(Seat seat, const EventLog::Entry& entry) {
   const Fragments held = std::exchange(fragments_[seat], {});
   const schemas::Binding* binding = fanout().plan().binding_of(entry.record.format);
   if (binding == nullptr) return other_record(entry.record);
+  if (trunk_ != nullptr && without_repeats({&entry.record.event, 1}, entry.record.format).empty())
+    return true;
   return live_fanout().add_large(entry, *binding, held.first.get());
 }
 
@@ -134,7 +173,10 @@ void NativeChannel::acknowledge() {
 
 void NativeChannel::send(const Reply& reply) {
   const auto& [header, body] = reply.packet;
-  Replier{queue_, pools_, *reply.request, header}.reply(header.number, body);
+  if (reply.edge == 0)
+    return Replier{queue_, pools_, *reply.request, header}.reply(header.number, body);
+  std::array<std::byte, kMinDatagram> datagram;
+  trunk_->carry_reply(reply.edge, {datagram.data(), write(datagram.data(), header, body)});
 }
 
 void NativeChannel::report(plant::ChannelReport& report) const {

@@ -141,8 +141,9 @@ void Shard::take(const step::TakeUp& change) {
     if (is_in_session_ || outlet.stream->is_always_open()) begin_stream(outlet, change.origin);
   }
   for (const matcher::TargetId target : own.changed) {
-    if (is_in_session_ && outlets_[target].stream->is_shut())
-      begin_stream(outlets_[target], change.origin);
+    if (!is_in_session_ || !outlets_[target].stream->is_shut()) continue;
+    selector_.forget(target);
+    begin_stream(outlets_[target], change.origin);
   }
   for (Detour* detour : own.detours) begin_detour(*detour, change.origin);
   if (plan_->view.empty()) return;

@@ -1,36 +1,44 @@
 #include "dataplane/graph/conduit.h"
 
+#include <utility>
+
 namespace penstock::dataplane {
 
 void Conduit::add(const Item& item, Bytes bytes, const FeedState& feed) {
   if (!covers(feed)) return;
   // While it is full, a notice is left to grow rather than take the room of the next event.
-  const bool is_full = missed_ != 0 && pipe_.queued_bytes() > settings_.capacity / 2;
+  const bool is_full =
+      (untold_.missed | later_.missed) != 0 && pipe_.queued_bytes() > settings_.capacity / 2;
   if (!is_full && catch_up(&feed) && push(item, bytes)) return;
-  ++missed_;
+  miss(1);
   lost_.add();
 }
 
 void Conduit::add_gap(std::uint64_t count, const FeedState& feed) {
   if (!covers(feed)) return;
   catch_up(&feed);
-  missed_ += count;
+  miss(count);
   catch_up(&feed);
 }
 
+void Conduit::miss(std::uint64_t count) {
+  Untold& latest = untold_.has_ended ? later_ : untold_;
+  if (count != 0) latest = {.missed = latest.missed + count};
+}
+
 void Conduit::end_session(const FeedState& feed) {
-  has_ended_ = has_ended_ || covers(feed);
+  if (covers(feed)) (later_.missed != 0 ? later_ : untold_).has_ended = true;
   catch_up(nullptr);
 }
 
 bool Conduit::catch_up(const FeedState* feed) {
-  if (missed_ != 0) {
-    if (!push({.kind = Item::Kind::kGap}, std::as_bytes(std::span{&missed_, 1}))) return false;
-    missed_ = 0;
-  }
-  if (has_ended_) {
+  while (untold_.missed != 0 || untold_.has_ended) {
+    if (untold_.missed != 0 && !push({.kind = Item::Kind::kGap}, bytes_in(untold_.missed)))
+      return false;
+    untold_.missed = 0;
+    if (!untold_.has_ended) break;
     if (!push({.kind = Item::Kind::kEndOfSession}, {})) return false;
-    has_ended_ = false;
+    untold_ = std::exchange(later_, {});
     told_.reset();
   }
   if (feed == nullptr || told_ == *feed || !covers(*feed)) return true;
@@ -40,7 +48,7 @@ bool Conduit::catch_up(const FeedState* feed) {
 }
 
 void Conduit::finish(std::uint64_t missed) {
-  missed_ += missed;
+  miss(missed);
   lost_.add(missed);
   spare_ = 0;
   catch_up(nullptr);

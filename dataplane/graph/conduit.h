@@ -23,9 +23,12 @@ class Conduit {
     std::uint64_t first_epoch = 0;
     FormatId lane{};  ///< marks the outputs that the source's publishers have made for it
     Turns* turns = nullptr;
+    bool begins_with_gap = false;
   };
 
-  explicit Conduit(Settings settings) : settings_{settings}, pipe_{settings.capacity} {}
+  explicit Conduit(Settings settings) : settings_{settings}, pipe_{settings.capacity} {
+    miss(settings.begins_with_gap ? 1 : 0);
+  }
 
   void add(const schemas::Event& event, const FeedState& feed) {
     add(Item::describing(event), event.bytes, feed);
@@ -53,11 +56,18 @@ class Conduit {
   FeedState latest_feed;  ///< the reader's own
 
  private:
+  /// Of one session.
+  struct Untold {
+    std::uint64_t missed = 0;
+    bool has_ended = false;
+  };
+
   [[nodiscard]] bool covers(const FeedState& feed) const {
     return feed.epoch >= settings_.first_epoch &&
            feed.epoch < end_epoch_.load(std::memory_order_relaxed);
   }
   void add(const Item& item, Bytes bytes, const FeedState& feed);
+  void miss(std::uint64_t count);
   bool push(Item item, Bytes bytes);
 
   Settings settings_;
@@ -67,8 +77,8 @@ class Conduit {
   std::size_t spare_ = 8 * sizeof(Item);
 
   // What the reader has not been told, and the feed as it has been.
-  std::uint64_t missed_ = 0;
-  bool has_ended_ = false;
+  Untold untold_;
+  Untold later_;  ///< of all the sessions after one whose end still waits
   std::optional<FeedState> told_;
   Counter lost_;
 };

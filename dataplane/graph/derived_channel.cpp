@@ -97,8 +97,7 @@ void DerivedChannel::close() {
 }
 
 void DerivedChannel::report(plant::ChannelReport& report) const {
-  constexpr std::array kStateNames{"waiting", "live", "stale", "ended"};
-  report.state = kStateNames.at(static_cast<std::size_t>(state_.load()));
+  report.state = name_of(state_);
   report.counters = {{"events", fanout().events()},
                      {"lost", lost_.value()},
                      {"duplicates", 0},
@@ -110,14 +109,7 @@ void DerivedChannel::report(plant::ChannelReport& report) const {
 
 Result<std::unique_ptr<Stream>> DerivedChannel::open_feed_stream(
     Stream::Outlet outlet, const plant::StreamOptions& options, const Shard& shard) const {
-  using plant::Framing;
-  if (framing_ != Framing::kNative && options.framing == Framing::kMoldUdp64) {
-    return std::make_unique<MoldStream>(std::move(outlet), options.on_gap, Framing::kNative);
-  }
-  if (framing_ != Framing::kIexTp)
-    return fail("a {} channel has no such streams", to_string(framing_));
-  return std::make_unique<IexStream>(std::move(outlet), options.on_gap, Framing::kNative,
-                                     shard.feed().iex_header);
+  return open_copying_stream(framing_, std::move(outlet), options, shard.feed().iex_header);
 }
 
 }  // namespace penstock::dataplane

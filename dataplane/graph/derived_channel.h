@@ -35,8 +35,6 @@ class DerivedChannel final : public Channel {
       const Shard& shard) const override;
 
  private:
-  enum class State : std::uint8_t { kWaiting, kLive, kStale, kEnded };
-
   bool take_results();
   void take(const Item& item);
   void take_event(const Item& item);

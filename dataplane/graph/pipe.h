@@ -38,7 +38,7 @@ struct Item {
   std::uint16_t layout = 0;  ///< a position among its binding's
   std::uint32_t size = 0;
   FormatId format{};
-  std::uint64_t turn = 0;  ///< orders the items of several pipes
+  std::uint64_t turn = 0;  ///< orders the items of a merge; for a detour, a journal's position
   std::array<std::byte, 8> resolved_text{};
 
   static Item describing(const schemas::Event& event);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace penstock::dataplane {
 namespace {
@@ -14,10 +15,17 @@ constexpr std::size_t kBytesInStep = 16;
 constexpr Duration kRestForStep = std::chrono::nanoseconds{2};
 constexpr std::size_t kMaxWaitingResults = 1 << 20;
 
+bool has_live_source(const StagePlan& plan) {
+  return std::ranges::any_of(std::span{plan.conduits}.subspan(plan.finishing),
+                             [](const Conduit* each) { return each->latest_feed.is_live; });
+}
+
 }  // namespace
 
 bool Stage::poll(const StagePlan& plan, Instant now, bool has_input) {
-  Conduit* conduit = plan.is_paused ? nullptr : next_conduit(plan);
+  if (plan.is_paused) return false;
+  if (std::exchange(plan_, &plan) != &plan && plan.finishing == 0) go_stale_if_unfed(plan);
+  Conduit* conduit = next_conduit(plan);
   if (conduit == nullptr) return false;
   if (has_input && now < rests_until_) return true;
 
@@ -62,7 +70,10 @@ std::uint64_t Stage::take(const Item& item, Conduit& conduit, const StagePlan& p
     case Item::Kind::kEndOfSession:
       conduit.latest_feed.is_live = false;
       // One source's day may end while another's goes on.
-      if (plan.is_merge) return 0;
+      if (plan.is_merge) {
+        go_stale_if_unfed(plan);
+        return 0;
+      }
       if (plan.state != nullptr) plan.state->forget(*plan.program);
       told_.reset();
       break;
@@ -109,12 +120,22 @@ std::uint64_t Stage::run(const Item& item, const StagePlan& plan) {
 /// A merge is live while any of its sources is.
 void Stage::pass_on_feed(const Conduit& conduit, const StagePlan& plan) {
   FeedState feed = conduit.latest_feed;
-  for (const Conduit* other : std::span{plan.conduits}.subspan(plan.finishing)) {
-    feed.is_live = feed.is_live || (plan.is_merge && other->latest_feed.is_live);
-  }
+  feed.is_live = feed.is_live || (plan.is_merge && has_live_source(plan));
+  tell(feed);
+}
+
+/// When a source has ended or gone, and so will say no more.
+void Stage::go_stale_if_unfed(const StagePlan& plan) {
+  if (!told_ || has_live_source(plan)) return;
+  FeedState feed = *told_;
+  feed.is_live = false;
+  tell(feed);
+}
+
+void Stage::tell(const FeedState& feed) {
   if (told_ == feed) return;
   told_ = feed;
-  results_.push({.kind = Item::Kind::kFeed}, std::as_bytes(std::span{&feed, 1}));
+  results_.push({.kind = Item::Kind::kFeed}, bytes_in(feed));
 }
 
 void Stage::note(const transform::Fault& fault, Mishaps& mishaps) {

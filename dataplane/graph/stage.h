@@ -63,11 +63,14 @@ class Stage {
   std::uint64_t take(const Item& item, Conduit& conduit, const StagePlan& plan);
   std::uint64_t run(const Item& item, const StagePlan& plan);
   void pass_on_feed(const Conduit& conduit, const StagePlan& plan);
+  void go_stale_if_unfed(const StagePlan& plan);
+  void tell(const FeedState& feed);
   void note(const transform::Fault& fault, Mishaps& mishaps);
 
   /// It waits while much is here, so this always has room for all that one event can give.
   Pipe results_{4 * transform::kMaxOutputBytes};
   transform::Workspace workspace_;
+  const StagePlan* plan_ = nullptr;  ///< only to notice a new one
   std::optional<FeedState> told_;
   Instant rests_until_;
 

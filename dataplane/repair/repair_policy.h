@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/allowance.h"
+#include "base/bytes.h"
 #include "config/config.h"
 
 namespace penstock::dataplane {
@@ -53,7 +54,7 @@ class RepairPolicy {
 
   /// The few that come to the same position share an allowance.
   static std::size_t position_of(Asker asker) {
-    return (asker.session + asker.host.value) * 0x9E37'79B9'7F4A'7C15U >> (64 - kBits);
+    return (asker.session + asker.host.value) * kGoldenSpread >> (64 - kBits);
   }
 
   std::optional<std::vector<Subnet>> allowed_;

@@ -76,6 +76,7 @@ void RequestServer::take_progress(const Call& call, const native::Packet& packet
     detour->note_progress(packet.header.number, std::get<native::Progress>(packet.body).window);
   }
   if (stream->is_causal()) stream->add_stamp(stamps_->load());
+  stream->tell_place();
 }
 
 bool RequestServer::send_for(Stream& stream, std::uint64_t first, const Call& call) {

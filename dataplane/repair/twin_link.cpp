@@ -1,19 +1,12 @@
 #include "dataplane/repair/twin_link.h"
 
-#include <random>
-
+#include "base/random.h"
 #include "wire/framing.h"
 
 namespace penstock::dataplane {
 namespace {
 
 namespace twin = wire::twin;
-
-/// By chance, since an appliance that replaces a dead one counts its incarnations afresh.
-std::uint64_t new_life() {
-  std::random_device chance;
-  return std::uniform_int_distribution<std::uint64_t>{1}(chance);
-}
 
 const char* state_of(const twin::Pact& pact, Instant now) {
   switch (pact.phase()) {
@@ -46,7 +39,8 @@ TwinLink::TwinLink(const plant::Channel& spec, Postbox postbox, std::size_t log_
       postbox_{std::move(postbox)},
       feed_{feed},
       fanout_{fanout},
-      pact_{{.life = new_life(), .rank = postbox_.peer.key(), .gap_timeout = spec.gap_timeout},
+      // By chance, since an appliance that replaces a dead one counts its incarnations afresh.
+      pact_{{.life = random_id(), .rank = postbox_.peer.key(), .gap_timeout = spec.gap_timeout},
             feed,
             *this},
       log_{log_size,

@@ -103,4 +103,16 @@ std::string IexStream::name_of(std::uint64_t session) const {
   return std::to_string(static_cast<std::uint32_t>(session));
 }
 
+Result<std::unique_ptr<Stream>> open_copying_stream(plant::Framing channel, Stream::Outlet outlet,
+                                                    const plant::StreamOptions& options,
+                                                    const wire::iextp::Header& feed) {
+  using plant::Framing;
+  if (channel != Framing::kNative && options.framing == Framing::kMoldUdp64) {
+    return std::make_unique<MoldStream>(std::move(outlet), options.on_gap, Framing::kNative);
+  }
+  if (channel != Framing::kIexTp)
+    return fail("a {} channel has no such streams", to_string(channel));
+  return std::make_unique<IexStream>(std::move(outlet), options.on_gap, Framing::kNative, feed);
+}
+
 }  // namespace penstock::dataplane

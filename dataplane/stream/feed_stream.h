@@ -65,4 +65,9 @@ class IexStream final : public FeedStream {
   std::uint64_t offset_ = 0;
 };
 
+/// For a channel whose events lie in no packet of its framing, so that none can go out as it came.
+Result<std::unique_ptr<Stream>> open_copying_stream(plant::Framing channel, Stream::Outlet outlet,
+                                                    const plant::StreamOptions& options,
+                                                    const wire::iextp::Header& feed);
+
 }  // namespace penstock::dataplane

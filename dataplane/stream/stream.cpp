@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dataplane/archive/detour.h"
+#include "dataplane/stream/itinerary.h"
 #include "dataplane/stream/session_name.h"
 
 namespace penstock::dataplane {
@@ -39,10 +40,12 @@ Stream::Stream(Outlet outlet, Framing framing)
       flow_{outlet.flow},
       pacer_{outlet.pacer},
       ticket_{*this, outlet.pacer.gate(outlet.port), flow_.priority},
-      latest_values_{outlet.latest_values} {
+      latest_values_{outlet.latest_values},
+      itinerary_{outlet.itinerary} {
   // With a burst of 1, the time by which each turn comes late would be lost.
   if (flow_.rate != 0) rate_.emplace(flow_.rate, 2);
-  may_chain_ = chain_above_ < capacity_;
+  // A tracked one has a notice before each event, so it must never copy one straight in.
+  may_chain_ = chain_above_ < capacity_ || itinerary_ != nullptr;
   counters_.next.set(1);
 }
 
@@ -57,6 +60,7 @@ void Stream::begin_session(std::uint64_t origin, journal::Position at) {
   go_direct_if_free();
   hasten_heartbeat();
   start_session();
+  tell_place();
 }
 
 void Stream::end_session() {
@@ -138,6 +142,9 @@ void Stream::stop_waiting_for_run(const Parcel& latest) {
 void Stream::add_slowly(Parcel& parcel) {
   if (detour_ != nullptr) return detour_->divert(parcel);
   if (coming_stamp_ != 0) add_stamp(std::exchange(coming_stamp_, 0));
+  if (itinerary_ != nullptr) {
+    add_notice(wire::native::kPlaceNotice, bytes_in(itinerary_->of(*parcel.described)));
+  }
   add_in_turn(parcel);
 }
 
@@ -184,7 +191,11 @@ void Stream::add_notice(FormatId kind, Bytes body) {
 }
 
 void Stream::add_stamp(std::uint64_t stamp) {
-  add_notice(wire::native::kStampNotice, journal::bytes_in(stamp));
+  add_notice(wire::native::kStampNotice, bytes_in(stamp));
+}
+
+void Stream::tell_place() {
+  if (itinerary_ != nullptr) add_notice(wire::native::kPlaceNotice, bytes_in(itinerary_->next));
 }
 
 void Stream::withhold() {
@@ -194,7 +205,7 @@ void Stream::withhold() {
 
 void Stream::keep_alive(Instant now, bool feed_is_live) {
   if (receipts_) receipts_->report(queued());
-  feed_is_live = feed_is_live || detour_ != nullptr;
+  feed_is_live = feed_is_live || (detour_ != nullptr && !detour_->has_caught_up());
   if (std::exchange(has_spoken_, false)) {
     silence_ = framing_.first_silence;
     heartbeat_due_ = now + silence_;

@@ -22,6 +22,7 @@
 namespace penstock::dataplane {
 
 class Detour;
+struct Itinerary;
 
 /// All that one destination gets from one channel. This class numbers the events and decides when
 /// they leave, and each framing derives from it.
@@ -57,6 +58,7 @@ class alignas(kCacheLine) Stream {
     bool is_member = false;
     bool is_causal = false;
     ReceiptBox* receipts = nullptr;  ///< null without a journal
+    Itinerary* itinerary = nullptr;  ///< null unless it is tracked
   };
 
   Stream(const Stream&) = delete;
@@ -85,6 +87,8 @@ class alignas(kCacheLine) Stream {
     open_format_ = nullptr;
   }
   void add_stamp(std::uint64_t stamp);
+  /// Has a tracked stream say how far its channel has got.
+  void tell_place();
 
   // While it is sent from the journal, in stream_past.cpp.
   /// Null while it is live.
@@ -223,7 +227,8 @@ class alignas(kCacheLine) Stream {
   [[nodiscard]] std::uint64_t next_number() const { return counters_.next.value(); }
   /// The room for events in a packet.
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  [[nodiscard]] bool is_stale() const { return is_stale_; }
+  /// The feed is looked at only now and then, and may have come back since.
+  [[nodiscard]] bool is_stale() const { return is_stale_ && !has_spoken_; }
   [[nodiscard]] std::optional<Endpoint> recovery() const { return recovery_; }
   [[nodiscard]] nic::Pools& pools() const { return pools_; }
   [[nodiscard]] History& history() const { return *history_; }
@@ -359,6 +364,7 @@ class alignas(kCacheLine) Stream {
   Detour* detour_ = nullptr;
   bool keeps_session_ = false;
   std::uint64_t coming_stamp_ = 0;
+  Itinerary* itinerary_;
   std::uint64_t recalled_from_ = 0;
   History::Trail recalled_;
 

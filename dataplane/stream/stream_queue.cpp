@@ -21,8 +21,9 @@ std::uint64_t Stream::queued() const {
 }
 
 bool Stream::is_conflating() const {
-  return flow_.conflate != Duration::zero() || (flow_.on_full == plant::OnFull::kConflate &&
-                                                (latest_.size() != 0 || queued() >= flow_.queue));
+  return flow_.conflate != Duration::zero() ||
+         (flow_.on_full == plant::OnFull::kConflate &&
+          (latest_.size() != 0 || queued() >= flow_.max_queue));
 }
 
 /// An event that finds no room goes unconflated, after all that came before it.
@@ -73,7 +74,7 @@ void Stream::note_queued() {
     skip_to(trail_.next_number());
   } else {
     pacer_.note_event(ticket_);
-    if (queued() > flow_.queue && !flow_.may_conflate()) overflow();
+    if (queued() > flow_.max_queue && !flow_.may_conflate()) overflow();
   }
   counters_.queued.set(queued() + latest_.size());
 }
@@ -81,7 +82,7 @@ void Stream::note_queued() {
 /// The oldest go, and many at once: what is left is fresher, and the subscriber sees fewer gaps.
 void Stream::overflow() {
   if (flow_.on_full == plant::OnFull::kDrop) {
-    return drop_before(trail_.next_number() - flow_.queue / 2);
+    return drop_before(trail_.next_number() - flow_.max_queue / 2);
   }
   drop_before(trail_.next_number());
   counters_.note(Lapse::kShut);

@@ -2,10 +2,12 @@
 
 #include "dataplane/channel/feed_channel.h"
 #include "dataplane/channel/native_channel.h"
+#include "dataplane/cluster/replica_channel.h"
 #include "dataplane/stream/native_stream.h"
 #include "dataplane/stream/session_name.h"
 #include "dataplane/updater/archive_record.h"
-#include "plant/codec.h"
+#include "dataplane/updater/trunk_record.h"
+#include "plant/coding/codec.h"
 #include "schemas/catalog.h"
 
 namespace penstock::dataplane {
@@ -22,9 +24,14 @@ Failure lacks_history(std::string_view what) {
 
 Result<std::unique_ptr<ChannelRecord>> ChannelRecord::open(const plant::Channel& spec,
                                                            std::vector<unsigned> workers,
-                                                           Site& site, schemas::SchemaPtr input) {
+                                                           Site& site, Input input) {
   std::unique_ptr<ChannelRecord> record{new ChannelRecord{spec, std::move(workers), site}};
-  TRY(record->start(std::move(input)));
+  // Publishers send again, and a feed with a journal knows where it had got to.
+  const bool goes_on =
+      spec.takes_publishers() ? !spec.route : spec.journal && !spec.twin && !spec.is_replica();
+  record->misses_downtime_ = spec.derived ? input.misses_downtime : !goes_on;
+  TRY(record->start(std::move(input.schema)));
+  if (spec.route) TRY(record->join_cluster());
   return record;
 }
 
@@ -55,6 +62,7 @@ Result<> ChannelRecord::open_archive() {
                             .buffer = settings.journal_buffer,
                             .paging = settings.cores.empty() ? Paging::kDense : Paging::kResident,
                             .limits = {settings.max_keys, settings.max_followed_orders},
+                            .misses_downtime = spec_.derived && misses_downtime_,
                             .has_threads = site_.journals_have_threads}));
   archive_ = std::make_unique<ArchiveRecord>(std::move(archive));
   for (ndr::FormatPtr& format : journal::Formats::latest(folder, plant::kMaxFormatsOfChannel / 2)) {
@@ -88,15 +96,23 @@ Result<> ChannelRecord::start(schemas::SchemaPtr input) {
     benches.back().receipts = &archive_->archive().receipts(benches.size() - 1);
     benches.back().errands = &archive_->archive().errands(benches.size() - 1);
   }
+  // In a cluster, publishers' packets are also carried by links, which are on the first port.
+  const std::size_t max_payload =
+      std::min(port.capabilities().max_payload,
+               spec_.route ? site_.network->port(0).capabilities().max_payload : SIZE_MAX);
   const Channel::Workplace workplace{
       .settings = settings,
       .selection = *selection_,
       .benches = benches,
       .queue = port.queue(workers_.front()),
-      .max_payload = port.capabilities().max_payload,
+      .max_payload = max_payload,
       .socket_buffer = port.capabilities().socket_buffer,
       .recorder = archive_ ? &archive_->archive().recorder() : nullptr};
   if (spec_.derived) return start_derived(workplace, std::move(input));
+  if (spec_.is_replica() && !spec_.route.value().takes_publishers) {
+    channel_ = std::make_unique<ReplicaChannel>(spec_, workplace);
+    return {};
+  }
   return spec_.framing == Framing::kNative ? start_native(workplace) : start_feed(workplace);
 }
 
@@ -117,7 +133,7 @@ Result<> ChannelRecord::start_native(const Channel::Workplace& workplace) {
              inlets_.open_line(0, port_, spec_.listen.empty() ? Endpoint{} : spec_.listen.front()));
   address_ = {line.address.is_any() ? host_ : line.address, line.port};
   auto channel = std::make_unique<NativeChannel>(spec_, workplace);
-  tray_ = &channel->tray();
+  trays_.push_back(&channel->tray());
   channel_ = std::move(channel);
   return {};
 }
@@ -146,6 +162,17 @@ Result<> ChannelRecord::start_feed(const Channel::Workplace& workplace) {
   return {};
 }
 
+Result<> ChannelRecord::join_cluster() {
+  if (!spec_.cluster) return fail("it has a route, and is in no cluster");
+  auto* const native = dynamic_cast<NativeChannel*>(channel_.get());
+  TRY_ASSIGN(trunk_, TrunkRecord::open(spec_, *schema_, site_, workers_.front(), channel_->fanout(),
+                                       native));
+  for (const schemas::BindingPtr& sender : senders_) trunk_->selection().admit(sender);
+  trays_.push_back(&trunk_->trunk().tray());
+  if (native != nullptr) native->join(trunk_->trunk());
+  return {};
+}
+
 Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(const plant::Subscription& first,
                                                            matcher::TargetId target) {
   const plant::StreamOptions& options = first.options;
@@ -169,7 +196,7 @@ Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(const plant::Subscrip
                         .history = shard.history(),
                         .latest_values = &shard.latest_values(),
                         .flow = options.flow,
-                        .runs_code = options.runs_code && !options.flow.may_conflate(),
+                        .runs_code = options.can_be_left_code(),
                         .is_member = !options.member.empty(),
                         .is_causal = options.is_causal,
                         .receipts = shard.receipts()};
@@ -184,7 +211,11 @@ Result<std::unique_ptr<Stream>> ChannelRecord::open_stream(const plant::Subscrip
   if (options.framing != Framing::kNative) {
     return channel_->open_feed_stream(std::move(outlet), options, shard);
   }
-  return std::make_unique<NativeStream>(std::move(outlet), spec_.framing);
+  if (!options.is_tracked) return std::make_unique<NativeStream>(std::move(outlet), spec_.framing);
+  if (!trunk_) return fail("only a channel of a cluster has tracked streams");
+  outlet.itinerary = &trunk_->trunk().itinerary();
+  // As for a feed, it copies each event, since notices lie between them.
+  return std::make_unique<NativeStream>(std::move(outlet), Framing::kMoldUdp64);
 }
 
 Result<> ChannelRecord::admit(FormatTray::Application application) {
@@ -207,6 +238,7 @@ Result<> ChannelRecord::admit(ndr::FormatPtr format) {
   TRY_ASSIGN(schemas::BindingPtr sender, schemas::bind(*schema_, std::move(format), senders_));
   if (archive_) archive_->archive().add_format(sender->format);
   selection_->admit(senders_.emplace_back(std::move(sender)));
+  if (trunk_) trunk_->selection().admit(senders_.back());
   sender_count_.add();
   return {};
 }
@@ -255,6 +287,7 @@ void ChannelRecord::make_plan(StreamTable::Outcome streams) {
                                   stage_->consumer_formats().rend());
     stage_->make_plan();
   }
+  if (trunk_) trunk_->make_plan(spec_);
   earlier_plan_ = std::exchange(plan_, std::move(plan));
 }
 
@@ -286,6 +319,7 @@ void ChannelRecord::retire_plan() {
   plan_->reader_patch = {};
   plan_->shards.clear();
   if (stage_) stage_->retire_plan();
+  if (trunk_) trunk_->retire_plan();
 }
 
 void ChannelRecord::assign_to(std::span<WorkerPlan> plans) const {
@@ -293,6 +327,7 @@ void ChannelRecord::assign_to(std::span<WorkerPlan> plans) const {
   stage_ ? stage_->assign_to(plans) : plans[workers_.front()].listening.push_back(channel_.get());
   inlets_.assign_to(plans, *channel_);
   assign_taps_to(plans);
+  if (trunk_) trunk_->assign_to(plans[workers_.front()]);
   if (!archive_) return;
   plans[workers_.front()].recorders.push_back(channel_->fanout().recorder());
   for (std::size_t shard = 0; shard < workers_.size(); ++shard) {
@@ -314,6 +349,7 @@ plant::ChannelReport ChannelRecord::report() const {
   for (Reading& reading : selection_->readings()) report.counters.push_back(std::move(reading));
   if (stage_) stage_->report(report);
   if (archive_) archive_->archive().report(report);
+  if (trunk_) trunk_->report(report);
   report.view = membership_.view().number;
   report.members = membership_.view().members;
   if (stage_ || spec_.framing == Framing::kNative) {

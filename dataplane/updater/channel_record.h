@@ -18,17 +18,27 @@
 namespace penstock::dataplane {
 
 class ArchiveRecord;
+class TrunkRecord;
 
 /// All that the updater knows and owns of one channel.
 class ChannelRecord {
  public:
+  /// What a derived channel must know of its sources.
+  struct Input {
+    schemas::SchemaPtr schema;
+    bool misses_downtime = false;
+  };
+
   /// Starts listening. The channel runs once it has a plan, and that is published. The first of the
-  /// workers sequences it, and each has a shard. `input` is the schema of a derived one's sources.
+  /// workers sequences it, and each has a shard.
   static Result<std::unique_ptr<ChannelRecord>> open(const plant::Channel& spec,
                                                      std::vector<unsigned> workers, Site& site,
-                                                     schemas::SchemaPtr input);
+                                                     Input input);
 
   ~ChannelRecord();
+
+  /// Whether what is sent while the data plane is down passes it by unnoticed.
+  [[nodiscard]] bool misses_downtime() const { return misses_downtime_; }
 
   [[nodiscard]] const plant::Channel& spec() const { return spec_; }
   void revise(const plant::Channel& spec);
@@ -52,8 +62,11 @@ class ChannelRecord {
   /// Null unless the channel is a feed.
   [[nodiscard]] const Appointment* appointment() const { return appointment_; }
 
-  /// Null unless the channel is native.
-  [[nodiscard]] FormatTray* tray() const { return tray_; }
+  /// Null unless the channel is in a cluster.
+  [[nodiscard]] TrunkRecord* trunk() const { return trunk_.get(); }
+
+  /// For the formats that publishers bring, and other appliances.
+  [[nodiscard]] const std::vector<FormatTray*>& trays() const { return trays_; }
   /// Takes a sender's format from the next plan on, or says why it cannot.
   Result<> admit(FormatTray::Application application);
   Result<> admit(ndr::FormatPtr format);
@@ -87,11 +100,13 @@ class ChannelRecord {
   Result<> start_derived(const Channel::Workplace& workplace, schemas::SchemaPtr input);
   Result<> start_native(const Channel::Workplace& workplace);
   Result<> start_feed(const Channel::Workplace& workplace);
+  Result<> join_cluster();
   void route_streams(StreamTable::Outcome streams, ChannelPlan& plan);
 
   plant::Channel spec_;
   std::vector<unsigned> workers_;
   Site& site_;
+  bool misses_downtime_ = false;
   schemas::SchemaPtr schema_;
   std::vector<schemas::BindingPtr> senders_;  ///< the formats taken, other than the schema's own
   Counter sender_count_;
@@ -102,7 +117,8 @@ class ChannelRecord {
   std::unique_ptr<matcher::Selection> selection_;
   std::unique_ptr<ArchiveRecord> archive_;
   std::unique_ptr<Channel> channel_;
-  FormatTray* tray_ = nullptr;
+  std::unique_ptr<TrunkRecord> trunk_;
+  std::vector<FormatTray*> trays_;
   const Appointment* appointment_ = nullptr;
   std::unique_ptr<StageRecord> stage_;
   std::vector<Conduit*> conduits_;

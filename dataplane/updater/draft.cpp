@@ -5,6 +5,7 @@
 
 #include "dataplane/stream/session_name.h"
 #include "dataplane/updater/archive_record.h"
+#include "dataplane/updater/trunk_record.h"
 
 namespace penstock::dataplane {
 namespace {
@@ -37,13 +38,22 @@ Result<> Draft::prepare(const plant::Change& change) {
   std::vector<const plant::Channel*> added;
   for (const bool takes_any : {false, true}) {
     for (const plant::Channel& channel : change.add_channels) {
-      if (channel.listen.empty() == takes_any) added.push_back(&channel);
+      if (channel.listen.empty() == takes_any)
+        added.push_back(&specs_.emplace_back(channel.as_run_here()));
     }
   }
   std::stable_partition(added.begin(), added.end(),
                         [](const plant::Channel* each) { return !each->derived; });
   for (const plant::Channel* channel : plant::sources_first(added)) TRY(add_channel(*channel));
-  for (const plant::Channel& channel : change.revise_channels) TRY(revise_channel(channel));
+  for (const plant::Channel& channel : change.revise_channels) {
+    TRY(revise_channel(specs_.emplace_back(channel.as_run_here())));
+  }
+  for (const plant::Interests& interests : change.interests) {
+    ChannelRecord* channel = find_channel(interests.channel);
+    if (channel == nullptr || channel->trunk() == nullptr) continue;
+    touch(*channel);
+    interests_.emplace_back(channel, &interests);
+  }
   TRY(sort_by_channel(change.put_subscriptions));
   for (auto& [channel, edit] : edits_) {
     TRY(plan_catch_ups(*channel, edit));
@@ -84,12 +94,15 @@ Result<> Draft::add_channel(const plant::Channel& channel) {
   if (find_channel(channel.name) != nullptr) {
     return fail("channel '{}' already exists", channel.name);
   }
-  schemas::SchemaPtr input;
+  ChannelRecord::Input input;
   if (channel.derived) {
     const std::vector<std::string>& from = channel.derived->from;
-    const ChannelRecord* source = from.empty() ? nullptr : find_channel(from.front());
-    if (source == nullptr) return fail("its source is not running");
-    input = source->schema();
+    const ChannelRecord* first = from.empty() ? nullptr : find_channel(from.front());
+    if (first == nullptr) return fail("its source is not running");
+    input = {first->schema(), std::ranges::any_of(from, [&](const std::string& name) {
+               const ChannelRecord* source = find_channel(name);
+               return source == nullptr || source->misses_downtime();
+             })};
   }
   TRY_ASSIGN(auto record,
              ChannelRecord::open(channel, workers_for(channel), site_, std::move(input)));
@@ -103,7 +116,7 @@ Result<> Draft::revise_channel(const plant::Channel& channel) {
   if (record == nullptr || (record->stage() != nullptr) != channel.derived.has_value()) {
     return fail("no such channel as '{}' is running", channel.name);
   }
-  if (!channel.derived) touch(*record);
+  if (!channel.derived || channel.route) touch(*record);
   revised_[record] = &channel;
   return {};
 }
@@ -212,6 +225,7 @@ Draft::News Draft::commit() {
       channel->membership().change(edit.leaving_names, edit.coming, are_lapsed_);
     }
   }
+  for (const auto& [channel, interests] : interests_) channel->trunk()->take(*interests);
   for (const auto& [channel, edit] : edits_) {
     for (const matcher::Selection::Ticket ticket : edit.leaving) {
       channel->selection().remove(ticket);

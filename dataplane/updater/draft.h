@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <set>
@@ -75,6 +76,8 @@ class Draft {
   std::set<ChannelRecord*> removed_;
   Ledger::Channels added_;
   std::map<ChannelRecord*, const plant::Channel*> revised_;
+  std::deque<plant::Channel> specs_;  ///< as they run here
+  std::vector<std::pair<ChannelRecord*, const plant::Interests*>> interests_;
   std::map<ChannelRecord*, Edit> edits_;
   Rewiring rewiring_;
 };

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "matcher/transform/definition.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::dataplane {
 

@@ -126,18 +126,22 @@ Result<> Rewiring::plan_inflows(const plant::Channel& spec, bool is_awake, Switc
     const std::string& name = derivation.from[i];
     const auto same = std::ranges::find_if(before, [&](const auto& each) {
       return each->source_name == name && each->filter == derivation.filter &&
-             each->capacity == derivation.max_queue;
+             each->capacity == derivation.max_queue_size;
     });
     change.next.inflows.push_back(
         same != before.end()
             ? *same
-            : std::make_shared<Inflow>(
-                  Inflow{graph_.records.at(name), name, derivation.filter, derivation.max_queue}));
+            : std::make_shared<Inflow>(Inflow{graph_.records.at(name), name, derivation.filter,
+                                              derivation.max_queue_size}));
     if (same == before.end()) change.coming.push_back(change.next.inflows.back().get());
   }
   for (const auto& inflow : before) {
-    if (std::ranges::count(change.next.inflows, inflow) == 0)
-      change.leaving.push_back(inflow.get());
+    if (std::ranges::count(change.next.inflows, inflow) != 0) continue;
+    if (!graph_.records.contains(inflow->source_name)) {
+      return fail("channel '{}' must leave '{}' before that is removed", spec.name,
+                  inflow->source_name);
+    }
+    change.leaving.push_back(inflow.get());
   }
   if (change.replaces_inflows() && stage.finishing() + change.leaving.size() > kMaxFinishing) {
     return fail("channel '{}' has {} queues left from earlier links; let it empty them first",
@@ -155,11 +159,15 @@ std::uint64_t Rewiring::first_epoch_of(const Inflow& inflow, const Switch& chang
 }
 
 Result<> Rewiring::link(const plant::Channel& spec, Switch& change, Inflow& inflow) {
+  StageRecord& stage = *change.channel->stage();
+  // What it had not worked off when it went idle comes first, and the idle time is then missing.
+  const bool wakes_with_backlog = stage.setup().inflows.empty() && stage.queued_events() != 0;
   inflow.conduit = std::make_unique<Conduit>(Conduit::Settings{
       .capacity = inflow.capacity,
       .first_epoch = first_epoch_of(inflow, change),
       .lane = spec.derived->has_output ? wire::native::lane_of(spec.name, spec.schema) : FormatId{},
-      .turns = change.channel->stage()->turns()});
+      .turns = stage.turns(),
+      .begins_with_gap = wakes_with_backlog});
   touched_.insert(inflow.source);
   inflow.target = inflow.source->attach(*inflow.conduit);
   const auto tickets = inflow.source->selection().add(
@@ -266,7 +274,6 @@ std::uint64_t Rewiring::drain(const ChannelRecord& channel, Publisher& publisher
 std::set<ChannelRecord*> Rewiring::unlink(ChannelRecord& channel) {
   std::set<ChannelRecord*> sources;
   if (channel.stage() == nullptr) return sources;
-  channel.stage()->abandon_queues();
   for (const auto& inflow : channel.stage()->setup().inflows) {
     sources.insert(inflow->source);
     end_at_source(*inflow);

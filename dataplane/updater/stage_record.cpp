@@ -81,6 +81,14 @@ void StageRecord::drop_emptied_inflows() {
   });
 }
 
+void StageRecord::wind_up(Instant deadline, const std::function<void()>& nudge) {
+  for (const auto& inflow : setup_.inflows) inflow->conduit->finish(0);
+  for (const Pipe* pipe : queues()) {
+    while (!setup_.is_paused && !pipe->is_empty() && Clock::now() < deadline) nudge();
+  }
+  channel_.abandon(queued_events());
+}
+
 void StageRecord::make_plan() {
   auto plan = std::make_unique<StagePlan>(StagePlan{.schema = input_.get(),
                                                     .finishing = finishing_.size(),

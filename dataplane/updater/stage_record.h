@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -69,7 +70,8 @@ class StageRecord {
   void switch_to(Setup next);
   [[nodiscard]] bool has_emptied_an_inflow() const;
   void drop_emptied_inflows();
-  void abandon_queues() { channel_.abandon(queued_events()); }
+  /// Once no source writes to it: waits until its queues are empty, or else has its streams told.
+  void wind_up(Instant deadline, const std::function<void()>& nudge);
 
   // As `ChannelRecord`'s.
   void make_plan();

@@ -15,7 +15,7 @@ void StreamTable::leave(TargetId target, std::uint64_t hash) {
   --tally.subscriptions;
   tally.hash -= hash;
   --drafted_audience_.subscriptions;
-  drafted_audience_.without_code -= by_target_[target]->options.runs_code ? 0 : 1;
+  drafted_audience_.without_code -= by_target_[target]->options.can_be_left_code() ? 0 : 1;
 }
 
 Result<StreamTable::TargetId> StreamTable::join(const plant::Subscription& subscription,
@@ -28,7 +28,7 @@ Result<StreamTable::TargetId> StreamTable::join(const plant::Subscription& subsc
   ++tally.subscriptions;
   tally.hash += hash;
   ++drafted_audience_.subscriptions;
-  drafted_audience_.without_code += record->options.runs_code ? 0 : 1;
+  drafted_audience_.without_code += record->options.can_be_left_code() ? 0 : 1;
   return record->target;
 }
 
@@ -44,9 +44,10 @@ Result<const StreamTable::Record*> StreamTable::stream_for(const plant::Subscrip
     }
   }
   // By the destination alone, so that its recovery address is the same after a restart.
-  // A causal one stays where its stamps are taken.
-  std::set<TargetId>& free =
-      free_[subscription.options.is_causal ? 0 : hash_of({subscription.to.key()}) % free_.size()];
+  // A causal or tracked one stays where its stamps and places are known.
+  std::set<TargetId>& free = free_[subscription.options.is_causal || subscription.options.is_tracked
+                                       ? 0
+                                       : hash_of({subscription.to.key()}) % free_.size()];
   const TargetId target = *free.begin();
   if (target >= plant::kMaxStreamsOfChannel) {
     return fail("a channel has at most {} streams on each of its workers",

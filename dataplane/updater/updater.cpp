@@ -5,10 +5,13 @@
 
 #include "dataplane/stream/session_name.h"
 #include "dataplane/updater/archive_record.h"
+#include "dataplane/updater/trunk_record.h"
 
 namespace penstock::dataplane {
 
 namespace {
+
+constexpr Duration kLongestWindUp = std::chrono::milliseconds{500};
 
 Result<> prepare_within_memory(Draft& draft, absl::FunctionRef<Result<>(Draft&)> prepare) {
   try {
@@ -106,16 +109,11 @@ bool Updater::has_bookings() const {
 plant::Change Updater::removal_of_strangers(const plant::Plant& plant) const {
   plant::Change removals;
   for (const ChannelRecord* channel : ledger_.sources_first()) {
-    plant::Channel spec = channel->spec();
+    const plant::Channel& spec = channel->spec();
     const bool loses_source = std::ranges::any_of(
         removals.remove_channels, [&](const std::string& name) { return spec.derives_from(name); });
     const auto wanted = std::ranges::find(plant.channels, spec.name, &plant::Channel::name);
-    if (wanted != plant.channels.end() && spec.derived && wanted->derived)
-      spec.derived = wanted->derived;
-    if (wanted != plant.channels.end()) spec.admission = wanted->admission;
-    if (wanted != plant.channels.end() && spec.journal && wanted->journal)
-      spec.journal = wanted->journal;
-    if (loses_source || wanted == plant.channels.end() || *wanted != spec) {
+    if (loses_source || wanted == plant.channels.end() || !spec.can_become(wanted->as_run_here())) {
       removals.remove_channels.push_back(spec.name);
     }
   }
@@ -132,7 +130,7 @@ Result<> Updater::reconcile(const plant::Plant& plant) {
     const auto running = ledger_.channels.find(channel.name);
     if (running == ledger_.channels.end()) {
       change.add_channels.push_back(channel);
-    } else if (running->second->spec() != channel) {
+    } else if (running->second->spec() != channel.as_run_here()) {
       change.revise_channels.push_back(channel);
     }
   }
@@ -174,8 +172,11 @@ bool Updater::is_in_force(const plant::Change& change) const {
 void Updater::do_chores() {
   for (const auto& [name, channel] : ledger_.channels) {
     keep_appointments(*channel);
-    if (channel->tray() != nullptr) judge_format(*channel);
-    if (channel->selection().wants_commit()) replan(*channel);
+    for (FormatTray* tray : channel->trays()) judge_format(*channel, *tray);
+    if (channel->selection().wants_commit() ||
+        (channel->trunk() != nullptr && channel->trunk()->selection().wants_commit())) {
+      replan(*channel);
+    }
     if (channel->stage() != nullptr) drop_emptied_inflows(*channel);
   }
   captures_.tidy(Clock::now(), [this] { site_.rcu.await_whole_polls(nudge_); });
@@ -189,8 +190,7 @@ void Updater::drop_emptied_inflows(ChannelRecord& channel) {
   replan(channel);
 }
 
-void Updater::judge_format(ChannelRecord& channel) {
-  FormatTray& tray = *channel.tray();
+void Updater::judge_format(ChannelRecord& channel, FormatTray& tray) {
   const std::optional<FormatTray::Application> application = tray.application();
   if (!application) return;
   const Result<> verdict = channel.admit(*application);
@@ -226,17 +226,41 @@ void Updater::begin_epoch() {
 }
 
 void Updater::publish(const Draft::News& news) {
-  publish_plans(news.removed);
+  std::vector<ChannelRecord*> lingering;
+  for (const auto& channel : news.removed) {
+    if (channel->stage() != nullptr) lingering.push_back(channel.get());
+  }
+  publish_plans(news.removed, lingering);
   for (const ChannelRecord* channel : news.replanned) await_shards(*channel);
   for (const auto& channel : news.removed) await_shards(*channel);
   const auto is_sharded = [](const auto& channel) { return channel->relay() != nullptr; };
-  if (std::ranges::any_of(news.removed, is_sharded)) publish_plans({});
+  if (std::ranges::any_of(news.removed, is_sharded)) publish_plans({}, lingering);
   for (ChannelRecord* channel : news.replanned) channel->retire_plan();
+  close_in_turn(std::move(lingering));
 }
 
-void Updater::publish_plans(std::span<const std::unique_ptr<ChannelRecord>> finishing) {
+/// Each derived channel outlasts its sources, to pass on the last that they give as they close.
+void Updater::close_in_turn(std::vector<ChannelRecord*> lingering) {
+  const Instant deadline = Clock::now() + kLongestWindUp;
+  while (!lingering.empty()) {
+    std::vector<ChannelRecord*> later;
+    for (ChannelRecord* channel : lingering) {
+      const auto feeds_it = [&](const ChannelRecord* other) {
+        return channel->spec().derives_from(other->spec().name);
+      };
+      std::ranges::any_of(lingering, feeds_it) ? later.push_back(channel)
+                                               : channel->stage()->wind_up(deadline, nudge_);
+    }
+    lingering = std::move(later);
+    publish_plans({}, lingering);
+  }
+}
+
+void Updater::publish_plans(std::span<const std::unique_ptr<ChannelRecord>> finishing,
+                            std::span<ChannelRecord* const> lingering) {
   std::vector<WorkerPlan> plans(site_.workers.size(), WorkerPlan{.epoch = ledger_.epoch});
   for (const ChannelRecord* channel : ledger_.sources_first()) channel->assign_to(plans);
+  for (const ChannelRecord* channel : lingering) channel->assign_to(plans);
   for (const auto& channel : finishing) channel->assign_taps_to(plans);
   for (std::size_t worker = 0; worker < plans.size(); ++worker) {
     std::ranges::sort(plans[worker].inlets, {}, &WorkerPlan::Inlet::address);

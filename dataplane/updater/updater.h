@@ -6,7 +6,7 @@
 
 #include "dataplane/capture/captures.h"
 #include "dataplane/updater/draft.h"
-#include "plant/service.h"
+#include "plant/link/service.h"
 
 namespace penstock::dataplane {
 
@@ -45,7 +45,7 @@ class Updater final : public plant::Service, private Rewiring::Publisher {
   void keep_appointments(ChannelRecord& channel);
   [[nodiscard]] bool is_running(const plant::Subscription& subscription) const;
   [[nodiscard]] bool is_in_force(const plant::Change& change) const;
-  void judge_format(ChannelRecord& channel);
+  void judge_format(ChannelRecord& channel, FormatTray& tray);
   void replan(ChannelRecord& channel) { replan(std::set{&channel}); }
   void replan(const std::set<ChannelRecord*>& channels) override;
   void begin_epoch() override;
@@ -53,7 +53,9 @@ class Updater final : public plant::Service, private Rewiring::Publisher {
   void drop_emptied_inflows(ChannelRecord& channel);
   [[nodiscard]] plant::Change removal_of_strangers(const plant::Plant& plant) const;
   void publish(const Draft::News& news);
-  void publish_plans(std::span<const std::unique_ptr<ChannelRecord>> finishing);
+  void close_in_turn(std::vector<ChannelRecord*> lingering);
+  void publish_plans(std::span<const std::unique_ptr<ChannelRecord>> finishing,
+                     std::span<ChannelRecord* const> lingering = {});
   void await_shards(const ChannelRecord& channel) const;
 
   Site& site_;

@@ -1,15 +1,13 @@
 """Plays an ITCH feed through Penstock to a few desks, and shows what each receives."""
 import argparse
 import filecmp
-import signal
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from appliance import STOPS, Appliance, DemoError, free_address, run, scan
+from appliance import Appliance, DemoError, conclude, free_address, run, scan
 from desk import Desk, receive, with_packets
 from plan import choose_subscriptions
 
@@ -142,17 +140,7 @@ def main() -> int:
     parser.add_argument("--keep", action="store_true",
                         help="then go on playing, for the console, until Ctrl-C")
     arguments = parser.parse_args()
-    for stop in STOPS:
-        signal.signal(stop, signal.default_int_handler)
-    try:
-        with closing(ExitStack()) as cleanup:
-            return 0 if demonstrate(arguments.FILE, arguments.keep, cleanup) else 1
-    except (DemoError, OSError, subprocess.TimeoutExpired) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("\nInterrupted; everything has stopped.", file=sys.stderr)
-        return 128 + signal.SIGINT
+    return conclude(lambda cleanup: demonstrate(arguments.FILE, arguments.keep, cleanup))
 
 
 sys.exit(main())

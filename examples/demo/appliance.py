@@ -6,9 +6,10 @@ import shlex
 import signal
 import socket
 import subprocess
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -59,43 +60,80 @@ def interrupts_deferred() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-class Appliance:
-    """A penstockd that serves its console on loopback, with its state in `folder`."""
+def conclude(demonstrate: Callable[[ExitStack], bool]) -> int:
+    """Runs a demo, stops all that it has started, and returns the exit code."""
+    for stop in STOPS:
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        with closing(ExitStack()) as cleanup:
+            return 0 if demonstrate(cleanup) else 1
+    except (DemoError, OSError, subprocess.SubprocessError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nInterrupted; everything has stopped.", file=sys.stderr)
+        return 128 + signal.SIGINT
 
-    def __init__(self, folder: Path) -> None:
-        self._socket = folder / "state/ctl.sock"
-        self._log = folder / "log"
-        self._processes: list[subprocess.Popen[bytes]] = []
-        address, token = free_address(socket.SOCK_STREAM), secrets.token_urlsafe(24)
-        self.console = f"http://{address}/#token={token}"
-        token_file, config = folder / "token", folder / "penstock.toml"
-        token_file.touch(0o600)
-        token_file.write_text(token)
-        quoted = json.dumps(str(token_file), ensure_ascii=False)
-        config.write_text(f'[api]\nlisten = "{address}"\ntoken_file = {quoted}\n', "utf-8")
-        self._daemon = self._start(
-            "penstockd", "--config", config, "--state-dir", self._socket.parent)
 
-    def _start(self, program: str, *arguments: object) -> subprocess.Popen[bytes]:
+class Processes:
+    """Those that write to one log. They are stopped in the reverse of their order."""
+
+    def __init__(self, log: Path) -> None:
+        self._log = log
+        self._all: list[subprocess.Popen[bytes]] = []
+
+    def start(self, words: list[str], output: Path | None = None) -> subprocess.Popen[bytes]:
         # In a session of its own, so that Ctrl-C reaches only the demo, which stops it in order.
-        with self._log.open("ab") as log, interrupts_deferred():
-            self._processes.append(subprocess.Popen(
-                command(program, *arguments), stdout=log, stderr=log, start_new_session=True))
-        return self._processes[-1]
+        with (self._log.open("ab") as log, (output or self._log).open("ab") as out,
+              interrupts_deferred()):
+            self._all.append(
+                subprocess.Popen(words, stdout=out, stderr=log, start_new_session=True))
+        return self._all[-1]
 
     def close(self) -> None:
-        for process in reversed(self._processes):
+        for process in reversed(self._all):
             process.terminate()
             process.wait(PATIENCE)
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")
 
+
+class Appliance(Processes):
+    """A penstockd that serves its console on loopback, with its state in `folder`."""
+
+    def __init__(self, folder: Path, settings: str = "", options: Sequence[str] = ()) -> None:
+        super().__init__(folder / "log")
+        self.socket = folder / "state/ctl.sock"
+        self.address, self.token = free_address(socket.SOCK_STREAM), secrets.token_urlsafe(24)
+        self.console = f"http://{self.address}/#token={self.token}"
+        token_file, config = folder / "token", folder / "penstock.toml"
+        token_file.touch(0o600)
+        token_file.write_text(self.token)
+        quoted = json.dumps(str(token_file), ensure_ascii=False)
+        config.write_text(
+            f'[api]\nlisten = "{self.address}"\ntoken_file = {quoted}\n{settings}', "utf-8")
+        self._command = command(
+            "penstockd", "--config", config, "--state-dir", self.socket.parent, *options)
+        self.restart()
+
+    def restart(self) -> None:
+        self._daemon = self.start(self._command)
+
+    def kill(self) -> None:
+        """As a loss of power would."""
+        self.wait_until_ready()
+        with interrupts_deferred():
+            dataplane = json.loads(self.penctl("status", "--json"))["dataplane"]["pid"]
+            self._daemon.kill()
+            os.kill(dataplane, signal.SIGKILL)
+        self._daemon.wait()
+
     def wait_until_ready(self) -> None:
         give_up = time.monotonic() + PATIENCE
         while True:
             try:
-                self._penctl("status")
+                self.penctl("status")
                 return
             except DemoError as error:
                 if self._daemon.poll() is not None or time.monotonic() > give_up:
@@ -104,13 +142,13 @@ class Appliance:
 
     def show_and_run(self, *words: str) -> None:
         print("$ penctl", shlex.join(words))
-        self._penctl(*words)
+        self.penctl(*words)
 
     def background(self, *words: object) -> subprocess.Popen[bytes]:
-        return self._start("penctl", *words)
+        return self.start(command("penctl", *words))
 
     def channel_stats(self) -> Any:
-        return json.loads(self._penctl("stats", "--json"))["channels"]["nasdaq"]
+        return json.loads(self.penctl("stats", "--json"))["channels"]["nasdaq"]
 
-    def _penctl(self, *words: str) -> str:
-        return run("penctl", "--socket", self._socket, *words)
+    def penctl(self, *words: str) -> str:
+        return run("penctl", "--socket", self.socket, *words)

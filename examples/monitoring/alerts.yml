@@ -95,6 +95,20 @@ groups:
         annotations:
           summary: Channel {{ $labels.channel }} is not paired with its twin.
 
+      - alert: PenstockCutOff
+        expr: penstock_channel_cut_off == 1
+        for: 10s
+        labels: {severity: critical}
+        annotations:
+          summary: Channel {{ $labels.channel }} is cut off from its home. See penctl cluster status.
+
+      - alert: PenstockWithoutEtcd
+        expr: penstock_cluster_in_touch == 0
+        for: 10s
+        labels: {severity: warning}
+        annotations:
+          summary: etcd does not answer, so nothing can be changed and no home replaced.
+
       - alert: PenstockWorkerBusy
         expr: rate(penstock_worker_busy_seconds_total[20s]) > 0.8
         for: 30s

@@ -206,3 +206,29 @@ tests:
           - exp_labels: {severity: critical, channel: orders}
             exp_annotations:
               summary: The journal of orders is not keeping its events. See penctl stats.
+
+  - interval: 5s
+    input_series:
+      - series: penstock_channel_cut_off{channel="nasdaq"}
+        values: 0x12 1x12
+    alert_rule_test:
+      - {alertname: PenstockCutOff, eval_time: 1m}
+      - alertname: PenstockCutOff
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, channel: nasdaq}
+            exp_annotations:
+              summary: Channel nasdaq is cut off from its home. See penctl cluster status.
+
+  - interval: 5s
+    input_series:
+      - series: penstock_cluster_in_touch
+        values: 1x12 0x12
+    alert_rule_test:
+      - {alertname: PenstockWithoutEtcd, eval_time: 1m}
+      - alertname: PenstockWithoutEtcd
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: etcd does not answer, so nothing can be changed and no home replaced.

@@ -33,7 +33,7 @@ enum class Kind : std::uint8_t {
   kTurn,  ///< a session begins or ends
   kLost,
   kMalformed,
-  kCrash,  ///< events may have been taken that never reached the disk
+  kCrash,  ///< the data plane was down, and events may never have reached the disk
   // And these take none.
   kStart,
   kStop,
@@ -106,14 +106,7 @@ struct Block : Frame {
   bool is_damaged = false;  ///< in its payload
 };
 
-constexpr std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
-
 std::uint64_t checksum(Bytes bytes, std::uint64_t seed = 0);
-
-template <typename T>
-Bytes bytes_in(const T& plain) {
-  return std::as_bytes(std::span{&plain, 1});
-}
 
 template <typename T>
 T plain_at(const std::byte* start) {

@@ -43,40 +43,9 @@ Result<FileDescriptor> open_to_append(const Path& path) {
   return file;
 }
 
-Result<> write_all(const FileDescriptor& file, const Path& path, Bytes& bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return fail("cannot write {}: {}", path.string(), errno_text());
-    bytes = bytes.subspan(written);
-  }
-  return {};
-}
-
-Result<> sync_file(const FileDescriptor& file, const Path& path) {
-  if (fdatasync(file.get()) == 0) return {};
-  return fail("cannot sync {}: {}", path.string(), errno_text());
-}
-
-Result<> sync_folder(const Path& folder) {
-  const FileDescriptor listing{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-  if (listing && fsync(listing.get()) == 0) return {};
-  return fail("cannot sync {}: {}", folder.string(), errno_text());
-}
-
 Result<> replace_file(const Path& path, Bytes bytes) {
   // One name for each kind, so that what a crash leaves is used again.
-  const Path draft = path.parent_path() / ("draft" + path.extension().string());
-  unlink(draft.c_str());
-  const Result<> written = open_to_append(draft).and_then([&](const FileDescriptor& file) {
-    return write_all(file, path, bytes).and_then([&] { return sync_file(file, path); });
-  });
-  if (written && rename(draft.c_str(), path.c_str()) == 0) return sync_folder(path.parent_path());
-  const Error error = written
-                          ? Error{fmt::format("cannot write {}: {}", path.string(), errno_text())}
-                          : written.error();
-  unlink(draft.c_str());
-  return Failure{error};
+  return replace_through(path.parent_path() / ("draft" + path.extension().string()), path, bytes);
 }
 
 }  // namespace penstock::journal

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/file_descriptor.h"
-#include "base/result.h"
+#include "base/files.h"
 
 namespace penstock::journal {
 
@@ -35,10 +34,6 @@ inline constexpr unsigned kOffsetBits = 32;
 /// For its owner alone, with the folders above it.
 Result<> make_folder(const Path& folder);
 Result<FileDescriptor> open_to_append(const Path& path);
-/// Takes what it writes off `bytes`, even if it then fails.
-Result<> write_all(const FileDescriptor& file, const Path& path, Bytes& bytes);
-Result<> sync_file(const FileDescriptor& file, const Path& path);
-Result<> sync_folder(const Path& folder);
 /// Whole or not at all, and on the disk when it returns.
 Result<> replace_file(const Path& path, Bytes bytes);
 

@@ -17,8 +17,9 @@ class LogReader {
   /// Whether a block lies before what is sought. Nothing if it cannot tell, and the next is asked.
   using IsBefore = absl::FunctionRef<std::optional<bool>(const Block&)>;
 
-  /// It starts at the oldest block.
-  explicit LogReader(Series series) : series_{std::move(series)} {}
+  /// It starts at the oldest block from that segment on.
+  explicit LogReader(Series series, std::uint64_t segment = 0)
+      : series_{std::move(series)}, segment_{segment} {}
 
   /// Null if there is no more for now. The block lasts until the next call.
   const Block* next();
@@ -44,7 +45,7 @@ class LogReader {
   [[nodiscard]] Address here() const { return segment_ << kOffsetBits | offset_; }
 
   Series series_;
-  std::uint64_t segment_ = 0;
+  std::uint64_t segment_;
   std::uint64_t newest_segment_ = 0;  ///< at the latest listing
   std::uint64_t offset_ = 0;
   FileDescriptor file_;

@@ -22,7 +22,7 @@ class LogWriter {
   Result<> write();
   /// Of all that has been written.
   Result<> sync();
-  /// Has the next batch begin a segment. This one must be synced.
+  /// Has the next batch begin a segment. What this one has not synced by now stays unsynced.
   void turn_over();
 
   [[nodiscard]] std::uint64_t segment_size() const { return segment_size_; }

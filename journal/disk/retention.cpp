@@ -52,8 +52,8 @@ class Shelf {
   std::uint64_t bytes_ = 0;
 };
 
-Position oldest_position(const Path& folder) {
-  LogReader log{Series::events(folder)};
+Position first_position(const Path& folder, std::uint64_t segment) {
+  LogReader log{Series::events(folder), segment};
   const Block* first = log.next();
   return first != nullptr ? first->head.position : kNoPosition;
 }
@@ -64,7 +64,8 @@ std::uint64_t segment_size_for(const plant::Journaling& settings) {
   return std::min<std::uint64_t>(settings.size / 16, 256 << 20);
 }
 
-Holdings trim(const Path& folder, const plant::Journaling& settings, WallTime now) {
+Holdings trim(const Path& folder, const plant::Journaling& settings, WallTime now,
+              Position checkpointed) {
   Shelf events{Series::events(folder)};
   Shelf receipts{Series::receipts(folder)};
   Shelf checkpoints{Series::checkpoints(folder)};
@@ -84,13 +85,16 @@ Holdings trim(const Path& folder, const plant::Journaling& settings, WallTime no
   landmarks.drop_while(
       [&](const auto& file) { return is_old(file) || landmarks.bytes() > settings.size / 32; });
   Position first = kNoPosition;
+  bool is_spared = false;
   do {
-    first = oldest_position(folder);
+    first = first_position(folder, 0);
     checkpoints.drop_while([&](const Shelf::File& file) { return file.number < first; });
   } while (events.drop_oldest_if([&](const auto& file) {
-    return is_old(file) || total() > settings.size - settings.size / 8;
+    if (total() > settings.size - settings.size / 8) return true;
+    is_spared = is_old(file) && first_position(folder, file.number + 1) > checkpointed;
+    return is_old(file) && !is_spared;
   }));
-  return {total(), events.count(), first};
+  return {total(), events.count(), first, is_spared};
 }
 
 }  // namespace penstock::journal

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/encoding.h"
+#include "base/files.h"
 #include "journal/disk/sealed.h"
 
 namespace penstock::journal {

@@ -18,7 +18,8 @@ std::string_view to_string(Loss loss) {
   switch (loss) {
     case Loss::kUpstream: return "they were lost before they reached the appliance";
     case Loss::kMalformed: return "they were malformed";
-    case Loss::kCrash: return "the data plane died, and may have had some that were not on disk";
+    case Loss::kCrash:
+      return "the data plane died or was stopped, and some may never have reached the disk";
     case Loss::kHole: return "the disk did not keep up, so the journal has a hole";
     case Loss::kDamage: return "the journal is damaged";
     case Loss::kExpiry: break;

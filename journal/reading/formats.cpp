@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/encoding.h"
+#include "base/files.h"
 #include "plant/plant.h"
 
 namespace penstock::journal {

@@ -23,7 +23,7 @@ class Formats {
   [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] const schemas::Schema& schema() const { return schema_; }
 
-  /// Null if its file is missing or damaged.
+  /// Null if its file is missing or damaged, or if it has read as many as a channel may have.
   const schemas::Binding* binding_of(FormatId format);
   /// Those that it has read so far, in that order, without the schema's own.
   [[nodiscard]] const std::vector<schemas::BindingPtr>& senders() const { return senders_; }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/encoding.h"
+#include "base/files.h"
 #include "journal/state/landmarks.h"
 
 namespace penstock::journal {

@@ -8,8 +8,9 @@ namespace {
 constexpr std::uint64_t kLeastBytesBetween = 4 << 20;
 /// So checkpoints take a small part of the disk, and a restart reads a few times its picture.
 constexpr std::uint64_t kTimesItsSize = 4;
-/// A quiet journal's segments go by age, and their events must be in a checkpoint by then.
+/// A segment may go to make room, and its events should be in a checkpoint by then.
 constexpr Duration kLongestInNewSegment = std::chrono::seconds{10};
+constexpr Duration kWaitAfterFailure = std::chrono::seconds{10};
 
 }  // namespace
 
@@ -59,11 +60,14 @@ void Painter::save(Instant now, bool must) {
   const bool is_in_new_segment = cursor_.address() >> kOffsetBits != saved_address_ >> kOffsetBits;
   const bool is_due = is_in_new_segment ? is_paid_for || now - saved_at_ >= kLongestInNewSegment
                                         : is_paid_for && bytes_since_ >= kLeastBytesBetween;
-  if (!(is_due || must) || bytes_since_ == 0 || cursor_.position() == saved_position_) return;
-  // Without one the next start only takes longer, and the writer tells of a disk that is full.
-  saved_size_ = Checkpoint::save(formats_.folder(), cursor_.bookmark(), publishers(), *picture_)
-                    .value_or(std::max<std::size_t>(saved_size_, kLeastBytesBetween));
-  saved_position_ = cursor_.position();
+  if (!(is_due || must) || !has_unsaved() || cursor_.position() == saved_position_) return;
+  if (has_failed_ && now - saved_at_ < kWaitAfterFailure) return;
+  // Without one, old events stay and the next start takes longer. The writer tells of a full disk.
+  const Result<std::size_t> size =
+      Checkpoint::save(formats_.folder(), cursor_.bookmark(), publishers(), *picture_);
+  has_failed_ = !size;
+  saved_size_ = size.value_or(std::max<std::size_t>(saved_size_, kLeastBytesBetween));
+  if (size) saved_position_ = cursor_.position();
   saved_address_ = cursor_.address();
   saved_at_ = now;
   bytes_since_ = 0;

@@ -24,6 +24,10 @@ class Painter {
   }
   /// Saves a checkpoint if that is worth its cost by now, or else if it `must`.
   void save(Instant now, bool must = false);
+  /// A checkpoint holds all that it has taken in before here.
+  [[nodiscard]] Position checkpointed(Position end) const {
+    return !has_unsaved() && cursor_.position() >= end ? end : saved_position_;
+  }
 
   [[nodiscard]] const Picture& picture() const { return *picture_; }
   [[nodiscard]] const Cursor& cursor() const { return cursor_; }
@@ -38,6 +42,7 @@ class Painter {
   };
 
   void note_publisher(const Head& head);
+  [[nodiscard]] bool has_unsaved() const { return bytes_since_ != 0 || has_failed_; }
 
   Formats& formats_;
   Cursor cursor_;
@@ -47,8 +52,9 @@ class Painter {
   absl::flat_hash_map<std::uint64_t, Reached> publishers_;
   std::uint64_t damaged_ = 0;
 
-  // Of the latest checkpoint.
   Position saved_position_ = kNoPosition;
+  // Of the latest try to save.
+  bool has_failed_ = false;
   Address saved_address_ = 0;
   std::size_t saved_size_ = 0;
   Instant saved_at_;

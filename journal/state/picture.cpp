@@ -15,8 +15,6 @@ using schemas::Slot;
 /// Several message types to a key are usual.
 constexpr std::size_t kValuesOfKey = 4;
 
-bool concerns_order(Role role) { return role == Role::kOpens || schemas::refers_to_order(role); }
-
 bool can_copy(const Slot& from, const Slot& to) {
   return from.presence == Presence::kPresent && to.presence == Presence::kPresent &&
          from.type->kind == to.type->kind &&
@@ -43,7 +41,7 @@ void Picture::take(const Entry& entry) {
   // A publisher is told of a malformed event, and no subscriber ever had it.
   if (entry.kind == Entry::Kind::kGap && entry.loss != Loss::kMalformed) missing_ += entry.missing;
   for (const Event& event : entry.events) {
-    if (concerns_order(event.layout->role))
+    if (schemas::concerns_order(event.layout->role))
       orders_.prefetch(event.bits(event.layout->id, cycle_.id));
   }
   for (Position position = entry.position; const Event& event : entry.events) {
@@ -153,7 +151,7 @@ void Picture::add_orders(std::vector<Item>& items) const {
 std::vector<Picture::Item> Picture::items(bool with_orders) const {
   std::vector<Item> items;
   for (const auto& [name, kept] : values_) {
-    if (with_orders && concerns_order(kept.event.layout->role)) continue;
+    if (with_orders && schemas::concerns_order(kept.event.layout->role)) continue;
     items.push_back({kept.position, kept.whole(), kept.bytes, kept.position});
   }
   if (with_orders) add_orders(items);

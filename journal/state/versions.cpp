@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/encoding.h"
+#include "base/files.h"
 
 namespace penstock::journal {
 namespace {

@@ -1,4 +1,4 @@
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 #include <nlohmann/json.hpp>
 

@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "base/cores.h"
+
 namespace penstock::loadgen {
 namespace {
 

@@ -52,10 +52,7 @@ class SymbolReader {
 Result<std::vector<CapturedEvent>> read_events(const std::string& path,
                                                const schemas::Schema& schema,
                                                schemas::FieldId field) {
-  const auto size_of = [&schema](Bytes start) -> std::size_t {
-    const schemas::Layout* layout = schema.declared->declared_layout(start);
-    return layout != nullptr ? layout->size : 0;
-  };
+  const auto size_of = [&schema](Bytes start) { return schema.declared->declared_size(start); };
   TRY_ASSIGN(auto file, wire::capture::FeedFile::open(path, {.size_of = size_of}));
   SymbolReader reader{schema, field};
   std::vector<CapturedEvent> events;

@@ -27,6 +27,7 @@ class Index {
   void admit(schemas::BindingPtr sender);
   /// Must succeed before a commit, unless all that was added since the last is removed again.
   tl::expected<void, Refusal> compile_patterns() { return commons_.regexes.compile(); }
+  void drop_uncompiled_patterns() { commons_.regexes.drop_uncompiled(); }
 
   /// The patch must be applied before anything more is changed.
   void commit(Patch& patch);

@@ -159,7 +159,7 @@ KeyReader::KeyReader(const schemas::Schema& schema, std::span<const schemas::Bin
   for (std::size_t lane = 0; lane < columns_.by_lane.size(); ++lane) {
     if (columns_.by_lane[lane] == kNoColumn) continue;
     const Column& column = column_in(lane);
-    if (column.recall == kNoRecall && schema.lookup && column.path.field == schema.lookup->field) {
+    if (column.recall == kNoRecall && schema.is_looked_up(column.path.field)) {
       looked_up_bit_ = bit_of(lane);
       continue;
     }
@@ -189,8 +189,7 @@ void KeyReader::add_layout(const schemas::Layout& layout) {
 
 BurstKeys KeyReader::read(const Burst& burst, Scratch& scratch) const {
   const std::span<const Event> events = burst.events;
-  const BurstKeys keys{scratch.keys.front().data(),
-                       (columns_.by_lane.size() + kQuad - 1) / kQuad * kQuad};
+  const BurstKeys keys{scratch.keys.front().data(), round_up(columns_.by_lane.size(), kQuad)};
   for (std::size_t quad = 0; quad < recipes_.size(); ++quad) {
     const BurstKeys of_quad{keys.first + quad * kQuad, keys.stride};
     HWY_DYNAMIC_DISPATCH(read_quad)(events, recipes_[quad].data(), of_quad);

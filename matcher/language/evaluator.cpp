@@ -183,8 +183,7 @@ class Evaluator {
 bool can_see(const schemas::Schema& schema, Sight sight, const Node& node) {
   if (sight == Sight::kAll) return true;
   const schemas::FieldId field = node.path.field;
-  return node.recall == kNoRecall &&
-         (schema.fields[field].is_key || (schema.lookup && field == schema.lookup->field));
+  return node.recall == kNoRecall && (schema.fields[field].is_key || schema.is_looked_up(field));
 }
 
 Truth evaluate(const Filter& filter, NodeId node, const schemas::Event& event,

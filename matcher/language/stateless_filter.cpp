@@ -23,7 +23,7 @@ Result<StatelessFilter> StatelessFilter::make(const schemas::Schema& schema,
   if (!filter.recalls.empty()) return fail("the filter looks back at earlier events");
   if (!filter.regexes.empty()) return fail("the filter has a regular expression");
   const auto is_looked_up = [&](const Node& node) {
-    return node.reads() && schema.lookup && node.path.field == schema.lookup->field;
+    return node.reads() && schema.is_looked_up(node.path.field);
   };
   if (std::ranges::any_of(filter.nodes, is_looked_up)) {
     return fail("the filter reads '{}', which is looked up in earlier events",

@@ -167,7 +167,7 @@ Result<> Typist::check_comparable(Comparison comparison, Phrase left, Phrase rig
   }
   for (const Phrase side : {left, right}) {
     const Node& node = node_of(side);
-    if (node.recall != kNoRecall && holds_words(filter_.field_of(node)) &&
+    if ((node.recall != kNoRecall || node.is_spread) && holds_words(filter_.field_of(node)) &&
         comparison.less != comparison.greater) {
       return mistake(side.range,
                      "only a fingerprint of long text is remembered, which has no "
@@ -217,6 +217,12 @@ Result<Phrase> Typist::compare_time_of_day(Comparison comparison, Phrase time, P
       tick == Duration::zero()) {
     return mistake(literal.range, fmt::format("cannot compare {} with {}; that takes a time field",
                                               described(time), described(literal)));
+  }
+  if (std::chrono::seconds{1} % tick != Duration::zero()) {
+    return mistake(
+        time.range,
+        fmt::format("{} counts in ticks of {}, and a time of day needs ticks that make up a second",
+                    described(time), format_duration(tick)));
   }
   clock.op = Operator::kTimeOfDay;
   time.node = leaf(std::move(clock), time.range).node;

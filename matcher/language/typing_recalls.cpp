@@ -32,6 +32,11 @@ Result<Phrase> Typist::at_every_step(Phrase test) {
                    fmt::format("a test over a range of history has at most {} operations",
                                kMaxSpreadOperations));
   }
+  // The whole filter's operations are added up only once all of it has been written out.
+  if (filter_.nodes.size() > 2 * kMaxFilterOperations) {
+    return mistake(test.range,
+                   fmt::format("a filter has at most {} operations", kMaxFilterOperations));
+  }
   const unsigned spread = std::exchange(test.spread, 1);
   std::vector<Phrase> copies(spread, test);
   for (unsigned steps = 0; steps < spread; ++steps) {
@@ -81,8 +86,8 @@ Result<Phrase> Typist::of_order(Phrase field, TextRange range) {
     return layout.role == schemas::Role::kOpens &&
            layout.presence(node.path.field) != Presence::kAbsent;
   };
-  const bool is_looked_up = schema.lookup && node.path.field == schema.lookup->field;
-  if (!is_looked_up && std::ranges::none_of(schema.declared->layouts, brings_it)) {
+  if (!schema.is_looked_up(node.path.field) &&
+      std::ranges::none_of(schema.declared->layouts, brings_it)) {
     return mistake(field.range,
                    fmt::format("no event that opens an {} has the field '{}'",
                                schema.life_cycle->name, schema.full_name(node.path.field)));

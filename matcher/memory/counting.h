@@ -14,6 +14,8 @@ namespace penstock::matcher {
 
 /// The most events that one `count` holds, over all its keys.
 inline constexpr std::size_t kMaxEventsInWindow = std::size_t{1} << 22;
+/// Each is a scan for every event.
+inline constexpr std::size_t kMaxRegexesInCount = 16;
 
 /// One `count(condition, window)`, for all the filters that have it. Used by one thread.
 class Counting final : private Surroundings {
@@ -32,15 +34,14 @@ class Counting final : private Surroundings {
   Counting(const Filter& filter, const Recall& recall, std::span<const RecallId> ids,
            std::size_t slots);
 
-  Result<> prepare(NodeId id);
+  NodeId copy(const Filter& from, NodeId id, std::map<NodeId, NodeId>& copies);
   [[nodiscard]] std::optional<Key> recalled(RecallId recall) const override;
   [[nodiscard]] bool matches(std::size_t regex, std::string_view text) const override;
 
-  Filter filter_;
-  NodeId condition_;
+  Filter filter_;  ///< just the condition
   std::vector<RecallId> ids_;
   std::vector<RecallId> needs_;
-  std::map<std::size_t, RegexDatabase> regexes_;
+  RegexDatabase regexes_;
   Window window_;
   const Recollection* known_ = nullptr;
 };

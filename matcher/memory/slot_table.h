@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "base/zeroed_array.h"
 #include "matcher/language/digest.h"
 
@@ -37,7 +38,7 @@ class SlotTable {
 
   /// Names come in strides, so the bucket is taken from the top of a product.
   [[nodiscard]] Slot& head_of(Digest name) const {
-    return heads_[name[0] * 0x9E37'79B9'7F4A'7C15U >> hash_shift_];
+    return heads_[name[0] * kGoldenSpread >> hash_shift_];
   }
   [[nodiscard]] Slot& link_to(Digest name) const;
   Slot unlink(Digest name);

@@ -1,7 +1,6 @@
 #include "matcher/text/regex_database.h"
 
 #include <hs/hs_runtime.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/file_descriptor.h"
+#include "base/launch.h"
 #include "matcher/text/compiler.h"
 
 namespace penstock::matcher {
@@ -43,29 +43,15 @@ Result<FileDescriptor> file_of(std::string_view contents) {
   return fail("cannot make a file for {}: {}", kProgram, errno_text());
 }
 
-/// Not by `fork`, which would have the workers fault on every page that they write.
-Result<pid_t> spawn(std::string argument, int input, int output) {
-  static std::string program = compiler_path();
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, arguments[0], &files, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) return fail("cannot run {}: {}", program, std::generic_category().message(error));
-  return pid;
-}
-
 Result<Ending> run_compiler(std::span<const std::string> patterns, const std::stop_token& stop) {
   std::string list;
   for (const std::string& pattern : patterns) list.append(pattern).push_back('\0');
   TRY_ASSIGN(const FileDescriptor input, file_of(list));
   TRY_ASSIGN(const FileDescriptor output, file_of(""));
   const auto time = kTimeForOne + kTimeForEachMore * (patterns.size() - 1);
-  TRY_ASSIGN(const pid_t child, spawn(std::to_string(time.count()), input.get(), output.get()));
+  static const std::string kCompiler = compiler_path();
+  TRY_ASSIGN(const pid_t child,
+             spawn({kCompiler, std::to_string(time.count()), input.get(), output.get()}));
   {
     // It is reaped only afterwards, so that its id cannot pass to a stranger meanwhile.
     const std::stop_callback cut_short{stop, [child] { kill(child, SIGKILL); }};

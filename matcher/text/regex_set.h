@@ -36,6 +36,8 @@ class RegexSet {
   void use(Key key, int change) { patterns_.use(id_of(key), change); }
   /// Must succeed before a commit that leaves a new pattern in use.
   tl::expected<void, Refusal> compile();
+  /// For when the filters that brought them have been refused.
+  void drop_uncompiled() { uncompiled_.clear(); }
   void commit(Patch& patch);
   /// Whether a commit would have a finished merge to publish.
   [[nodiscard]] bool has_merged() const;

@@ -1,7 +1,6 @@
 #include "matcher/transform/program.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace penstock::transform {
 
@@ -51,13 +50,6 @@ Type type_of(const schemas::Field& field) {
   }
   if (field.decimals != 0) return decimal_type(field.decimals);
   return field.kind == Kind::kUnsigned && field.size == kLong.size ? kUnsignedLong : kLong;
-}
-
-std::vector<schemas::FieldId> members_of(const schemas::Schema& schema, schemas::FieldId field) {
-  if (field != schemas::kNoField) return schema.fields[field].parts;
-  std::vector<schemas::FieldId> members(schema.top_field_count);
-  std::iota(members.begin(), members.end(), 0);
-  return members;
 }
 
 }  // namespace penstock::transform

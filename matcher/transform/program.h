@@ -181,7 +181,5 @@ Result<ProgramPtr> parse(Source source);
 
 /// How a program sees a field. An integer reads as a `long`, so that a difference can be negative.
 Type type_of(const schemas::Field& field);
-/// Those of a struct. No field stands for the whole event.
-std::vector<schemas::FieldId> members_of(const schemas::Schema& schema, schemas::FieldId field);
 
 }  // namespace penstock::transform

@@ -6,6 +6,8 @@
 #include <bit>
 #include <optional>
 
+#include "base/bytes.h"
+
 namespace penstock::matcher {
 namespace {
 
@@ -21,7 +23,7 @@ constexpr std::size_t kMaxKeysPatched = 1024;
 
 /// Well-mixed odd numbers, the same ones each time so that builds repeat.
 std::uint64_t odd_number(std::uint64_t position) {
-  const std::uint64_t spread = (position + 1) * 0x9E37'79B9'7F4A'7C15U;
+  const std::uint64_t spread = (position + 1) * kGoldenSpread;
   return ((spread ^ spread >> 29) * 0xBF58'476D'1CE4'E5B9U ^ spread >> 32) | 1;
 }
 

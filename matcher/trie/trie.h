@@ -37,7 +37,8 @@ class Trie {
 
   // For the thread that prepares patches.
   void rebuild(std::span<const Entry> entries, const Columns& columns, Patch& patch);
-  /// Builds only the leaves that the change touches. Columns that are in use must keep their lanes.
+  /// Builds what the change touches, and any subtree that it has outgrown. Columns that are in use
+  /// must keep their lanes.
   void revise(const Delta& delta, const Columns& columns, Patch& patch);
 
  private:

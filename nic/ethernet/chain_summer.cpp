@@ -1,5 +1,7 @@
 #include "nic/ethernet/chain_summer.h"
 
+#include "base/bytes.h"
+
 namespace penstock::nic {
 
 std::uint16_t ChainSummer::sum_of_segments(const rte_mbuf* chain) {
@@ -17,8 +19,7 @@ std::uint16_t ChainSummer::sum_of_segments(const rte_mbuf* chain) {
 
 std::uint16_t ChainSummer::sum_of_view(const rte_mbuf* view) {
   const Bytes bytes = segment_bytes(view);
-  const std::uint64_t hash =
-      reinterpret_cast<std::uintptr_t>(bytes.data()) * 0x9E37'79B9'7F4A'7C15U;
+  const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(bytes.data()) * kGoldenSpread;
   Known& known = known_[hash >> (64 - kPlaceBits)];
   if (known.bytes.data() == bytes.data() && known.bytes.size() == bytes.size()) return known.sum;
 

@@ -66,9 +66,11 @@ inline Fault Receiver::parse(rte_mbuf* frame, Packet& packet) const {
 }
 
 inline bool Receiver::is_intact(const Packet& packet, const rte_mbuf* frame) const {
-  // "Bad" is not believed: some NICs say so of a packet with no checksum. "None" has the bit of
-  // "good", and is a virtual NIC's word for intact data whose checksum was never completed.
-  if ((frame->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_GOOD) != 0) return true;
+  // "Bad" is not believed: some NICs say so of a packet with no checksum. "None" is
+  // a virtual NIC's word for intact data whose checksum was never completed.
+  const std::uint64_t verdict = frame->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK;
+  if (verdict == RTE_MBUF_F_RX_L4_CKSUM_GOOD && link_.settings.offloads) return true;
+  if (verdict == RTE_MBUF_F_RX_L4_CKSUM_NONE) return true;
   const UdpChecksum checksum = check_udp(packet);
   return checksum == UdpChecksum::kGood ||
          (checksum == UdpChecksum::kUnfinished && link_.traits.sees_unfinished_checksums);

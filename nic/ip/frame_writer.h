@@ -31,7 +31,7 @@ class FrameWriter {
 
   template <typename Header>
   MutableBytes put_header(const Header& header) {
-    return put(std::as_bytes(std::span{&header, 1}));
+    return put(bytes_in(header));
   }
 
   [[nodiscard]] const Station& from() const { return from_; }

@@ -68,13 +68,6 @@ std::size_t granted_receive_buffer() {
   return bytes;
 }
 
-std::uint16_t bound_port(const FileDescriptor& socket) {
-  sockaddr_in address{};
-  socklen_t size = sizeof address;
-  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return to_endpoint(address).port;
-}
-
 std::uint64_t kernel_drops(const FileDescriptor& socket) {
   std::array<std::uint32_t, SK_MEMINFO_VARS> memory{};
   socklen_t size = sizeof memory;

@@ -23,8 +23,6 @@ Result<FileDescriptor> open_listening_socket(Endpoint address, const Attachment&
 /// A non-blocking socket that sends from the attachment, and from any address if that is 0.0.0.0.
 Result<FileDescriptor> open_sending_socket(const Attachment& attachment);
 
-std::uint16_t bound_port(const FileDescriptor& socket);
-
 /// How often the kernel has dropped what came for this socket.
 std::uint64_t kernel_drops(const FileDescriptor& socket);
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/udp_socket.h"
 #include "nic/carrier.h"
 #include "nic/kernel/interface.h"
 #include "nic/kernel/sockets.h"
@@ -93,7 +94,7 @@ class UdpPort final : public Port {
     Endpoint bound = on_the_wire(address, attachment_.address);
     TRY(admit_listener(bound, sockets_));
     TRY_ASSIGN(FileDescriptor socket, open_listening_socket(bound, attachment_));
-    address.port = bound.port = bound_port(socket);
+    address.port = bound.port = bound_endpoint(socket).port;
     ListeningSocket& listening =
         sockets_[bound] = {std::make_shared<const FileDescriptor>(std::move(socket)), address};
     auto listener = std::make_unique<ClosingListener>(address, [=, this] { close(bound, worker); });

@@ -120,7 +120,9 @@ void UdpSender::describe_run(std::span<const Pending> run, std::size_t index) {
 
 std::size_t UdpSender::first_run(std::span<const Pending> packets) {
   return run_length(packets.size(), [&](std::size_t index) {
-    const bool same_way = packets[index].route.destination == packets.front().route.destination;
+    const auto& route = packets[index].route;
+    const bool same_way = route.destination == packets.front().route.destination &&
+                          route.own_socket == packets.front().route.own_socket;
     return same_way ? packets[index].payload->pkt_len : 0;
   });
 }

@@ -41,29 +41,16 @@ Result<Paths> keys_of(const Tree& tree, const Type& type, bool is_key_itself) {
   return keys;
 }
 
-bool can_play_its_role(const Member& branch, const Type& event) {
-  if (branch.role == Role::kPlain || branch.role == Role::kStatus) return true;
-  const auto has = [&](const std::string& name) {
-    return branch.name == name || branch.type->find_member(name) != nullptr ||
-           event.find_member(name) != nullptr;
-  };
-  const std::optional<Declaration::LifeCycle>& cycle = event.traits->life_cycle;
-  return cycle && has(cycle->id) && (branch.role == Role::kCloses || has(cycle->quantity)) &&
-         (branch.role != Role::kReplaces || has(cycle->successor));
-}
-
-Result<> add_message_types(Declaration& declaration, const Type& event) {
+void add_message_types(Declaration& declaration, const Type& event) {
   for (const Member* member : event.all_members()) {
     if (member->chosen_by.empty() || !declaration.discriminator.empty()) continue;
     declaration.discriminator = member->chosen_by;
     for (const Member& branch : member->type->members) {
-      if (!can_play_its_role(branch, event)) {
-        return branch.place.mistake("this branch's role needs a @life_cycle, and its fields");
-      }
-      declaration.message_types.push_back({branch.name, branch.labels, branch.role});
+      declaration.message_types.push_back(
+          {branch.name, branch.labels, branch.role,
+           branch.role != Role::kPlain ? branch.place.spelled() : ""});
     }
   }
-  return {};
 }
 
 std::string in_quotes(std::string_view text) {
@@ -96,7 +83,7 @@ Result<Declaration> declare(const Tree& tree, const Type& event) {
   if (declaration.life_cycle) declaration.life_cycle->place = traits.life_cycle_place.spelled();
   TRY_ASSIGN(declaration.format, lay_out(event));
   TRY_ASSIGN(declaration.keys, keys_of(tree, event, false));
-  TRY(add_message_types(declaration, event));
+  add_message_types(declaration, event);
   for (const Definition& each : tree.definitions) {
     if (each.kind != Definition::Kind::kConstant) continue;
     declaration.constants[each.name] = spelled(each.value);

@@ -61,6 +61,7 @@ struct Declaration {
     std::string name;
     std::vector<std::int64_t> labels;  ///< a `default` branch may have none
     Role role = Role::kPlain;
+    std::string place;  ///< of one that has a role
   };
 
   /// As C lays the struct out on a 64-bit host, unless annotations say otherwise.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schemas/ndr/value.h"
+#include "schemas/ndr/pointers.h"
 
 namespace penstock::ndr {
 namespace {
@@ -14,29 +14,7 @@ class Walk {
   Walk(const Format& format, Bytes event)
       : format_{format}, event_{event}, claimed_{format.root().size} {}
 
-  /// The value is not flat, and its own bytes lie in the event.
-  bool visit(const Value& value) {
-    switch (value.type().kind) {
-      case Kind::kString: return claim_string(value);
-      case Kind::kSequence: return claim_elements(value) && visit_elements(value);
-      case Kind::kArray: return visit_elements(value);
-      default:
-        return std::ranges::all_of(value.type().members, [&](const Member& member) {
-          return format_.is_flat(member.type) || !value.has(member) || visit(value.member(member));
-        });
-    }
-  }
-
- private:
-  bool visit_elements(const Value& value) {
-    if (format_.is_flat(value.type().element)) return true;
-    for (std::size_t i = 0, length = value.length(); i < length; ++i) {
-      if (!visit(value.element(i))) return false;
-    }
-    return true;
-  }
-
-  bool claim_string(const Value& value) {
+  bool string(const Value& value) {
     const std::uint64_t start = value.reference();
     if (start == 0) return true;
     if (!is_unclaimed(start)) return false;
@@ -46,7 +24,7 @@ class Walk {
     return true;
   }
 
-  bool claim_elements(const Value& value) {
+  bool sequence(const Value& value) {
     const std::size_t length = value.length();
     if (length == 0) return true;
     const std::uint64_t start = value.reference();
@@ -55,6 +33,7 @@ class Walk {
     return claimed_ <= event_.size() && is_within_bound(value, length);
   }
 
+ private:
   [[nodiscard]] bool is_unclaimed(std::uint64_t offset) const {
     return offset >= claimed_ && offset < event_.size();
   }
@@ -88,7 +67,8 @@ bool holds_its_branch(const Format& format, Bytes event) {
 bool check(const Format& format, Bytes event) {
   if (event.size() < format.root().size) return format.is_flat() && holds_its_branch(format, event);
   if (event.size() > kMaxEventSize) return false;
-  return format.is_flat() || Walk{format, event}.visit(Value{format, event});
+  Walk walk{format, event};
+  return format.is_flat() || visit_pointers(format, Value{format, event}, walk);
 }
 
 }  // namespace penstock::ndr

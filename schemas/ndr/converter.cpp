@@ -17,7 +17,8 @@ struct Converter::State {
   State(const Format& sender, const Format& receiver, Output wanted)
       : from{sender},
         output{wanted},
-        is_verbatim{wanted == Output::kEvent && sender.id() == receiver.id()},
+        is_verbatim{wanted == Output::kEvent &&
+                    std::ranges::equal(sender.bytes(), receiver.bytes())},
         least_sound_size{sender.is_flat() ? sender.root().size : kMaxEventSize + 1},
         alignment{wanted == Output::kStruct ? receiver.alignment(receiver.root_id()) : 1},
         arena{receiver.root().size, wanted == Output::kStruct ? kMaxStructOutput : kMaxEventSize} {}

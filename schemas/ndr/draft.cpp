@@ -29,9 +29,9 @@ const Draft* find_key(const Draft& object, std::string_view key, std::size_t& ne
 
 /// Writes into zeros, depth first, so what pointers lead to comes in the order that `check` wants.
 /// Places are offsets, because the event moves as it grows.
-class Builder {
+class EventBuilder {
  public:
-  Builder(const Format& format, std::vector<std::byte>& event, const Conventions& conventions)
+  EventBuilder(const Format& format, std::vector<std::byte>& event, const Conventions& conventions)
       : format_{format}, event_{event}, conventions_{conventions} {}
 
   Result<> run(const Draft& draft) {
@@ -146,7 +146,7 @@ class Builder {
       if (part == nullptr || part->kind == Draft::Kind::kNull) return {};
       event_[record.at + *member.presence] = std::byte{1};
     } else if (part == nullptr) {
-      const auto is_counted = [&](const Member& other) { return counts(member, other); };
+      const auto is_counted = [&](const Member& other) { return counts(format_, member, other); };
       if (std::ranges::any_of(record.type.members, is_counted)) return {};
       TRY(check_names(record));  // a misspelt key is the likelier mistake
       return refuse(member.name, "it is missing, and is not optional");
@@ -168,7 +168,7 @@ class Builder {
     for (const Member& other : record.type.members) {
       const Type& other_type = format_.type(other.type);
       const std::optional<std::int64_t> stated = value_of(record, other);
-      if (counts(other, sequence) && is_chosen(record, other)) {
+      if (counts(format_, other, sequence) && is_chosen(record, other)) {
         if (*length > range_of(other_type, 0).most) {
           return refuse(sequence.name, "'{}' cannot count {} elements", other.name, *length);
         }
@@ -225,12 +225,6 @@ class Builder {
     return fail(why, std::forward<Args>(args)...);
   }
 
-  [[nodiscard]] bool counts(const Member& counter, const Member& sequence) const {
-    const Type& type = format_.type(sequence.type);
-    return type.kind == Kind::kSequence && is_integer(format_.type(counter.type)) &&
-           counter.offset == length_offset(sequence, type) && !are_exclusive(counter, sequence);
-  }
-
   [[nodiscard]] bool is_chosen(const Record& record, const Member& member) const {
     if (!member.branch) return true;
     const auto& discriminator = values_[record.first_value + member.branch->discriminator];
@@ -243,7 +237,7 @@ class Builder {
 
   /// Makes room at the event's end, and points the pointer at `pointer` to it.
   Result<std::size_t> extend(std::size_t pointer, std::size_t size, std::size_t alignment) {
-    const std::size_t start = (event_.size() + alignment - 1) / alignment * alignment;
+    const std::size_t start = round_up(event_.size(), alignment);
     if (start + size > kMaxEventSize) {
       return fail("it makes the event larger than {} MiB", kMaxEventSize >> 20);
     }
@@ -267,8 +261,7 @@ class Builder {
     for (const Member& member : format_.root().members) {
       has_branches = has_branches || member.branch;
       if (!root.is_chosen(member)) continue;
-      end = std::max<std::size_t>(
-          {end, member.offset + format_.type(member.type).size, member.presence.value_or(0) + 1});
+      end = std::max<std::size_t>(end, end_of(format_, member));
     }
     if (has_branches) event_.resize(end);
   }
@@ -294,7 +287,7 @@ void unpack(std::string_view& packed, Draft& element) {
 
 Result<> build(const Format& format, const Draft& draft, std::vector<std::byte>& event,
                const Conventions& conventions) {
-  return Builder{format, event, conventions}.run(draft);
+  return EventBuilder{format, event, conventions}.run(draft);
 }
 
 }  // namespace penstock::ndr

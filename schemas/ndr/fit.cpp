@@ -138,6 +138,7 @@ class Fitter {
       for (const Member* source : sources) {
         TRY(fit_fields({from_.format.type(source->type), source->bit_count},
                        {to_.format.type(target.type), target.bit_count}));
+        TRY(fit_count(pair, *source, target));
       }
       TRY(fit_shared_length(pair, target));
       path_.leave();
@@ -155,6 +156,15 @@ class Fitter {
     if (target.branch && covers_branches(pair, sources, target)) return {};
     if (sources.empty()) return fail("{} requires it, but {} lacks it", to_.name, from_.name);
     return fail("{} requires it, but {} has it only in some branches", to_.name, from_.name);
+  }
+
+  [[nodiscard]] Result<> fit_count(StructPair pair, const Member& source,
+                                   const Member& target) const {
+    if (to_.format.type(target.type).kind != Kind::kSequence) return {};
+    const std::size_t most = most_elements(to_.format, pair.to, target);
+    if (most_elements(from_.format, pair.from, source) <= most) return {};
+    return fail("{} may have more than the {} elements that {} can count", from_.name, most,
+                to_.name);
   }
 
   /// Sequences that have one length between them must be sent with one.

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "schemas/ndr/description/traits.h"
 #include "schemas/ndr/json/number.h"
 #include "schemas/ndr/json/text.h"
 
@@ -61,15 +62,11 @@ Printer::Printer(FormatPtr format, Style style)
 }
 
 std::vector<Printer::Run> Printer::plan(const Type& type) const {
-  const auto end_of = [&](const Member& member) -> std::size_t {
-    return std::max(member.offset + format_->type(member.type).size,
-                    member.presence.value_or(0) + 1);
-  };
   std::vector<Run> runs;
   for (const Member& member : type.members) {
     const Branch* const branch = member.branch ? &*member.branch : nullptr;
     if (runs.empty() || !share_a_run(runs.back().branch, branch)) runs.push_back({branch});
-    Field field{.member = &member, .end = end_of(member)};
+    Field field{.member = &member, .end = end_of(*format_, member)};
     append_label(field.label, member.name);
     if (is_labelled(branch)) {
       for (const std::int64_t label : branch->labels) {

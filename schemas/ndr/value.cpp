@@ -11,8 +11,7 @@ Int128 Value::integer() const {
   const unsigned width = bit_count_ != 0 ? bit_count_ : 8 * type_->size;
   const std::uint64_t on_top = bits_at(0, type_->size) >> bit_offset_ << (64 - width);
   if (type_->kind == Kind::kBoolean) return on_top != 0 ? 1 : 0;
-  const bool is_signed = type_->kind == Kind::kSigned || type_->kind == Kind::kEnum;
-  if (is_signed) return static_cast<std::int64_t>(on_top) >> (64 - width);
+  if (is_signed(*type_)) return static_cast<std::int64_t>(on_top) >> (64 - width);
   return on_top >> (64 - width);
 }
 

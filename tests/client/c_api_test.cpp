@@ -69,7 +69,7 @@ TEST(CApi, NullPointersAreErrors) {
   EXPECT_EQ(penstock_join(nullptr, nullptr, kType, &subscriber), PENSTOCK_FAILED);
   EXPECT_EQ(penstock_publish(publisher, "event"), PENSTOCK_FAILED);
   EXPECT_EQ(penstock_flush(publisher), PENSTOCK_FAILED);
-  EXPECT_EQ(penstock_next(subscriber, 0, &delivery), PENSTOCK_FAILED);
+  EXPECT_EQ(penstock_poll(subscriber, 0, &delivery), PENSTOCK_FAILED);
   EXPECT_EQ(penstock_standing(subscriber), PENSTOCK_FAILED);
   EXPECT_EQ(penstock_descriptor(subscriber), -1);
   penstock_publisher_close(publisher);

@@ -171,6 +171,22 @@ TEST(Config, TakesARangeOfMulticastGroups) {
   }
 }
 
+TEST(Config, ReadsItsPlaceInACluster) {
+  EXPECT_EQ(parse("[cluster]\nname = 'paris'\nlink_port = 9000\nprefix = '/a/'\nlease = '1m'\n"
+                  "ca_file = 'ca'\ncertificate_file = 'crt'\nkey_file = 'key'",
+                  "a.toml")
+                ->cluster,
+            (Cluster{"paris", 9000, "/a/", std::chrono::minutes{1}, "ca", "crt", "key"}));
+  for (const auto& [line, reason] : {std::pair{"link_port = 65281", "65280"},
+                                     {"prefix = '/a'", "must end in '/'"},
+                                     {"lease = '1s'", "from 2s to 1m"},
+                                     {"lease = '2500ms'", "whole seconds"},
+                                     {"key_file = 'key'", "both"},
+                                     {"nmae = 'paris'", "did you mean 'name'"}}) {
+    EXPECT_THAT(refusal(fmt::format("[cluster]\n{}", line)), HasSubstr(reason));
+  }
+}
+
 TEST(Config, ReadsWhoIsSentRepairsAndWhatIsKeptForThem) {
   const Config config = parse(
                             "[repairs]\nallow = ['10.1.0.0/16', '10.2.0.9/32']\nrate = 500\n"

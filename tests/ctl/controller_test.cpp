@@ -1,5 +1,6 @@
 #include "ctl/daemon/state/controller.h"
 
+#include "ctl/daemon/state/loading.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::ctl {

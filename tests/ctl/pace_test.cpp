@@ -1,4 +1,4 @@
-#include "ctl/penctl/feed/pace.h"
+#include "ctl/penctl/feed/sending/pace.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,7 @@
-#include "ctl/daemon/rules/rules.h"
 
+#include "ctl/daemon/rules/channel_rules.h"
 #include "ctl/daemon/rules/delivery_rules.h"
+#include "ctl/daemon/rules/subscription_rules.h"
 #include "ctl/daemon/supervision/backoff.h"
 #include "tests/plant/fixtures.h"
 
@@ -116,7 +117,7 @@ TEST_F(Rules, KeepAFlowWithinItsLimitsAndAlikeInAStream) {
   const auto flow = [&](Flow wanted) { return send("nasdaq", "10.0.0.1:1", {.flow = wanted}); };
   EXPECT_THAT(flow({.rate = kMaxRate + 1}), FailsWith("--rate must be at most 10000000"));
   EXPECT_THAT(flow({.priority = 8}), FailsWith("--priority must be from 0 to 7"));
-  EXPECT_THAT(flow({.queue = 15}), FailsWith("--queue must be from 16"));
+  EXPECT_THAT(flow({.max_queue = 15}), FailsWith("--max-queue must be from 16"));
   EXPECT_THAT(check_flow({.options = {.flow = {.conflate = 999us}}}, {}),
               FailsWith("--conflate must be from 1ms to 1m"));
   EXPECT_THAT(flow({.rate = kMaxRate}), Succeeds());

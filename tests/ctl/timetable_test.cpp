@@ -1,6 +1,6 @@
 #include "ctl/daemon/state/timetable.h"
 
-#include "ctl/daemon/rules/placing.h"
+#include "ctl/daemon/plans/placing.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::ctl {

@@ -123,7 +123,7 @@ TEST_F(Graph, KeepsStateWithoutASubscriberAndAcrossNewCodeButNotANewSession) {
 }
 
 TEST_F(Graph, QueuesWhilePausedAndReportsExactlyWhatDidNotFit) {
-  plant::Derivation derivation{.from = {"nasdaq"}, .is_paused = true, .max_queue = 64 << 10};
+  plant::Derivation derivation{.from = {"nasdaq"}, .is_paused = true, .max_queue_size = 64 << 10};
   derive("held", derivation);
   listen("held");
   for (int i = 0; i < 40; ++i) play(25);
@@ -140,6 +140,72 @@ TEST_F(Graph, QueuesWhilePausedAndReportsExactlyWhatDidNotFit) {
   wanted.push_back(adds(1001, 1001)[0]);
   EXPECT_TRUE(desk().events == wanted);
   EXPECT_EQ(desk().numbers.back(), queued + 2);
+}
+
+TEST_F(Graph, TellsEachSessionOfItsOwnOverflows) {
+  plant::Derivation derivation{.from = {"nasdaq"}, .is_paused = true, .max_queue_size = 64 << 10};
+  derive("held", derivation);
+  listen("held");
+  for (int i = 0; i < 40; ++i) play(25);
+  // Notices are smaller than events, so gaps fill what room is left.
+  for (int i = 0; i < 5; ++i, wait(100ms)) send({mold(++next_, {})});
+  send({support::mold_end(next_), mold(1, adds(2001, 2003), "SESSION002")});
+  derivation.is_paused = false;
+  must(revise("held", derivation));
+  wait(100ms);
+  send({mold(4, adds(2004, 2004), "SESSION002")});
+  EXPECT_EQ(desk().sessions.size(), 2);
+  EXPECT_EQ(desk().events.back(), adds(2004, 2004)[0]);
+  EXPECT_EQ(desk().numbers.back(), 2);
+}
+
+TEST_F(Graph, PassesOnWhatItsSourceGivesAsItCloses) {
+  derive("a", {.from = {"nasdaq"}, .worker = 1});
+  derive("b", {.from = {"a"}, .worker = 2});
+  listen("b");
+  send({mold(1, adds(1, 1)), mold(3, adds(3, 4))});
+  appliance.updater.remove_all();
+  collect();
+  EXPECT_EQ(desk().numbers, (std::vector<std::uint64_t>{1, 3, 4}));
+}
+
+TEST_F(Graph, WakesWithAGapIfItStillHasABacklog) {
+  derive("slow", {.from = {"nasdaq"},
+                  .code = plant::Code{.text = "while (input.shares < 900) {} return 1;",
+                                      .max_steps = 1'000'000}});
+  listen("slow");
+  for (int i = 0; i < 8; ++i) queue(25);
+  appliance.step();
+  must(appliance.updater.apply({.remove_subscriptions = {"0"}}));
+  listen("slow", 1);
+  settle();
+  wait(100ms);
+  EXPECT_EQ(count("slow", "lost"), 1);
+}
+
+TEST_F(Graph, AMergeIsStaleOnceNoSourceIsLive) {
+  constexpr Endpoint kOtherFeed{{0xEF000002}, 26477};
+  must(appliance.updater.apply({.add_channels = {support::itch_channel("west", kOtherFeed)}}));
+  derive("all", {.from = {"nasdaq", "west"}});
+  derive("narrowed", {.from = {"nasdaq", "west"}});
+  listen("all");
+  listen("narrowed", 1);
+  play(1);
+  send({mold(1, adds(1, 1)), support::mold_end(2)}, kOtherFeed);
+  EXPECT_EQ(report("all").state, "live");
+  must(revise("narrowed", {.from = {"west"}}));
+  settle();
+  EXPECT_EQ(report("narrowed").state, "stale");
+  send({support::mold_end(2)});
+  EXPECT_EQ(report("all").state, "stale");
+}
+
+TEST_F(Graph, IsNotStaleWhenItsFeedHasJustBegun) {
+  derive("a", {.from = {"nasdaq"}});
+  listen("a");
+  wait(10s);
+  play(1);
+  EXPECT_EQ(report("a").state, "live");
 }
 
 TEST_F(Graph, MergesInTheOrderOfArrivalEvenAfterAPause) {
@@ -169,7 +235,7 @@ TEST_F(Graph, LeavesNothingBehindAPauseIfItKeepsItsSources) {
   derive("out", {.from = {"held"}});
   listen("out");
   play(3);
-  must(revise("out", {.from = {"held"}, .max_queue = 1 << 20}));
+  must(revise("out", {.from = {"held"}, .max_queue_size = 1 << 20}));
   must(revise("out", {.from = {"held"}, .filter = "shares > 1"}));
   must(revise("held", {.from = {"nasdaq"}}));
   settle();
@@ -190,6 +256,9 @@ TEST_F(Graph, ARefusedChangeLeavesEverythingRunning) {
     EXPECT_FALSE(revise("a", wrong));
   }
   EXPECT_FALSE(appliance.updater.apply({.remove_channels = {"a"}}));
+  plant::Change both{.remove_channels = {"a"}};
+  both.revise_channels.push_back(derived("b", {.from = {"nasdaq"}}));
+  EXPECT_FALSE(appliance.updater.apply(both));
   play(1);
   EXPECT_EQ(desk().events, adds(1, 5));
 }

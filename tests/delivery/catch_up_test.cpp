@@ -245,5 +245,39 @@ TEST_F(CatchingUp, ADiskThatStopsLetsTheStreamGoLiveWithAGap) {
   EXPECT_GT(desk.missing(), 0);
 }
 
+class StayingWithTheJournal : public CatchingUp {
+ protected:
+  StayingWithTheJournal() {
+    begin(12);
+    day.play(100);
+    plant::Subscription own = apple(0, 0, false);
+    own.filter = "changed(order_ref) || has(order_ref)";
+    desk = &dynamic_cast<NativeListener&>(subscribe(own, {{"desk0", position_of(1)}}));
+    EXPECT_TRUE(day.run_until_all_reach(100));
+    day.is_exchange_up = false;
+  }
+
+  const NativeListener* desk;
+};
+
+TEST_F(StayingWithTheJournal, AStreamGoesStaleWithItsFeed) {
+  EXPECT_TRUE(day.run_until([&] { return !desk->moods.empty(); }));
+  EXPECT_EQ(day.count("catching_up"), 1);
+}
+
+TEST_F(StayingWithTheJournal, AStreamBeginsTheSessionThatAStoppedDiskHasKeptFromIt) {
+  const auto send = [&](const std::string& packet) {
+    day.send({support::kExchange, kLineA, {bytes_of(packet).begin(), bytes_of(packet).end()}});
+  };
+  send(support::mold_end(101));
+  ASSERT_TRUE(day.run_until([&] { return desk->ends == 1; }));
+  day.disk_pace = 0;
+  send(support::mold(1, std::array{orders->event(101)}, "SESSION002"));
+  ASSERT_TRUE(day.run_until([&] {
+    day.updater().archive_of("nasdaq")->read(day.now());
+    return desk->sessions == 2 && desk->missing() != 0;
+  }));
+}
+
 }  // namespace
 }  // namespace penstock::delivery

@@ -65,7 +65,7 @@ TEST(Congestion, ALowRateLosesNothingToTheClocksTicks) {
 }
 
 TEST(Congestion, AFullQueueDropsItsOldestAndSaysWhich) {
-  Desks desks{{.rate = 1000, .queue = 100}};
+  Desks desks{{.rate = 1000, .max_queue = 100}};
   desks.day.play(2000, 10);
   ASSERT_TRUE(desks.day.run_until_all_reach(2000));
   for (std::uint32_t desk = 0; desk < 2; ++desk) {
@@ -79,7 +79,7 @@ TEST(Congestion, AFullQueueDropsItsOldestAndSaysWhich) {
 }
 
 TEST(Congestion, AFullQueueCanCloseItsStreamUntilASubscriptionChanges) {
-  const plant::Flow flow{.rate = 1000, .queue = 100, .on_full = OnFull::kClose};
+  const plant::Flow flow{.rate = 1000, .max_queue = 100, .on_full = OnFull::kClose};
   Desks desks{flow};
   desks.day.play(500, 50);
   desks.day.run_for(100ms);
@@ -98,10 +98,31 @@ TEST(Congestion, AFullQueueCanCloseItsStreamUntilASubscriptionChanges) {
   EXPECT_TRUE(desks.both[1]->has_reached(505));
 }
 
+TEST(Congestion, AStreamThatOpensAgainFollowsNoOrderWhoseAddItLacked) {
+  Simulation day;
+  day.make_event = [](EventId id) {
+    const auto order = static_cast<std::int64_t>(id % 500);
+    return support::encode(support::itch(), id <= 500 ? 'A' : 'D',
+                           {{"order_ref", order}, {"timestamp", static_cast<std::int64_t>(id)}});
+  };
+  const plant::Subscription own = subscription_to(
+      0, "type == 'A'",
+      {.follow = "order", .flow = {.rate = 1000, .max_queue = 100, .on_full = OnFull::kClose}});
+  day.start(0, {{two_lines()}, {own}});
+  day.play(500, 50);
+  day.run_for(100ms);
+  must(day.updater().apply({.put_subscriptions = {own}}));
+  const std::uint64_t before = day.count("deliveries");
+  day.play(510);
+  day.run_for(100ms);
+  EXPECT_EQ(day.count("events"), 510);
+  EXPECT_EQ(day.count("deliveries"), before);
+}
+
 TEST(Congestion, WhatTheHistoryLosesFromAQueueIsReported) {
   config::Config config = support::ring_config();
   config.dataplane.history = std::size_t{10} << 20;
-  Desks desks{{.rate = 100'000, .queue = 1'000'000}, config};
+  Desks desks{{.rate = 100'000, .max_queue = 1'000'000}, config};
   desks.day.play(220'000, 5000);
   ASSERT_TRUE(desks.day.run_until_all_reach(220'000));
   for (const Listener* desk : desks.both) {
@@ -129,7 +150,7 @@ TEST(Congestion, AHigherPriorityGoesFirstWhenThePortIsFull) {
   constexpr EventId kLast = 150'000;
   Simulation day;
   const auto with = [](unsigned priority) {
-    return plant::StreamOptions{.flow = {.priority = priority, .queue = kLast}};
+    return plant::StreamOptions{.flow = {.priority = priority, .max_queue = kLast}};
   };
   day.start(0, {{two_lines()},
                 {subscription_to(0, "", with(0)), subscription_to(1, "", with(0)),
@@ -165,7 +186,7 @@ TEST(Conflation, EndsWithTheLastValueOfEveryKey) {
 }
 
 TEST(Conflation, TakesOverFromAFullQueueAndStarvesNoKey) {
-  Desks desks{{.rate = 1000, .queue = 16, .on_full = OnFull::kConflate}};
+  Desks desks{{.rate = 1000, .max_queue = 16, .on_full = OnFull::kConflate}};
   desks.day.make_event = trade;
   desks.day.play(20'000, 50);
   for (const Listener* desk : desks.both) EXPECT_GT(desk->ids().size(), 350);

@@ -24,7 +24,8 @@ void run_stormy_day(Simulation& day, unsigned seed) {
   plant::Channel channel = can_recover ? recovering() : two_lines();
   channel.gap_timeout = can_recover ? 2s : 10ms;
   channel.workers = 1 + seed % 2;
-  const plant::Flow flow = seed % 5 == 0 ? plant::Flow{.rate = 1000, .queue = 16} : plant::Flow{};
+  const plant::Flow flow =
+      seed % 5 == 0 ? plant::Flow{.rate = 1000, .max_queue = 16} : plant::Flow{};
   const std::string filter = "type == 'A' && shares % 5 != 0";
   day.start(0, {{channel},
                 {subscription_to(0, filter, {.framing = Framing::kNative, .flow = flow}),
@@ -110,9 +111,9 @@ TEST(Recovery, ALateStartFetchesTheDayWhileTheFeedOverflowsItsBuffer) {
   EXPECT_EQ(desk.ids(), ids_where(kLast, [](EventId id) { return id % 1000 == 0; }));
   EXPECT_EQ(day.count("lost"), 0);
   EXPECT_EQ(day.channel().first_sequence, 1);
-  EXPECT_GT(day.count("set_aside"), 0);
+  EXPECT_GT(day.count("refetched"), 0);
   day.run_for(10ms);
-  EXPECT_EQ(day.count("received"), kLast + day.count("duplicates") + day.count("set_aside"));
+  EXPECT_EQ(day.count("received"), kLast + day.count("duplicates") + day.count("refetched"));
 }
 
 TEST(Recovery, APartThatTheServerLacksCostsNoLaterOne) {

@@ -48,6 +48,22 @@ TEST(Repairs, AHundredWhoMissOnePacketGetOneRepair) {
   EXPECT_EQ(day.stream_count("suppressed"), 98);
 }
 
+TEST(Repairs, DoNotCallAFeedStaleThatHasJustBegun) {
+  Simulation day;
+  day.is_exchange_up = false;
+  day.start(0, {{two_lines()}, {subscription_to(0, "", kNative)}});
+  const NativeListener& desk = day.listen_natively(0);
+  day.run_for(110ms);
+  day.is_exchange_up = true;
+  day.loses = [](const nic::UdpMessage& message, Ipv4) { return starts_at(message, 6); };
+  day.play(10);
+  day.loses = nullptr;
+  day.play(15);
+  ASSERT_TRUE(day.run_until_all_reach(15));
+  day.run_for(10ms);
+  EXPECT_TRUE(desk.moods.empty());
+}
+
 TEST(Repairs, ThoseWhoWaitNeedNotAsk) {
   Simulation day;
   day.start(0, {{two_lines()}, {subscription_to(0, "", kNative)}});

@@ -166,6 +166,19 @@ TEST_F(Journal, ADamagedCheckpointGivesWayToTheOneBefore) {
   EXPECT_THAT(paint(false), ::testing::Pair(kStart + 11, 30));
 }
 
+TEST_F(Journal, ACheckpointThatFailsLetsNoEventGoAndIsTriedAgain) {
+  write(1, 10);
+  Painter painter{formats, {}, kNoEnd};
+  while (painter.advance(kNoEnd)) continue;
+  const Position end = painter.cursor().position();
+  std::filesystem::create_directory(folder / "draft.checkpoint");
+  painter.save({}, true);
+  EXPECT_LT(painter.checkpointed(end), end);
+  std::filesystem::remove(folder / "draft.checkpoint");
+  painter.save(Instant{1min}, true);
+  EXPECT_EQ(painter.checkpointed(end), end);
+}
+
 TEST_F(Journal, ALandmarkNearAnyPlaceKnowsTheSymbolsOfBefore) {
   write(400, 500);
   Painter painter{formats, {}, kNoEnd};
@@ -186,6 +199,18 @@ TEST_F(Journal, ALargeCheckpointDoesNotPushTheEventsOut) {
   }
   EXPECT_EQ(trim(folder.path(), {.size = 1 << 20}, std::chrono::system_clock::now()).segments, 4);
   EXPECT_THAT(Series::checkpoints(folder.path()).list(), ::testing::ElementsAre(kStart + 2));
+}
+
+TEST_F(Journal, OldEventsStayUntilACheckpointHasThem) {
+  for (int segment = 0; segment < 3; ++segment, writer.turn_over()) write(1, 10);
+  const auto left = [&](Position checkpointed) {
+    const Holdings held =
+        trim(folder.path(), {.age = 1s}, std::chrono::system_clock::now() + 1h, checkpointed);
+    return std::pair{held.segments, held.awaits_checkpoint};
+  };
+  EXPECT_THAT(left(kStart + 10), ::testing::Pair(3, true));
+  EXPECT_THAT(left(kStart + 11), ::testing::Pair(2, true));
+  EXPECT_THAT(left(kStart + 21), ::testing::Pair(1, false));
 }
 
 TEST(Versions, AreReadBackAndOutliveADamagedRecord) {

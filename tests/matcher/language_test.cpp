@@ -3,10 +3,13 @@
 
 #include <random>
 
+#include "matcher/explain.h"
 #include "matcher/language/parser.h"
+#include "schemas/catalog.h"
 #include "tests/matcher/reference.h"
 #include "tests/matcher/select.h"
 #include "tests/support/events.h"
+#include "tests/support/formats.h"
 
 namespace penstock::matcher {
 namespace {
@@ -137,7 +140,24 @@ TEST(Language, MistakesAreNamed) {
   for (const auto& [filter, message] : cases) EXPECT_THAT(refusal(filter), HasSubstr(message));
 }
 
+TEST(Language, ATimeOfDayNeedsTicksThatMakeUpASecond) {
+  ndr::shapes::Shape minutes = ndr::shapes::signed_int(8);
+  minutes.type.tick = std::chrono::minutes{1};
+  const schemas::SchemaPtr schema =
+      schemas::make_schema({.format = format_of(ndr::shapes::record({{"at", minutes}}))}).value();
+  EXPECT_THAT(parse(*schema, "at >= 09:30:00").error().message, HasSubstr("make up a second"));
+}
+
+TEST(Language, ExplainsLongTextAndRemembersItWithoutAnOrder) {
+  const schemas::SchemaPtr schema = schemas::open_schema("T", "struct T { string s; };").value();
+  const Explanation explained = explain(*schema, "s not in ('a', 'b')", {}).value();
+  EXPECT_EQ(explained.terms.at(0).at(0).test, R"(s is not "a" and 1 more)");
+  EXPECT_THAT(parse(*schema, "s{0..3} < 'm'").error().message, HasSubstr("has no order"));
+}
+
 TEST(Language, EverySizeHasALimit) {
+  EXPECT_THAT(refusal(joined(1250, std::string(190, '~') + "shares{{0..255}}>0", "&&")),
+              HasSubstr("at most 1000000 operations"));
   EXPECT_THAT(refusal(std::string(kMaxFilterLength + 1, ' ')), HasSubstr("the limit is"));
   for (const std::string& deep :
        {std::string(100'000, '('), std::string(100'000, '!') + "true", joined(50'000, "not", " "),

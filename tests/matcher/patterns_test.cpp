@@ -68,6 +68,20 @@ TEST(Patterns, AreRefusedWithTheReason) {
     EXPECT_THAT(compile(itch(), filter).error().message, HasSubstr(reason));
 }
 
+TEST(Regexes, OfOneCountAreToldApartAndLimited) {
+  Collector collector{itch(), {.targets = 1}};
+  collector.change(
+      std::vector<Item>{{"count(stock matches '^A' && !(stock matches 'B$'), 1s) > 0", 0}});
+  collector.play(std::vector{add_of("AB"), add_of("CB"), add_of("AC")});
+  EXPECT_THAT(collector.got[0], ElementsAre(2));
+
+  std::string many = "false";
+  for (int i = 0; i < 17; ++i) many += fmt::format(" || stock matches 'X+{}'", i);
+  const std::string filter = fmt::format("count({}, 1s) > 0", many);
+  const auto added = collector.selection.add(std::array{Selection::Request{filter}});
+  EXPECT_THAT(added.error().error.message, HasSubstr("at most 16 regular expressions"));
+}
+
 TEST(Regexes, OneThatHyperscanRefusesIsNamedAndChangesNothing) {
   Collector collector{itch(), {.targets = 101}};
   std::vector<Item> good{{"stock matches '.*'", 100}};
@@ -91,6 +105,13 @@ TEST(Regexes, OneThatHyperscanRefusesIsNamedAndChangesNothing) {
   EXPECT_THAT(collector.got[7], ElementsAre(1));
   EXPECT_THAT(collector.got[8], IsEmpty());
   EXPECT_THAT(collector.got[100], ElementsAre(1, 2));
+}
+
+TEST(Regexes, OfARefusedBatchDoNotHoldUpAPlainFilter) {
+  using Requests = std::vector<Selection::Request>;
+  Collector collector{itch()};
+  EXPECT_FALSE(collector.selection.add(Requests{{"stock matches 'A(?=B)'"}, {"no_such_field"}}));
+  EXPECT_TRUE(collector.selection.add(Requests{{"shares > 1"}}));
 }
 
 TEST(Regexes, AnExplosiveOneIsRefusedAlone) {

@@ -105,6 +105,14 @@ TEST_P(UnfinishedChecksum, PassesOnlyWhereAKernelCouldHaveLeftItOrTheNicVouchesF
 
 INSTANTIATE_TEST_SUITE_P(EthernetReceive, UnfinishedChecksum, testing::Bool());
 
+TEST_F(EthernetReceive, WithoutOffloadsDoesNotTakeTheNicsWordForAChecksum) {
+  settings.offloads = false;
+  open();
+  const auto listener = must(port->listen(kFeed, 0));
+  arrive(patched(tick(), kUdpAt + 8, "00"))->ol_flags = RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+  EXPECT_THAT(step(), IsEmpty());
+}
+
 TEST_F(EthernetReceive, JoinsSegmentsOrCountsThePacket) {
   open();
   const auto listener = must(port->listen(kFeed, 0));

@@ -92,6 +92,21 @@ TEST_F(UdpPort, ReceivesDatagramsOfEverySizeWhole) {
   }
 }
 
+TEST_F(UdpPort, SendsLikePacketsForOnePlaceEachFromItsOwnSocket) {
+  const auto server = must(port.listen(kLocalFeed, 1));
+  const auto first = must(port.listen(at("127.0.0.1:5001"), 0));
+  const auto second = must(port.listen(at("127.0.0.1:5002"), 0));
+  send(*must(port.route_from(*first, kLocalFeed)), "ask");
+  send(*must(port.route_from(*second, kLocalFeed)), "ask");
+  queue.flush();
+  std::vector<std::uint16_t> sources;
+  eventually([&] {
+    for (const Datagram& each : port.queue(1).receive({})) sources.push_back(each.source.port);
+    return sources.size() == 2;
+  });
+  EXPECT_THAT(sources, ElementsAre(5001, 5002));
+}
+
 TEST_F(UdpPort, WakesOnlyTheListenersWorker) {
   const auto listener = must(port.listen(at("0.0.0.0:26400"), 1));
   EXPECT_FALSE(is_readable(port.queue(1).wait_descriptor()));

@@ -1,4 +1,4 @@
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 #include "tests/plant/fixtures.h"
 

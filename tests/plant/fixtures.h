@@ -10,7 +10,7 @@
 #include <set>
 #include <thread>
 
-#include "plant/server.h"
+#include "plant/link/server.h"
 #include "tests/support/scratch_folder.h"
 
 namespace penstock::plant {

@@ -1,7 +1,7 @@
 #include <sys/socket.h>
 
-#include "plant/client.h"
-#include "plant/local_socket.h"
+#include "plant/link/client.h"
+#include "plant/link/local_socket.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::plant {
@@ -79,10 +79,10 @@ TEST_F(Protocol, StopsWaitingWhenCancelled) {
 TEST_F(Protocol, RefusesBadMessagesAndGoesOn) {
   dataplane.resume();
   EXPECT_THAT(reply_to("PSTK\0\1\0\1\0\0\0\0"sv).body,
-              HasSubstr("version 5 of its protocol, not 1"));
-  EXPECT_THAT(reply_to("PSTK\0\5\0\2\xff\0\0\0"sv).body, HasSubstr("over the limit"));
-  EXPECT_THAT(reply_to("PSTK\0\5\0\x63\0\0\0\0"sv).body, HasSubstr("99 is not a request"));
-  EXPECT_THAT(reply_to("PSTK\0\5\0\2\0\0\0\1{"sv).body, HasSubstr("not valid JSON"));
+              HasSubstr("version 6 of its protocol, not 1"));
+  EXPECT_THAT(reply_to("PSTK\0\6\0\2\xff\0\0\0"sv).body, HasSubstr("over the limit"));
+  EXPECT_THAT(reply_to("PSTK\0\6\0\x63\0\0\0\0"sv).body, HasSubstr("99 is not a request"));
+  EXPECT_THAT(reply_to("PSTK\0\6\0\2\0\0\0\1{"sv).body, HasSubstr("not valid JSON"));
   EXPECT_THAT(reply_to("GET / HTTP/1"sv).body, HasSubstr("does not speak"));
   EXPECT_THAT(client.hello(kAmple), Succeeds());
 }

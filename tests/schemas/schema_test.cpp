@@ -45,6 +45,20 @@ TEST(Itch, HasEveryMessageTypeAtItsLength) {
   EXPECT_EQ(found, expected);
 }
 
+TEST(Schema, HasTheTimeThatIsWrittenFirst) {
+  const SchemaPtr schema = must(open_schema(
+      "T", "struct H { @time(ns) uint64 sent; }; struct T { H h; @time(s) uint32 expires; };"));
+  EXPECT_EQ(schema->full_name(schema->time), "h.sent");
+}
+
+TEST(Schema, TakesAMessageThatEndsInABitField) {
+  const SchemaPtr schema = must(open_schema("T", R"(
+    struct H { uint16 a : 4; uint16 b : 4; };
+    union Body switch (char) { case 'H': H h; case 'A': uint32 shares; };
+    @packed struct T { char type; uint8 venue; @switch(type) Body body; };)"));
+  EXPECT_NE(schema->declared->layout_of(bytes_of("H12")), nullptr);
+}
+
 TEST(Itch, AKnownTypeMayGrowButNotShrink) {
   const std::string add = encode(itch(), 'A', {});
   EXPECT_EQ(itch().message_types.at(layout_of(add + "more")->index).name, "add_order");
@@ -86,7 +100,10 @@ TEST(Schema, RefusesAnnotationsThatCannotWork) {
       {"@life_cycle(name = x, id = a, quantity = a, successor = a) struct T { long a; };",
        "unsigned"},
       {"union U switch (char) { case 'a': @opens char x; }; struct T { char t; @switch(t) U u; };",
-       "needs a @life_cycle"},
+       "T.idl:1:47: the role of 'x' needs a @life_cycle"},
+      {"@big_endian struct A { long x; }; union U switch (char) { case 'a': A a; };"
+       "struct T { char t; @switch(t) U u; };",
+       "needs @big_endian like A"},
       {R"(struct T { @time(s) @zone("Mars/Olympus") int64 at; };)", "no time zone 'Mars/Olympus'"},
       {R"(struct T { @time(s) @zone("localtime") int64 at; };)", "no time zone 'localtime'"},
       {R"(struct T { @time(s) @zone("Etc/../UTC") int64 at; };)", "no time zone"}};

@@ -17,8 +17,8 @@ plant::Channel itch_channel(std::string name, Endpoint line) {
   return {.name = std::move(name), .schema = "itch50", .listen = {line}};
 }
 
-RingAppliance::RingAppliance(const config::Config& config)
-    : site{config, open_network(config)}, updater{site, [this] { step(); }} {}
+RingAppliance::RingAppliance(const config::Config& config, std::unique_ptr<nic::Network> network)
+    : site{config, std::move(network)}, updater{site, [this] { step(); }} {}
 
 RingAppliance::~RingAppliance() { updater.remove_all(); }
 

@@ -27,7 +27,9 @@ plant::Channel itch_channel(std::string name = "nasdaq", Endpoint line = kFeed);
 
 /// The production workers and updater on a ring port, stepped by the caller under its own clock.
 struct RingAppliance {
-  explicit RingAppliance(const config::Config& config = ring_config());
+  explicit RingAppliance(const config::Config& config = ring_config())
+      : RingAppliance{config, open_network(config)} {}
+  RingAppliance(const config::Config& config, std::unique_ptr<nic::Network> network);
   ~RingAppliance();
 
   /// Polls each worker once. Returns false if none had anything to do.

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("rig")
 from rig import network  # noqa: E402
 from rig.appliance import Appliance  # noqa: E402
 from rig.clients import SOURCES, Client, Installation  # noqa: E402
+from rig.cluster import Cluster  # noqa: E402
 from rig.handler import Handler  # noqa: E402
 from rig.topology import Machine  # noqa: E402
 
@@ -57,6 +58,16 @@ def new_handler() -> Iterator[Callable[..., Handler]]:
 def machines() -> Iterator[list[Machine]]:
     with contextlib.ExitStack() as cleanup:
         yield [cleanup.enter_context(contextlib.closing(Machine())) for _ in range(3)]
+
+
+@pytest.fixture
+def new_cluster(
+    tmp_path: Path, new_appliance: Callable[..., Appliance]
+) -> Iterator[Callable[..., Cluster]]:
+    """Makes a cluster with no appliance yet, on an etcd of so many members."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda members=1: cleanup.enter_context(
+            contextlib.closing(Cluster(tmp_path, new_appliance, members)))
 
 
 @pytest.fixture

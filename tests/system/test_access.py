@@ -137,7 +137,7 @@ def test_every_route_with_each_role_and_with_none(floor):
         *(f"{method} /v1/leases/{{name}}" for method in ["put", "patch", "delete"])}
     assert allowed["view"] == common | listing | {
         "get /v1/stats", "get /v1/streams", "get /v1/overview", "get /metrics",
-        "get /v1/journals/{name}"}
+        "get /v1/journals/{name}", "get /v1/cluster"}
     assert len(allowed["admin"]) == sum(map(len, paths.values())) >= 37
 
 

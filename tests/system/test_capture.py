@@ -1,5 +1,6 @@
 """penctl capture: the packets of a live channel or stream, as pcapng."""
 import json
+import os
 import signal
 import subprocess
 
@@ -84,6 +85,16 @@ def test_a_full_disk_leaves_a_whole_file(appliance, tmp_path):
     assert f"packets captured: {len(packets_in(file))}\n" in said
 
 
+def test_a_full_disk_spares_a_file_that_is_appended_to(appliance, tmp_path):
+    appliance.add_feed()
+    (file := tmp_path / "all.pcapng").write_bytes(b"x" * 3000)
+    command = programs.command("penctl", "capture", "nasdaq", "-", "--duration", "1ms")
+    with open(os.open(file, os.O_WRONLY | os.O_APPEND)) as output:
+        finished = subprocess.run(["prlimit", "--fsize=3000", *command], env=appliance.environment,
+                                  stdout=output, stderr=subprocess.PIPE, restore_signals=False)
+    assert finished.returncode == 1 and file.read_bytes() == b"x" * 3000
+
+
 def test_a_repair_lies_in_the_capture_as_part_of_its_line(appliance, tmp_path):
     server, file = network.new_address(), tmp_path / "in.pcapng"
     feed = appliance.add_feed("--recover-from", server, "--gap-timeout", "30s", host="0.0.0.0")
@@ -107,7 +118,7 @@ def test_a_capture_stops_at_its_limit_or_its_time(appliance, tmp_path):
     assert packets_in(file) == [(feed.address, packet) for packet in packets[:3]]
 
     wait_until(lambda: feed.stats()["events"] == 10, "the rest")
-    finished = appliance.run("capture", "nasdaq", file, "--for", "50ms")
+    finished = appliance.run("capture", "nasdaq", file, "--duration", "50ms")
     assert (finished.returncode, finished.stderr) == (0, "capturing\npackets captured: 0\n")
     assert [each["method"] for each in appliance.json("audit")][-2:] == ["PUT", "DELETE"]
 
@@ -159,5 +170,5 @@ def test_a_refusal_says_why_and_leaves_the_file_alone(appliance, new_handler, tm
     assert file.read_text() == "kept"
 
     first.kill()
-    wait_until(lambda: appliance.run("capture", "nasdaq", file, "--for", "1ms").returncode == 0,
+    wait_until(lambda: not appliance.run("capture", "nasdaq", file, "--duration", "1ms").returncode,
                "the abandoned capture to run out")

@@ -91,7 +91,8 @@ def expect(subscriber, ids, payload=0):
 def test_the_library_exports_just_what_its_header_declares(installed):
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", installed.library], text=True)
     exported = set(re.findall(r" [^A] (\w+)", symbols))
-    header = next(installed.root.rglob("penstock.h")).read_text()
+    header = "".join(next(installed.root.rglob(name)).read_text()
+                     for name in ("penstock.h", "arrays.h", "files.h"))
     assert exported == set(re.findall(r"\b(penstock_\w+)\(", header))
     needs = subprocess.check_output(["readelf", "-d", installed.library], text=True)
     assert "[libpenstock.so.1]" in needs and "librte" not in needs and "jemalloc" not in needs
@@ -112,6 +113,21 @@ def test_an_example_runs_on_the_installed_programs(
     appliance.ctl("schema", "gen", idl, "--lang", "c", "--out", tmp_path / "quote.h")
     example = installed.build(EXAMPLES / source, f"-I{tmp_path}")
     assert programs.output_of(programs.run(example, env=appliance.environment)) == output
+
+
+@pytest.mark.parametrize("loss", [0, 5])
+def test_a_matrix_goes_from_four_processes_to_three(installed, new_appliance, loss):
+    with contextlib.closing(Machine()) as machine, machine.entered():
+        for words in ("ip link set lo mtu 1500", "ethtool -K lo tx-udp-segmentation off"):
+            machine.run(words)
+        machine.lose(loss)
+        appliance = new_appliance().start()
+        appliance.ctl("channel", "add", "matrix", "--schema", "array")
+        done = programs.run(installed.build(EXAMPLES / "transpose.cpp"), env=appliance.environment)
+        assert machine.lost() >= 50 * loss
+    assert sorted(programs.output_of(done).splitlines()) == [
+        f"consumer {rank} has columns {200 * rank} to {200 * rank + 199} of 10 steps"
+        for rank in range(3)]
 
 
 def test_three_languages_exchange_events_each_in_its_own_layout(ticks, installed):

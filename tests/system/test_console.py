@@ -1,10 +1,12 @@
 """The web console, in headless Chromium."""
 import os
 import shutil
+import signal
 
 import pytest
 
 from rig import network
+from rig.cluster import Tail, needs_etcd, publishing
 from rig.itch import adds, trades
 from rig.waiting import wait_until
 from rig.web import Api
@@ -103,7 +105,7 @@ def test_troubles_come_first_and_lead_to_their_subscriptions(page, appliance, ne
     feed = appliance.add_feed("--stale-after", "10m")
     appliance.ctl("derive", "blocks", "--from", "nasdaq", "--filter", "shares > 100")
     feed.subscribe("quick", new_handler().address)
-    feed.subscribe("snail", new_handler().address, "--rate", 1, "--queue", 16)
+    feed.subscribe("snail", new_handler().address, "--rate", 1, "--max-queue", 16)
     page.open()
     feed.play(trades(1, 200))
     page.wait_for("#verdict", "Slow subscribers")
@@ -173,3 +175,27 @@ def test_a_refused_overview_and_empty_pages_leave_the_search_working(page, appli
     page.wait_for("#subscription-note", "none found")
     page.type("#search", "esk")
     page.wait_for("#subscriptions", "desk")
+
+
+@needs_etcd
+def test_a_cluster_shows_its_traffic_and_its_failures(browser, new_cluster, tmp_path):
+    cluster = new_cluster()
+    cluster.hosts["a"] = cluster.switch.add()
+    api = Api(f"{cluster.hosts['a']}:8080", Api.new().token)
+    cluster.prepare("a", api.table(tmp_path) + "plaintext = true\n")
+    cluster.start_chain("abc")
+    cluster.add_ticks("a", "--home", "a")
+    Tail(cluster["c"])
+    page = Page(browser, api)
+    page.open()
+    with publishing(cluster.at("a")):
+        page.wait_for("#topology .flow.usual", "b to c")
+        wait_until(lambda: "0" not in page.texts("#topology .flow text"), "the rates")
+        assert page.texts("#topology .state") == ["leads 1", "up", "up"]
+        cluster.signal("b", signal.SIGKILL)
+        page.wait_for("#topology .flow.bypass", "a to c")
+        page.wait_for("#timeline", "c gets ticks from a")
+        page.wait_for("#timeline .outage", "b is down")
+        assert page.texts("#topology .outage .name") == ["b"]
+    browser.get("about:blank")
+    assert [each for each in browser.get_log("browser") if each["source"] != "network"] == []

@@ -117,7 +117,7 @@ def test_what_was_added_is_shown(appliance):
         "name": "desk", "channel": "nasdaq", "filter": "shares > 5", "to": desk, "via": "main",
         "framing": "moldudp64", "follow": "order", "include_status": True, "on_gap": "continue",
         "recovery": recovery, "fault": None, "auto": False, "matches": 0, "rate": 0, "priority": 0,
-        "queue": 100_000, "on_full": "drop", "conflate": "0s", "owner": None,
+        "max_queue": 100_000, "on_full": "drop", "conflate": "0s", "owner": None,
         "filter_in_force": None, "snapshot": False,
     }]
     assert appliance.ctl("sub", "ls").splitlines() == [

@@ -179,7 +179,7 @@ def test_a_slow_stream_is_told_what_it_lost_and_is_named_and_holds_up_nobody(
     quick, to = new_handler(), network.new_address()
     slow = new_desk(to)
     feed.subscribe("quick", quick.address)
-    feed.subscribe("snail", to, "--framing", "native", "--rate", 50, "--queue", 16)
+    feed.subscribe("snail", to, "--framing", "native", "--rate", 50, "--max-queue", 16)
     day = trades(1, 500)
     feed.play(day[:1])
     assert slow.line() == "1"

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from rig import captures, programs
+from rig.cluster import needs_etcd
 from rig.waiting import PATIENCE, wait_until
 from rig.web import Api
 
@@ -78,4 +79,35 @@ def test_a_file_that_is_no_feed_is_explained(tmp_path, start_demo):
     (tmp_path / "notes").write_text("not a feed\n")
     demo = start_demo("notes")
     assert "this is text" in demo.communicate()[0]
+    assert demo.returncode == 1
+
+
+@needs_etcd
+def test_the_cluster_outlasts_its_timeline(start_demo):
+    demo = start_demo("cluster")
+    output = demo.communicate()[0]
+    assert demo.returncode == 0 and "Every desk is complete" in output, output
+    assert "zurich gets nasdaq from paris" in output or "by way of" in output
+
+
+@needs_etcd
+def test_the_cluster_fails_if_a_desk_does(tmp_path, start_demo):
+    (tmp_path / "worse").write_bytes("0.2s KILL\tzurich\r\n1 restart zurich\r\n".encode("utf-16"))
+    demo = start_demo("cluster", "worse")
+    output = demo.communicate()[0]
+    assert demo.returncode == 1 and re.findall(r"Desk '(\w+)' is not", output) == ["bids"], output
+
+
+@pytest.mark.parametrize("text, reason", [
+    ("1 kill rome", "steps:1: there is no appliance 'rome'"),
+    ("# first\n2 heal\n1 heal", "steps:3: the times must not go back"),
+    ("1 restart paris", "paris is up already"),
+    ("1,5 heal", "a line starts with seconds"),
+    ("1 cut paris", "expected kill NAME"),
+    ("", "has no step"),
+])
+def test_a_mistake_in_a_timeline_is_named(tmp_path, start_demo, text, reason):
+    (tmp_path / "steps").write_text(text)
+    demo = start_demo("cluster", "steps")
+    assert reason in demo.communicate()[0]
     assert demo.returncode == 1

@@ -198,7 +198,7 @@ def test_what_cannot_work_is_refused_with_the_reason(plant):
         ("derive c --from a --schema Scaled", "it takes --code"),
         ("derive c --from a --filter nn>1", "did you mean 'n'?"),
         ("derive c --from a --filter symbol/**/matches'('", "channel 'c'"),
-        ("derive c --from a --max-queue 1KiB", "from 64KiB to 16GiB"),
+        ("derive c --from a --max-queue-size 1KiB", "from 64KiB to 16GiB"),
         ("derive c --from ticks --filter n{1}>1 --at source", "looks back"),
         (f"derive c --from ticks --code {counter} --at consumer", "keeps state"),
         (f"derive c --from ticks --code {counter} --max-steps 1", "from 100 to"),

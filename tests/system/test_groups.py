@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from rig import itch
 from rig.orders import Orders, order
 from rig.python import penstock, take
 from rig.waiting import PATIENCE, wait_until
@@ -27,7 +28,7 @@ class Member:
 
     def read_until(self, is_last):
         def read():
-            while event := self.subscriber.receive(0):
+            while event := self.subscriber.poll(0):
                 self.story.append(event["n"])
             return any(map(is_last, self.story))
 
@@ -91,7 +92,7 @@ def test_nobody_sees_a_reply_before_its_cause(new_appliance, workers):
             asker.publish(order(n))
             answerer.publish(take(asked, 1)[0])
             take(answered, 1)
-    seen = [observer.receive(PATIENCE) for _ in range(400)]
+    seen = [observer.poll(PATIENCE) for _ in range(400)]
     assert seen == [(channel, order(n)) for n in range(200) for channel in ["orders", "replies"]]
 
 
@@ -100,3 +101,16 @@ def test_a_quiet_channel_does_not_hold_the_other_up(appliance, client):
     publish(client, [71, 72, 73])
     assert tail.wait(PATIENCE) == 0
     assert [line.startswith("replies") for line in out.read_text().splitlines()] == [True] * 3
+
+
+def test_asking_a_dead_feed_for_its_stamp_does_not_make_it_live(appliance, client):
+    feed, notices = appliance.add_feed("--stale-after", "10ms"), []
+    observer = client.subscribe_causal({"nasdaq": "", "orders": ""}, on_notice=notices.append)
+    feed.send(itch.adds(1, 1))
+    wait_until(lambda: not observer.poll(0.01) and notices, "the feed to be stale")
+    with client.publisher("orders") as publisher:
+        for n in range(5):
+            publisher.publish(order(n))
+            assert observer.poll(PATIENCE) == ("orders", order(n))
+    assert [each.kind for each in notices] == ["stale"]
+    assert "a second time" in appliance.refusal("tail", "orders", "--causal", "orders")

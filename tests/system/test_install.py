@@ -7,8 +7,7 @@ import pytest
 
 from rig import itch, programs
 from rig.clients import Installation
-
-PROGRAMS = ["penctl", "penstockd", "penstock-feedgen", "penstock-load"]
+from rig.surface import PROGRAMS
 
 
 def test_the_installed_programs_filter_a_feed(installed, new_appliance, new_handler, monkeypatch):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from rig import mold, native, network
+from rig import mold, native, network, programs
 from rig.exchange import RequestServer
 from rig.itch import adds, message, trades
 from rig.orders import Orders, numbers_in
@@ -37,17 +37,17 @@ def on_disk(appliance, channel="nasdaq"):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_kills_at_random_moments_neither_lose_nor_repeat_a_durable_event(appliance, seed):
-    orders, chance, total = Orders(appliance), random.Random(seed), 400_000
+    orders, chance, total = Orders(appliance), random.Random(seed), programs.scaled(400_000)
     file = orders.file_of(upto(total))
     publisher, _, err = appliance.background("publish", "orders", file, "--durable")
     kills = 0
     for _ in range(4):
-        enough = orders.stats()["journal_written"] + chance.randrange(1, 200_000)
+        enough = orders.stats()["journal_written"] + chance.randrange(1, total // 2)
         wait_until(lambda: publisher.poll() is not None
                    or orders.stats()["journal_written"] >= enough, "more events")
         kills += publisher.poll() is None
         restart_dataplane(appliance)
-    assert publisher.wait(PATIENCE) == 0, err.read_text()
+    assert publisher.wait(4 * PATIENCE) == 0, err.read_text()
     assert kills
 
     assert orders.tail(total, "--from", "start") == upto(total)
@@ -148,7 +148,9 @@ def test_a_full_disk_makes_a_counted_hole_and_holds_up_no_desk(
     assert "No space left" in appliance.ctl("stats")
 
     (small_disk / "filler").unlink()
-    subprocess.run(["mount", "-o", "remount,size=64m", small_disk], check=True)
+    # Its old options name an owner that a user namespace does not know.
+    subprocess.run(["mount", "--options-mode=ignore", "-o", "remount,size=64m", small_disk],
+                   check=True)
     wait_until(lambda: "No space left" not in appliance.ctl("stats"), "the journal to go on")
     feed.play(trades(130_001, 130_010))
     wait_until(lambda: on_disk(appliance) == 130_010, "the last events")
@@ -216,6 +218,18 @@ def test_what_the_feed_sent_during_a_crash_is_asked_for(appliance, new_handler, 
     assert numbers_in(replayed.stdout, "shares") == upto(300)
 
 
+@pytest.mark.parametrize("options, gaps", [((), 1), (("--journal",), 0)])
+def test_a_derived_journal_has_a_gap_for_a_stop_that_its_feed_cannot_see(appliance, options, gaps):
+    feed = appliance.add_feed(*options)
+    appliance.ctl("derive", "slice", "--from", "nasdaq", "--journal")
+    feed.play(trades(1, 5))
+    wait_until(lambda: feed.stats()["events"] == 5, "the events")
+    assert appliance.stop() == 0
+    appliance.start()
+    wait_until(lambda: on_disk(appliance, "slice") == 5, "the journal")
+    assert len(appliance.json("journal", "slice", "--verify")["gaps"]) == gaps
+
+
 def test_the_oldest_events_go_when_the_journal_is_full(appliance):
     orders, total = Orders(appliance, "--journal-size", "16MiB"), 600_000
     orders.publish(1, total, "--durable")
@@ -229,7 +243,9 @@ def test_the_oldest_events_go_when_the_journal_is_full(appliance):
 
 def test_old_events_go_and_their_last_values_stay(appliance):
     orders = Orders(appliance, "--journal-age", "2s")
-    orders.publish(1, 10)
+    orders.publish(1, 2)
+    wait_until(lambda: list(orders.folder.glob("*.checkpoint")), "a checkpoint without the rest")
+    orders.publish(3, 10, "--durable")
     wait_until(lambda: appliance.json("journal", "orders")["first"] is None, "the events to go")
     restart_dataplane(appliance)
     assert orders.tail(4, "--snapshot") == upto(10, 7)

@@ -92,7 +92,7 @@ def test_a_running_appliance_is_reached_by_tcp_and_left_as_it_was(new_appliance,
     """).start()
     config = tmp_path / "own.toml"
     config.write_text('[[port]]\naddress = "127.0.0.3"\n')
-    [run] = runs_of("--appliance", address, "--via", "second", "--config", config, "--workers", 2,
+    [run] = runs_of("--socket", address, "--via", "second", "--config", config, "--workers", 2,
                     "--fan-out", 3, "--event-size", 200, "--events-per-packet", 3, "--burst", 5,
                     "--rate", 600, "--duration", "100ms",
                     env=dict(os.environ, PENSTOCK_TOKEN=token))
@@ -113,13 +113,13 @@ def test_a_capture_is_looped_with_the_symbols_that_it_only_refers_to(tmp_path):
 def test_a_capture_in_another_framing_is_played_as_moldudp64(appliance, tmp_path):
     trades = [iex.trade(size, "AAPL" if size % 2 else "MSFT") for size in range(1, 21)]
     day = captures.saved(tmp_path, captures.pcap([captures.frame(iex.packet(1, trades))]))
-    [run] = runs_of("--appliance", appliance.socket, "--capture", day, "--schema", "iex_tops",
+    [run] = runs_of("--socket", appliance.socket, "--capture", day, "--schema", "iex_tops",
                     "--subscriptions", 1, "--rate", 2000, "--duration", "100ms")
     assert 2 * run["result"]["due"] == run["result"]["events"]
 
 
 def test_an_appliance_that_sends_other_events_fails_the_run(appliance, start_load):
-    process = start_load("--appliance", appliance.socket, "--fan-out", 1)
+    process = start_load("--socket", appliance.socket, "--fan-out", 1)
     wait_until(lambda: appliance.json("status")["subscriptions"], "the subscription")
     [channel] = appliance.json("stats")["channels"]
     appliance.ctl("sub", "set", f"{channel}-1", "--filter", "side == 'B'")
@@ -129,7 +129,7 @@ def test_an_appliance_that_sends_other_events_fails_the_run(appliance, start_loa
 
 
 def test_ctrl_c_cleans_up(appliance, start_load):
-    process = start_load("--appliance", appliance.socket, "--fan-out", 2)
+    process = start_load("--socket", appliance.socket, "--fan-out", 2)
     wait_until(lambda: appliance.json("status")["subscriptions"], "the subscriptions")
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=PATIENCE)[1] == "error: interrupted\n"
@@ -139,7 +139,7 @@ def test_ctrl_c_cleans_up(appliance, start_load):
 def test_an_error_cleans_up(appliance):
     address = network.new_address()
     with network.bound_socket(address):
-        refused = load("--appliance", appliance.socket, "--fan-out", 1,
+        refused = load("--socket", appliance.socket, "--fan-out", 1,
                        "--stream-port", network.split(address)[1])
     assert address in programs.refusal_of(refused)
     assert appliance.json("status")["channels"] == 0
@@ -155,7 +155,7 @@ def test_an_error_cleans_up(appliance):
     ("--streams 10k --stream-port 60000", "too few UDP ports"),
     ("--duration 1ms", "from 10ms"),
     ("--resolution nan", "not a percentage"),
-    ("--via main", "need --appliance"),
+    ("--via main", "need --socket"),
     ("--schema iex_tops", "needs --capture"),
 ])
 def test_bad_flags_are_refused(words, complaint):

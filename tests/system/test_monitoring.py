@@ -40,7 +40,7 @@ def troubled(appliance, api, new_handler):
     """A feed that has lost 7 events, with a stream that keeps up and one that cannot."""
     feed = appliance.add_feed("--stale-after", "10m")
     feed.subscribe("quick", new_handler().address)
-    feed.subscribe("snail", new_handler().address, "--rate", 1, "--queue", 16)
+    feed.subscribe("snail", new_handler().address, "--rate", 1, "--max-queue", 16)
     feed.play(trades(1, 200))
     feed.next_number += 7
     feed.play(trades(201, 210))
@@ -102,7 +102,7 @@ def test_top_puts_troubles_first_in_a_pipe_and_in_a_terminal(troubled, appliance
     assert re.search(r"\ngap .* 7 +nasdaq +quick and 1 more .*\nslow .* snail .*\n\nCHANNEL.*\n"
                      r"nasdaq +live .*\n\nWORKER.*\n0 +[\d.]+% .*\n1 ", frame), frame
     assert "\033" not in frame
-    lines = appliance.ctl("top", "--json", "--count", 2, "--interval", "100ms").splitlines()
+    lines = appliance.ctl("top", "--json", "--limit", 2, "--interval", "100ms").splitlines()
     assert [json.loads(line)["troubles"][0]["count"] for line in lines] == [7, 7]
     assert "from 100ms" in appliance.refusal("top", "--interval", "1ms")
 

@@ -29,8 +29,7 @@ def test_the_packages_ask_for_all_that_the_build_needs():
 def root(tmp_path_factory):
     if Path("/proc/self/uid_map").read_text().split() != ["0", "0", "4294967295"]:
         pytest.skip("making a Debian root needs the machine's own root")
-    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-    if any(each["name"] == "b_sanitize" and each["value"] != "none" for each in options):
+    if programs.is_sanitized():
         pytest.skip("a build for a sanitizer is not packaged")
     made = subprocess.check_output([programs.ROOT / "scripts/package", BUILD], text=True)
     folder = tmp_path_factory.mktemp("debian")
@@ -61,7 +60,8 @@ def service(root):
     assert settings["User"] == USER
     state = "/var/lib/" + settings["StateDirectory"]
     root.run("root", "install", "-d", "-o", USER, "-m", settings["StateDirectoryMode"], state)
-    with running(root, settings["ExecStart"].split(), "penctl") as daemon:
+    command = settings["ExecStart"].removesuffix("$OPTIONS").split()
+    with running(root, command, "penctl") as daemon:
         assert os.stat(f"/proc/{daemon.pid}").st_uid != 0
         yield daemon
 

@@ -20,7 +20,7 @@ name = "twice"
 schema = "Tick"
 [channel.derived]
 from = ["ticks"]
-max_queue = "1MiB"
+max_queue_size = "1MiB"
 [channel.derived.code]
 file = "twice.tc"
 parameters = {{ by = "2" }}
@@ -159,7 +159,7 @@ def test_a_mistake_is_shown_where_it_is(drawing):
     before, whole = drawing.appliance.ctl("export"), drawing.text
     for old, new, reason in [
         ("listen", "lisen", "p.toml:23:1: channel 'nasdaq': unknown key 'lisen'; did you mean"),
-        ("max_queue", "max_qeue", "p.toml:11:1: channel 'twice': derived: unknown key"),
+        ("max_queue_size", "max_qeue", "p.toml:11:1: channel 'twice': derived: unknown key"),
         ("[[user]]", "[[users]]", "did you mean 'user'?"),
         ("[[schema]]", "[schema]", "write each one as [[schema]]"),
         ("rate = 500", 'rate = "500"', "p.toml:36:1: subscription 'shared': rate: expected"),
@@ -197,6 +197,15 @@ def test_a_file_loads_however_it_was_saved(drawing):
 
 def restore(appliance, file):
     return programs.run("penstockd", "--state-dir", appliance.state, "--restore", file)
+
+
+def test_a_backup_goes_into_a_folder_that_cannot_be_listed(appliance, tmp_path):
+    (drop := tmp_path / "drop").mkdir(0o300)
+    subprocess.run(["setpriv", "--bounding-set", "-dac_override,-dac_read_search",
+                    *programs.command("penctl", "backup", drop / "b.db")],
+                   env=appliance.environment, check=True)
+    drop.chmod(0o700)
+    assert [each.name for each in drop.iterdir()] == ["b.db"]
 
 
 def test_a_backup_brings_a_lost_registry_back_under_new_sessions(appliance, tmp_path):

@@ -62,10 +62,11 @@ def test_a_derived_type_is_seen_as_the_channels_unless_as_sent(appliance):
 
 def test_a_fast_publish_loses_nothing(appliance):
     line = lines_of([book(0, id="ID")]).replace('"ID"', "%d")
-    process, out, err = appliance.tail("books", "--limit", 200_000)
-    programs.output_of(publish(appliance, "".join(line % n for n in range(200_000))))
+    total = programs.scaled(200_000)
+    process, out, err = appliance.tail("books", "--limit", total)
+    programs.output_of(publish(appliance, "".join(line % n for n in range(total))))
     assert process.wait(4 * PATIENCE) == 0 and "warning" not in err.read_text()
-    assert [each.split()[3] for each in out.open()] == [f"id={n}" for n in range(200_000)]
+    assert [each.split()[3] for each in out.open()] == [f"id={n}" for n in range(total)]
 
 
 def test_large_events_arrive_between_small_ones(appliance):

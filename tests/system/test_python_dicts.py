@@ -53,7 +53,7 @@ def test_matching_events_arrive_whole_and_in_order(client):
                 publisher.publish(each)
         wanted = [each for each in books if each["side"] == "SELL"]
         assert take(subscriber, len(wanted)) == wanted
-        assert subscriber.receive(0) is None
+        assert subscriber.poll(0) is None
 
 
 def test_penctl_and_python_agree(appliance, client, tmp_path):

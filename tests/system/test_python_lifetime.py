@@ -55,7 +55,7 @@ def test_refusals_differ_from_an_appliance_that_is_away(client, tmp_path):
 
 def test_other_threads_run_during_a_wait_and_can_end_it(appliance, client):
     with concurrent.futures.ThreadPoolExecutor() as pool, client.subscribe("events") as subscriber:
-        assert subscriber.receive(0.01) is None
+        assert subscriber.poll(0.01) is None
         rest = pool.submit(list, subscriber)
         with client.publisher("events") as publisher:
             publisher.publish({"n": 1})
@@ -72,7 +72,7 @@ def test_an_event_loop_is_woken_by_the_descriptor(client):
         events = asyncio.Queue()
 
         def drain():
-            while (event := subscriber.receive(0)) is not None:
+            while (event := subscriber.poll(0)) is not None:
                 events.put_nowait(event["n"])
 
         asyncio.get_running_loop().add_reader(subscriber, drain)
@@ -85,7 +85,7 @@ def test_an_event_loop_is_woken_by_the_descriptor(client):
 
 
 @pytest.mark.parametrize("wait", [
-    "subscriber.receive()",
+    "subscriber.poll()",
     "publisher.publish({'n': 1}); publisher.flush()",
     "publisher.publish_array(numpy.zeros(10_000_000, count))",
     "client.subscribe('events')",
@@ -138,4 +138,4 @@ def test_a_subscriber_learns_that_its_channel_has_gone(appliance, client):
     with client.subscribe("events") as subscriber:
         appliance.ctl("channel", "rm", "events")
         with pytest.raises(penstock.Error, match="there is no channel 'events'"):
-            subscriber.receive(PATIENCE)
+            subscriber.poll(PATIENCE)

@@ -34,7 +34,7 @@ def drain(members, total):
 
     def take_turns():
         for member, own in zip(members, had):
-            while event := member.receive(0):
+            while event := member.poll(0):
                 own.append(event["n"])
                 member.ack()
         return sum(map(len, had)) >= total
@@ -79,7 +79,7 @@ def test_the_newest_client_takes_over_and_may_not_change_the_filter(appliance, o
         "tail", "orders", "--durable", "d", "--filter", "n > 2")
     with client.subscribe("orders", durable="d") as second:
         with pytest.raises(penstock.Error, match="taken over"):
-            first.receive(PATIENCE)
+            first.poll(PATIENCE)
         orders.publish(1, 2)
         assert numbers(second, 1) == [2]
 
@@ -183,7 +183,7 @@ def test_the_members_of_a_removed_queue_are_told(appliance, orders, client):
     member = client.subscribe("orders", queue="work")
     appliance.ctl("queue", "rm", "work")
     with pytest.raises(penstock.Error, match="work"):
-        member.receive(PATIENCE)
+        member.poll(PATIENCE)
 
 
 def test_a_member_of_a_narrower_type_destroys_no_work(appliance, orders, client):
@@ -192,7 +192,7 @@ def test_a_member_of_a_narrower_type_destroys_no_work(appliance, orders, client)
     notices = []
     with client.subscribe("orders", schema="Firm", queue="q", on_notice=notices.append) as narrow:
         orders.publish(1, 2)
-        wait_until(lambda: narrow.receive(0) or len(notices) == 2, "the notices")
+        wait_until(lambda: narrow.poll(0) or len(notices) == 2, "the notices")
     assert "not of this member's type" in notices[0].message
     assert orders.tail(2, "--queue", "q") == [1, 2]
 
@@ -212,8 +212,8 @@ def test_a_batch_with_two_sessions_is_acknowledged_whole(appliance, client):
     feed.play(trades(1, 3))
     network.send(feed.address, [mold.end_of_session(4), mold.packet(1, trades(4, 7), b"DAY2")])
     wait_until(lambda: feed.stats()["next_sequence"] == 5, "the second session")
-    with client.subscribe_arrays("nasdaq", dtype=[("shares", "u8")], queue="q", start="start") as q:
-        assert len(q.receive(PATIENCE)) == 7
+    with client.subscribe_arrays("nasdaq", dtype=[("shares", "u8")], queue="q", from_="start") as q:
+        assert len(q.poll(PATIENCE)) == 7
         q.ack()
     assert appliance.json("queue", "show", "q")["acknowledged"] == 7
 

@@ -91,13 +91,14 @@ def test_an_export_imports_as_the_same_and_holds_no_formula(appliance, tmp_path)
                    "order", "--include", "status", "--on-gap", "continue", "--framing", "native")
     feed.subscribe("signed", "auto", "--filter=-shares < -5 // large")
     feed.subscribe("paced", network.new_address(), "--filter", "type == 'P'", "--rate", 500,
-                   "--priority", 3, "--queue", 99, "--on-full", "conflate", "--conflate", "0.25s")
+                   "--priority", 3, "--max-queue", 99, "--on-full", "conflate",
+                   "--conflate", "0.25s")
     appliance.ctl("sub", "export", tmp_path / "first.csv")
     first = (tmp_path / "first.csv").read_text()
     rows = {row["name"]: row for row in csv.DictReader(io.StringIO(first))}
     assert rows["signed"]["filter"].startswith("(-shares") and rows["signed"]["to"] == "auto"
     assert rows["all"]["include"] == "status"
-    flow = {"rate": "500", "priority": "3", "queue": "99", "on-full": "conflate"}
+    flow = {"rate": "500", "priority": "3", "max-queue": "99", "on-full": "conflate"}
     assert (flow | {"conflate": "250ms"}).items() <= rows["paced"].items()
 
     for name in rows:

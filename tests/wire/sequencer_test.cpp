@@ -83,6 +83,28 @@ class Feed final : private Sequencer::Sink {
   Sequence next_{};
 };
 
+TEST(Sequencer, BeginsASessionWhenANewLineHasOtherMessagesUnderTheSameName) {
+  Feed feed;
+  feed.send({packet(1, 2)}).send({packet(1, 2, "A", "b"), packet(3, 3, "A", "b")}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2][A 1b 2b 3b");
+}
+
+TEST(Sequencer, ReportsWhatItHadSetAsideWhenTheSessionChanges) {
+  Feed feed;
+  feed.send({packet(1, 1), heartbeat(100'000)});
+  const auto repair = [&](std::uint64_t number) {
+    feed.sequencer.accept_repair(bytes_of(packet(number, number, "A", std::string(1000, 'x'))),
+                                 feed.now);
+  };
+  repair(2);
+  std::uint64_t last = 3;
+  while (feed.sequencer.counters().refetched.value() == 0 && last < 10'000) repair(++last);
+  ASSERT_NE(feed.sequencer.counters().refetched.value(), 0);
+  for (std::uint64_t number = 3; number < last; ++number) repair(number);
+  feed.send({packet(1, 1, "B")});
+  EXPECT_EQ(feed.sequencer.counters().lost.value(), 100'000 - 1 - last);
+}
+
 TEST(Sequencer, PutsOverlappingAndReorderedPacketsInOrder) {
   Feed feed;
   feed.send({packet(1, 5), packet(9, 12), packet(3, 10), packet(1, 2), packet(13, 13)});

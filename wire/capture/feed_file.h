@@ -53,7 +53,6 @@ class FeedFile {
   /// The datagram that `next` will give first, until it has. Empty if there is none.
   [[nodiscard]] Bytes first_datagram() const { return first_ ? first_->datagram : Bytes{}; }
   [[nodiscard]] Progress progress() const { return input_->progress(); }
-  [[nodiscard]] const Skipped& skipped() const { return skipped_; }
 
   [[nodiscard]] std::string describe_lines() const { return lines_.describe_lines(); }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <tuple>
 
+#include "base/files.h"
 #include "wire/packet.h"
 
 namespace penstock::wire::capture {
@@ -31,18 +32,16 @@ Result<> Output::write_record(Bytes event) {
 }
 
 Result<> Output::flush_whole() {
-  const off_t end = lseek(file_.get(), 0, SEEK_CUR);
+  // Not its offset, which is 0 in a file that is appended to until the first write.
+  const off_t end = lseek(file_.get(), 0, SEEK_END);
   Result<> flushed = flush();
   if (!flushed && end >= 0) std::ignore = ftruncate(file_.get(), end);
   return flushed;
 }
 
 Result<> Output::flush() {
-  for (Bytes left = bytes_of(pending_); !left.empty();) {
-    const ssize_t written = ::write(file_.get(), left.data(), left.size());
-    if (written < 0 && errno != EINTR) return fail("cannot write {}: {}", name_, errno_text());
-    if (written > 0) left = left.subspan(written);
-  }
+  Bytes left = bytes_of(pending_);
+  TRY(write_all(file_, name_, left));
   pending_.clear();
   return {};
 }

@@ -25,7 +25,7 @@ class BlockWriter {
 
   template <typename... Numbers>
   void put(Numbers... numbers) {
-    (put_bytes(std::as_bytes(std::span{&numbers, 1})), ...);
+    (put_bytes(bytes_in(numbers)), ...);
   }
   void put_bytes(Bytes bytes) { file_.append(text_of(bytes)); }
   void put_time(Duration time) {
@@ -109,7 +109,7 @@ void append_missed(std::string& file, Duration time, std::uint64_t total) {
   BlockWriter statistics{file, BlockType::kStatistics};
   statistics.put(std::uint32_t{0});
   statistics.put_time(time);
-  statistics.put_option(kDropsOption, std::as_bytes(std::span{&total, 1}));
+  statistics.put_option(kDropsOption, bytes_in(total));
   statistics.end_options();
   statistics.finish();
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/endpoint.h"
 #include "wire/native/packet.h"
@@ -16,7 +17,7 @@ class Crowd {
   enum class Answer { kToAsker, kToGroup, kNone };
 
   Answer judge(std::uint64_t session, Position wanted, Endpoint asker, Instant now) {
-    const std::uint64_t key = (session + wanted.number + wanted.offset) * 0x9E37'79B9'7F4A'7C15U;
+    const std::uint64_t key = (session + wanted.number + wanted.offset) * kGoldenSpread;
     Loss& loss = losses_.at((key >> 32) % losses_.size());
     if (loss.session != session || loss.start != wanted || now - loss.answered_at > kMemory) {
       loss = {session, wanted, asker, now};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/bytes.h"
+
 namespace penstock::wire::native {
 
 History::History(std::size_t budget, Paging paging)
@@ -11,7 +13,7 @@ History::History(std::size_t budget, Paging paging)
       buckets_{std::bit_floor(pages_.size()), paging} {}
 
 std::uint64_t& History::bucket_of(const Trail& trail, std::uint64_t number) const {
-  const std::uint64_t start = trail.name_ * 0x9E37'79B9'7F4A'7C15U >> 32;
+  const std::uint64_t start = trail.name_ * kGoldenSpread >> 32;
   return buckets_[(start + number / kPlacesInPage) & (buckets_.size() - 1)];
 }
 

@@ -23,12 +23,25 @@ Intake::Intake(std::string_view channel, std::size_t max_datagram, EventLog& log
       sink_{sink} {
   sessions_.reserve(kMaxPublishers);
   publishers_.reserve(kMaxPublishers);
+  locked_out_.reserve(kMaxPublishers);
 }
 
 void Intake::require(std::span<const std::uint64_t> passes) {
   passes_ = passes;
   for (Seat seat = 0; seat < sessions_.size(); ++seat) {
-    if (sessions_[seat] != 0 && !is_valid(publishers_[seat].pass)) vacate(seat);
+    const std::uint64_t session = sessions_[seat];
+    if (session == 0 || is_valid(publishers_[seat].pass)) continue;
+    vacate(seat);
+    if (locked_out_.size() == kMaxPublishers) locked_out_.erase(locked_out_.begin());
+    publishers_[seat].malformed = 0;  // which counts from the latest opening
+    locked_out_.push_back({session, publishers_[seat]});
+  }
+}
+
+void Intake::forget_publishers() {
+  locked_out_.clear();
+  for (Seat seat = 0; seat < sessions_.size(); ++seat) {
+    if (sessions_[seat] != 0) vacate(seat);
   }
 }
 
@@ -72,27 +85,35 @@ std::optional<Packet> Intake::accept(const Packet& packet, Instant now) {
                     .window = window_of(publisher, now),
                     .max_datagram = static_cast<std::uint16_t>(max_datagram_),
                     .malformed = publisher.malformed,
-                    .wants_resend = is_early,
-                    .stored = publisher.is_durable ? stored_of(publisher) : 0}};
+                    .wants_resend = is_early || (std::holds_alternative<Probe>(body) &&
+                                                 header.number > publisher.next.number),
+                    .stored = stored_of(publisher)}};
 }
 
-/// A durable publisher is held back, since its events must never fall in a hole.
+/// A durable publisher is held back, since its events must never fall in a hole. So is any while
+/// other appliances are far behind.
 bool Intake::has_room_for(const Publisher& publisher, const Body& body) const {
+  if (const std::optional<Storage> copies = sink_.copies(); copies && copies->room == 0)
+    return false;
   if (!publisher.is_durable) return true;
   const auto* fragment = std::get_if<Fragment>(&body);
   return sink_.storage().value_or(Storage{}).room >=
          (fragment != nullptr ? fragment->size : kMaxDatagram);
 }
 
+/// 0 if an event is safe as soon as it has been taken.
 std::uint64_t Intake::stored_of(Publisher& publisher) {
-  const Storage storage = sink_.storage().value_or(Storage{});
+  const std::optional<Storage> elsewhere = sink_.copies();
+  if (!publisher.is_durable && !elsewhere) return 0;
+  const Storage copies = elsewhere.value_or(Storage{});
+  const Storage journal = publisher.is_durable ? sink_.storage().value_or(Storage{}) : Storage{};
   if (publisher.latest.number != publisher.next.number) {
-    publisher.latest = {publisher.next.number, storage.position};
-    sink_.hurry_storage();
+    publisher.latest = {publisher.next.number, journal.position, copies.position};
+    if (publisher.is_durable) sink_.hurry_storage();
   }
   for (const Promise promise : {publisher.older, publisher.latest}) {
-    if (promise.position <= storage.synced)
-      publisher.stored = std::max(publisher.stored, promise.number);
+    if (promise.in_journal > journal.synced || promise.in_copies > copies.synced) continue;
+    publisher.stored = std::max(publisher.stored, promise.number);
   }
   if (publisher.older.number <= publisher.stored) publisher.older = publisher.latest;
   return publisher.stored;
@@ -124,17 +145,29 @@ std::optional<Body> Intake::open(const Header& header, const Open& piece, Instan
     return Refusal{reason.substr(0, kMinDatagram - kHeaderSize)};
   }
   sessions_[*seat] = header.session;
+  publishers_[*seat] = resume(header, piece);
+  publishers_[*seat].pass = piece.channel;
+  counters_.publishers.add();
+  return std::nullopt;
+}
+
+/// A publisher opens from its first event that is not safe, and later ones may have been taken.
+Intake::Publisher Intake::resume(const Header& header, const Open& piece) {
+  const auto known = std::ranges::find(locked_out_, header.session, &LockedOut::session);
+  if (known != locked_out_.end()) {
+    const Publisher publisher = known->publisher;
+    locked_out_.erase(known);
+    if (publisher.format == piece.format && publisher.next.number >= header.number)
+      return publisher;
+  }
   const auto earlier = earlier_.find(header.session);
   const std::uint64_t next =
       std::max(header.number, earlier != earlier_.end() ? earlier->second : 0);
-  publishers_[*seat] = {.format = piece.format,
-                        .next = {next},
-                        .pass = piece.channel,
-                        .is_durable = piece.is_durable,
-                        .stored = next,
-                        .latest = {next}};
-  counters_.publishers.add();
-  return std::nullopt;
+  return {.format = piece.format,
+          .next = {next},
+          .is_durable = piece.is_durable,
+          .stored = next,
+          .latest = {next}};
 }
 
 /// One description at a time. Publishers that get in each other's way try again.

@@ -33,7 +33,7 @@ class Intake {
     std::string_view refusal;  ///< empty too while the format has not been judged
   };
 
-  /// How far the channel's journal has got, in its own positions.
+  /// How far the channel's journal has got, or its copies in a cluster, each in its own positions.
   struct Storage {
     std::uint64_t position = 0;
     std::uint64_t synced = 0;
@@ -44,6 +44,8 @@ class Intake {
    public:
     /// Nothing without a journal.
     [[nodiscard]] virtual std::optional<Storage> storage() const { return std::nullopt; }
+    /// Nothing unless other appliances of a cluster must have an event before it is safe.
+    [[nodiscard]] virtual std::optional<Storage> copies() const { return std::nullopt; }
     /// A durable publisher waits for all that has been taken.
     virtual void hurry_storage() {}
     /// What follows is a publisher's, from that number of its session on.
@@ -96,14 +98,17 @@ class Intake {
 
   /// Frees what silent publishers hold. Call it now and then.
   void sweep(Instant now);
+  /// Has every publisher open again, from its first event that is not safe.
+  void forget_publishers();
 
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
-  /// Its events before `number` are stored once the journal is synced up to `position`.
+  /// Its events before `number` are safe once the journal and the copies have got so far.
   struct Promise {
     std::uint64_t number = 0;
-    std::uint64_t position = 0;
+    std::uint64_t in_journal = 0;
+    std::uint64_t in_copies = 0;
   };
 
   struct Publisher {
@@ -122,7 +127,13 @@ class Intake {
     Promise latest;
   };
 
+  struct LockedOut {
+    std::uint64_t session = 0;
+    Publisher publisher;
+  };
+
   std::optional<Body> open(const Header& header, const Open& piece, Instant now);
+  Publisher resume(const Header& header, const Open& piece);
   [[nodiscard]] bool is_valid(std::uint64_t pass) const;
   void assemble(const Open& piece);
   std::optional<Seat> find_free_seat(Instant now);
@@ -146,6 +157,7 @@ class Intake {
   std::vector<std::uint64_t> sessions_;  ///< for each seat; 0 where it is free
   std::vector<Publisher> publishers_;
   Seat latest_ = 0;
+  std::vector<LockedOut> locked_out_;  ///< by a change of passes, the earliest first
   std::map<std::uint64_t, std::uint64_t> earlier_;
 
   // The window is shared among those who sent in this round or the last.

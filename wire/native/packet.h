@@ -32,6 +32,7 @@ inline constexpr FormatId kViewNotice{1};
 inline constexpr FormatId kStampNotice{2};
 inline constexpr FormatId kCaughtUpNotice{3};
 inline constexpr FormatId kReplayGoesOnNotice{4};
+inline constexpr FormatId kPlaceNotice{5};
 constexpr bool is_notice(FormatId format) { return static_cast<std::uint64_t>(format) < 16; }
 
 /// A place in a sequence of events: an event's number, counted from 1, and a byte of that event.
@@ -41,6 +42,16 @@ struct Position {
 
   friend auto operator<=>(Position, Position) = default;
 };
+
+/// The body of a place notice: where a tracked stream is in its channel's list, and whose the next
+/// event is, if that lies there. The same event has the same publisher and number on any appliance.
+struct Whereabouts {
+  std::uint64_t term = 0;
+  std::uint64_t position = 0;
+  std::uint64_t publisher = 0;
+  std::uint64_t number = 0;
+};
+static_assert(std::endian::native == std::endian::little, "a notice has those as they lie");
 
 struct Header {
   std::uint16_t port = 0;  ///< where the stream's source address takes requests
@@ -80,7 +91,7 @@ struct Ack {
   std::uint16_t max_datagram = 0;
   std::uint32_t malformed = 0;  ///< the publisher's events that were dropped as bad
   bool wants_resend = false;
-  std::uint64_t stored = 0;  ///< for a durable publisher, its first event that is not on the disk
+  std::uint64_t stored = 0;  ///< if set, the first event that the publisher must still keep
 };
 /// Asks for an Ack.
 struct Probe {};
@@ -163,7 +174,7 @@ struct Record {
   Bytes event;
 
   static constexpr std::size_t size_for(std::size_t event_size) {
-    return kRecordHeaderSize + (event_size + 7) / 8 * 8;
+    return kRecordHeaderSize + padded(event_size);
   }
 
   static Record at(const std::byte* start) {

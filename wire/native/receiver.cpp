@@ -36,7 +36,6 @@ void Receiver::accept(Bytes datagram, Ipv4 source, Instant now) {
   const std::optional<Packet> packet = parse(datagram);
   if (!packet ||
       is_one_of<Open, Ack, Refusal, Request, DescriptionRequest, Probe, Progress>(packet->body)) {
-    ++counters_.malformed_packets;
     return;
   }
   if (packet->header.session != session_ && !enter_session(*packet, source, now)) return;
@@ -124,7 +123,6 @@ bool Receiver::pass_on(std::uint64_t first, const Events& events) {
       return true;
     }
   }
-  counters_.duplicate_packets += first + events.count <= next_.number ? 1 : 0;
   std::uint64_t number = first;
   for_each_record(events, [&](const Record& record) {
     if (number++ != next_.number) return;
@@ -143,16 +141,10 @@ bool Receiver::pass_on(std::uint64_t first, const Events& events) {
 }
 
 bool Receiver::pass_on(std::uint64_t number, const Fragment& fragment) {
-  if (Position{number, fragment.end()} <= next_) {
-    ++counters_.duplicate_packets;
-    return true;
-  }
+  if (Position{number, fragment.end()} <= next_) return true;
   if (fragment.offset > next_.offset || !knows(fragment.format)) return false;
   if (next_.offset == 0) event_.size = 0;  // whatever was there has been given up
-  if (!event_.add(fragment)) {
-    ++counters_.malformed_packets;
-    return true;
-  }
+  if (!event_.add(fragment)) return true;
   next_.offset = static_cast<std::uint32_t>(event_.bytes.size());
   if (event_.is_whole()) {
     pass_on(number, event_.format, event_.bytes);
@@ -274,7 +266,6 @@ std::optional<Receiver::Outgoing> Receiver::poll(Instant now) {
   const Header header{source.recovery.port, session_, next_.number};
   asked_at_ = now;
   timer_.start(now);
-  ++counters_.requests;
   return Outgoing{source.recovery, {request_.data(), write(request_.data(), header, request)}};
 }
 

@@ -84,12 +84,6 @@ class Receiver {
     Bytes datagram;
   };
 
-  struct Counters {
-    std::uint64_t malformed_packets = 0;
-    std::uint64_t duplicate_packets = 0;
-    std::uint64_t requests = 0;
-  };
-
   Receiver(Settings settings, Sink& sink) : settings_{settings}, sink_{sink} {}
 
   /// Takes a datagram of the stream, or a reply to a request.
@@ -103,8 +97,6 @@ class Receiver {
 
   /// Tells the appliance how far it has got. Nothing between sessions.
   std::optional<Outgoing> progress(std::uint32_t window);
-
-  [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
   /// Something that comes in pieces, and is taken in order.
@@ -166,7 +158,6 @@ class Receiver {
   Instant asked_at_ = kNever;  ///< of the request that awaits its reply
   Instant stuck_since_ = kNever;
   std::array<std::byte, 64> request_{};
-  Counters counters_;
 };
 
 }  // namespace penstock::wire::native

@@ -14,6 +14,9 @@ class RetryTimer {
 
   /// Only for what was sent once, since a reply to a repeat could be to either.
   void measure(Duration round_trip) { round_trip_ += (round_trip - round_trip_) / 4; }
+  /// For what was sent again, from its first sending. That says little, but without it a path that
+  /// is slower than the first wait would never be measured, and everything be repeated for ever.
+  void measure_at_most(Duration round_trip) { measure(std::min(round_trip, first_wait())); }
 
   void start(Instant now) { due_ = now + wait(); }
   void fire_at(Instant time) { due_ = time; }
@@ -25,9 +28,11 @@ class RetryTimer {
   [[nodiscard]] unsigned failures() const { return failures_; }
 
  private:
+  [[nodiscard]] Duration first_wait() const {
+    return std::clamp(3 * round_trip_, kShortest, kLongest);
+  }
   [[nodiscard]] Duration wait() const {
-    const Duration first = std::clamp(3 * round_trip_, kShortest, kLongest);
-    return std::min(first * (1 << std::min(failures_, 8U)), kLongest);
+    return std::min(first_wait() * (1 << std::min(failures_, 8U)), kLongest);
   }
 
   Instant due_ = kNever;

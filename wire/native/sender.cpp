@@ -23,6 +23,8 @@ constexpr Duration kShortestProbe = std::chrono::microseconds{200};
 Sender::Sender(Settings settings) : settings_{std::move(settings)} {
   settings_.max_datagram = std::clamp(settings_.max_datagram, kMinDatagram, kMaxDatagram);
   timer_.fire_at({});
+  if (settings_.yields)
+    restraint_.emplace(settings_.max_unacknowledged_bytes / settings_.max_datagram);
 }
 
 void Sender::push(FormatId format, std::span<const Bytes> pieces) {
@@ -106,7 +108,11 @@ void Sender::accept(Bytes datagram, Instant now) {
 
 void Sender::take(Position position, const Ack& ack, Instant now) {
   const Position end = queue_.empty() ? acknowledged_ : queue_.back().end;
-  if (position.number < acknowledged_.number || position > end) return;
+  // A cluster's new home may lack what the old one had acknowledged.
+  const std::uint64_t least = ack.wants_resend ? safe_before() : acknowledged_.number;
+  if (position.number < least || position > end) return;
+  stored_ = safe_before();
+  keeps_until_stored_ = settings_.is_durable || ack.stored != 0;
   const bool has_moved = std::exchange(state_, State::kOpen) != State::kOpen ||  //
                          position > acknowledged_;
   has_opened_ = true;
@@ -114,10 +120,7 @@ void Sender::take(Position position, const Ack& ack, Instant now) {
   malformed_ = std::max<std::uint64_t>(malformed_, ack.malformed);
   const std::size_t in_flight = first_unsent_ - first_unacknowledged_;
 
-  if (position > acknowledged_) {
-    const Queued& oldest = queue_[first_unacknowledged_];
-    if (oldest.sends == 1) timer_.measure(now - oldest.sent_at);
-  }
+  if (position > acknowledged_) measure(queue_[first_unacknowledged_], now);
   // A demand may go back within an event, if the appliance had to start it again.
   const std::uint64_t stored = std::clamp(ack.stored, stored_, position.number);
   if (std::exchange(stored_, stored) != stored) {
@@ -136,11 +139,23 @@ void Sender::take(Position position, const Ack& ack, Instant now) {
   // Every packet that was in flight behind a lost one brings the same demand.
   if (ack.wants_resend && !std::exchange(has_gone_back_, true)) {
     first_unsent_ = first_unacknowledged_;
+    if (restraint_) restraint_->note_loss();
   }
   const std::size_t grown =
       std::min<std::size_t>(proven_window_ + arrived / kPacketsToGrow, ack.window);
   proven_window_ = std::max(ack.wants_resend ? 0 : grown, window_for(settings_.max_datagram));
   window_ = std::min<std::size_t>(proven_window_, ack.window);
+  if (!restraint_) return;
+  restraint_->note_arrival(arrived, now);
+  window_ = std::min(window_, restraint_->window());
+}
+
+void Sender::measure(const Queued& arrived, Instant now) {
+  if (arrived.sends == 0) return;
+  const Duration round_trip = now - arrived.first_sent_at;
+  if (arrived.sends != 1) return timer_.measure_at_most(round_trip);
+  timer_.measure(round_trip);
+  if (restraint_) restraint_->measure(round_trip);
 }
 
 void Sender::acknowledge(Position position) {
@@ -175,6 +190,7 @@ std::span<const Bytes> Sender::poll(Instant now) {
       first_unsent_ = first_unacknowledged_;
       window_ = 1;
       proven_window_ = 0;
+      if (restraint_) restraint_->note_loss();
     }
     send_queued(now);
   }
@@ -222,7 +238,9 @@ void Sender::send_open() {
 
 /// Small enough that one can be filled while another is in flight.
 std::size_t Sender::run() const {
-  return std::clamp<std::size_t>(window_ / 2, 1, longest_run(settings_.max_datagram));
+  const std::size_t run =
+      std::clamp<std::size_t>(window_ / 2, 1, longest_run(settings_.max_datagram));
+  return restraint_ ? std::min(run, restraint_->longest_burst()) : run;
 }
 
 std::size_t Sender::sendable() const {
@@ -237,9 +255,9 @@ std::size_t Sender::sendable() const {
 void Sender::send_queued(Instant now) {
   for (std::size_t left = sendable(); left != 0; --left) {
     Queued& packet = queue_[first_unsent_++];
+    if (packet.sends == 0) packet.first_sent_at = now;
     resent_packets_ += packet.sends++ != 0 ? 1 : 0;
     packet.is_sealed = true;
-    packet.sent_at = now;
     outgoing_.emplace_back(packet.room.data(), packet.size);
   }
 }

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "wire/native/packet.h"
+#include "wire/native/restraint.h"
 #include "wire/native/retry_timer.h"
 
 namespace penstock::wire::native {
@@ -31,6 +32,7 @@ class Sender {
     std::size_t max_datagram = 1472;  ///< what the path carries; the appliance may lower it
     std::size_t max_unacknowledged_bytes = std::size_t{4} << 20;
     bool is_durable = false;  ///< an event counts as acknowledged only once it is on the disk
+    bool yields = false;      ///< it slows down when it finds a queue on the path
   };
 
   enum class State : std::uint8_t { kOpening, kOpen, kRefused };
@@ -84,7 +86,7 @@ class Sender {
     Position end;
     bool is_sealed = false;  ///< takes no more events
     unsigned sends = 0;
-    Instant sent_at;
+    Instant first_sent_at;
     std::vector<std::byte> room;
     std::size_t size = 0;
 
@@ -99,12 +101,13 @@ class Sender {
   void push_record(FormatId format, std::span<const Bytes> pieces, std::size_t size);
   void push_fragments(FormatId format, std::span<const Bytes> pieces, std::size_t size);
   void take(Position position, const Ack& ack, Instant now);
+  void measure(const Queued& arrived, Instant now);
   void acknowledge(Position position);
   void reopen(Instant now);
   void send_open();
   void probe(Instant now);
   [[nodiscard]] std::uint64_t safe_before() const {
-    return settings_.is_durable ? stored_ : acknowledged_.number;
+    return keeps_until_stored_ ? stored_ : acknowledged_.number;
   }
   void send_queued(Instant now);
   [[nodiscard]] std::size_t sendable() const;
@@ -119,11 +122,13 @@ class Sender {
   /// What the path has shown that it carries. A loss costs a whole window, so it starts small
   /// again.
   std::size_t proven_window_ = 0;
+  std::optional<Restraint> restraint_;
   bool is_holding_ = false;
 
   std::uint64_t next_number_ = 1;
   Position acknowledged_;
   std::uint64_t stored_ = 1;
+  bool keeps_until_stored_ = settings_.is_durable;  ///< or else the appliance has asked it to
   Instant probe_due_ = kNever;
   bool has_gone_back_ = false;  ///< since the last progress
   /// An event's packets stay until all of it is acknowledged, since a restart needs it whole.

@@ -4,6 +4,18 @@
 #include <utility>
 
 namespace penstock::wire::native {
+namespace {
+
+/// A subscriber that asks where its stream is gets these, however dead the feed.
+bool are_only_answers(const Events& events) {
+  bool are_all = true;
+  for_each_record(events, [&](const Record& record) {
+    are_all = are_all && (record.format == kStampNotice || record.format == kPlaceNotice);
+  });
+  return are_all;
+}
+
+}  // namespace
 
 void Sources::hear(const Packet& packet, Ipv4 address, Instant now) {
   constexpr std::uint64_t kHoldsNothing = UINT64_MAX;
@@ -26,7 +38,8 @@ void Sources::hear(const Packet& packet, Ipv4 address, Instant now) {
   const std::uint64_t count = events != nullptr                        ? events->count
                               : std::holds_alternative<Fragment>(body) ? 1
                                                                        : 0;
-  const bool is_news = count != 0 && header.number + count > source.end;
+  const bool is_news = source.is_stale && count != 0 && header.number + count > source.end &&
+                       (events == nullptr || !are_only_answers(*events));
   if (is_news || std::holds_alternative<Heartbeat>(body)) source.is_stale = false;
   if (std::holds_alternative<Stale>(body) && header.number >= source.end) source.is_stale = true;
   source.end = std::max(source.end, header.number + count);

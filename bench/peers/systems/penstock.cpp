@@ -86,9 +86,9 @@ class Penstock final : public System {
     const std::size_t size = tuning.message_size;
     return poll_on_thread(tuning, reader, [handle, size, &reader](std::chrono::milliseconds wait) {
       const penstock_delivery* next = nullptr;
-      check(penstock_next(handle.get(), wait.count(), &next));
+      check(penstock_poll(handle.get(), wait.count(), &next));
       if (next == nullptr) return false;
-      if (next->kind != PENSTOCK_EVENT) throw std::runtime_error{next->notice};
+      if (next->kind != PENSTOCK_EVENT) throw std::runtime_error{next->message};
       reader.take({static_cast<const std::byte*>(next->event), size});
       return true;
     });

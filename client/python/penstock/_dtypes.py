@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from penstock import _core
 from penstock._core import Format, Kind, Member, Type
@@ -86,6 +86,33 @@ def format_to_publish(dtype: Dtype, schema: Format) -> Format:
     return _Layout(dtype, schema, receives=False).format
 
 
+def element_of(dtype: DTypeLike, schema: Format | None) -> tuple[Dtype, Format]:
+    """For a distributed array, where a number is a struct with the one field `value`."""
+    native = np.dtype(dtype).newbyteorder("=")
+    if native.shape:
+        raise Error(f"an element cannot be {native}; give the part more dimensions instead")
+    struct = native if native.names else np.dtype([("value", native)])
+    _check(struct)
+    return native, _Layout(struct, schema, receives=False).format
+
+
+def _outline(dtype: Dtype) -> object:
+    """Its names and shapes at every depth, since NumPy casts structs by position."""
+    return dtype.shape, [(name, _outline(dtype.base[name])) for name in dtype.base.names or ()]
+
+
+def bytes_to_put(elements: ArrayLike, dtype: Dtype, shape: tuple[int, ...]) -> memoryview:
+    if isinstance(elements, np.ma.MaskedArray):
+        raise Error("the step is a masked array; fill it")
+    array = np.asarray(elements)
+    if array.shape != shape:
+        raise Error(f"the part has the shape {shape}, and the step {array.shape}")
+    is_alike = array.dtype == dtype or _outline(array.dtype) == _outline(dtype)
+    if not is_alike or not np.can_cast(array.dtype, dtype):
+        raise Error(f"the elements are {dtype}, which cannot hold the step's {array.dtype}")
+    return np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
+
+
 class Batches:
     """Takes a subscriber's events as arrays of one dtype."""
 
@@ -116,8 +143,8 @@ class _Layout:
     pointers to strings, and the presence of fields that have no flag. These follow the row.
     """
 
-    def __init__(self, dtype: Dtype, schema: Format, receives: bool) -> None:
-        self._schema = schema.types()
+    def __init__(self, dtype: Dtype, schema: Format | None, receives: bool) -> None:
+        self._schema = schema.types() if schema else [Type(Kind.STRUCT, 1)]
         self._receives = receives
         self._types: list[Type] = []
         self._size = dtype.itemsize

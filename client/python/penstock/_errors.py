@@ -8,6 +8,6 @@ class Error(Exception):
 
 
 class Unavailable(Error):
-    """The appliance is down, busy or silent. The same call may succeed later."""
+    """The appliance is down or silent, or one step or file did not come. Try again."""
 
     __module__ = "penstock"

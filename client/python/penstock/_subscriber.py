@@ -62,7 +62,7 @@ class Subscriber(Generic[T]):
         self._closed = threading.Event()
         self._finalizer = weakref.finalize(self, _close, core, self._lock, self._closed, False)
 
-    def receive(self, timeout: float | None = None) -> T | None:
+    def poll(self, timeout: float | None = None) -> T | None:
         """The next event or batch. None if `timeout` seconds pass first, or if it is closed."""
         if timeout is not None and not timeout >= 0:
             raise Error(f"the timeout must be None or at least 0, not {timeout}")
@@ -75,7 +75,7 @@ class Subscriber(Generic[T]):
         return None
 
     def ack(self) -> None:
-        """Acknowledges what `receive` last returned; in a durable subscription, all before it too.
+        """Acknowledges what `poll` last returned; in a durable subscription, all before it too.
 
         Returns once the appliance has stored that.
         """
@@ -88,7 +88,7 @@ class Subscriber(Generic[T]):
         return self._core.tries
 
     def fileno(self) -> int:
-        """For an event loop. When it is readable, call `receive(0)` until that gives None."""
+        """For an event loop. When it is readable, call `poll(0)` until that gives None."""
         return self._core.fileno()
 
     def close(self) -> None:
@@ -96,7 +96,7 @@ class Subscriber(Generic[T]):
         self._close(waits=True)
 
     def __iter__(self) -> Iterator[T]:
-        while (taken := self.receive()) is not None:
+        while (taken := self.poll()) is not None:
             yield taken
 
     def __enter__(self) -> Subscriber[T]:
@@ -124,6 +124,6 @@ class Subscriber(Generic[T]):
 def _close(
     core: _core.Subscriber, lock: threading.RLock, closed: threading.Event, waits: bool
 ) -> None:
-    closed.set()  # first, so that a thread in `receive` lets go of the lock for good
+    closed.set()  # first, so that a thread in `poll` lets go of the lock for good
     with lock:
         core.close(waits)

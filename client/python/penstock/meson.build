@@ -7,7 +7,8 @@ python_package = [
     '_core',
     python_core_sources,
     dependencies: [
-      client,
+      arrays,
+      bulk,
       python.dependency().as_system(),
       dependency('pybind11', include_type: 'system'),
     ],
@@ -19,9 +20,13 @@ python_package = [
 python_files = [
   '__init__.py',
   '_appliance.py',
+  '_arrays.py',
   '_core.pyi',
   '_dtypes.py',
+  '_end.py',
   '_errors.py',
+  '_files.py',
+  '_parts.py',
   '_publisher.py',
   '_subscriber.py',
   'py.typed',

@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "base/file_descriptor.h"
+#include "base/files.h"
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/log.h"
 
@@ -76,20 +76,15 @@ void AuditLog::note_refusal(const std::string& id, const Refusal& refusal) {
 
 // Opened each time, so that it can be moved away at any time.
 Result<> AuditLog::append(const Json& entry, Sync sync) {
-  const auto failure = [&] { return fail("cannot write {}: {}", file_.string(), errno_text()); };
   std::unique_lock lock{mutex_};
   const FileDescriptor file{
       open(file_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
-  if (!file) return failure();
+  if (!file) return fail("cannot write {}: {}", file_.string(), errno_text());
   const std::string line = (ends_in_mid_line(file) ? "\n" : "") + plant::json_text(entry) + '\n';
-  for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t written = write(file.get(), rest.data(), rest.size());
-    if (written < 0) return failure();
-    rest.remove_prefix(written);
-  }
+  Bytes rest = bytes_of(line);
+  TRY(write_all(file, file_, rest));
   lock.unlock();
-  if (sync == Sync::kNow && fdatasync(file.get()) != 0) return failure();
-  return {};
+  return sync == Sync::kNow ? sync_file(file, file_) : Result<>{};
 }
 
 Result<Json> AuditLog::latest(std::size_t count) const {

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "ctl/daemon/api/request.h"
 #include "ctl/daemon/refusal.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::ctl {
 

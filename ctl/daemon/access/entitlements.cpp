@@ -4,7 +4,7 @@
 
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/rules/groups.h"
-#include "ctl/daemon/rules/rules.h"
+#include "ctl/daemon/rules/subscription_rules.h"
 #include "matcher/language/parser.h"
 
 namespace penstock::ctl {
@@ -16,11 +16,10 @@ using plant::User;
 
 /// Such a filter passes all of a key's events, or none.
 bool reads_only_keys(const matcher::Filter& filter) {
-  const auto& lookup = filter.schema->lookup;
   return filter.recalls.empty() &&
          std::ranges::all_of(filter.nodes, [&](const matcher::Node& node) {
            return !node.reads() || filter.field_of(node).is_key ||
-                  (lookup && node.path.field == lookup->field);
+                  filter.schema->is_looked_up(node.path.field);
          });
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "ctl/daemon/inventory/inventory.h"
 #include "ctl/daemon/refusal.h"
-#include "ctl/daemon/rules/inventory.h"
 
 /// What users' entitlements allow. These functions change nothing but their arguments.
 namespace penstock::ctl {

@@ -15,15 +15,22 @@
 #include "ctl/daemon/api/users.h"
 #include "ctl/daemon/api/views.h"
 #include "ctl/daemon/api/whole_plant.h"
+#include "ctl/daemon/cluster/api_routes.h"
+#include "ctl/daemon/cluster/cluster.h"
 #include "ctl/daemon/watching/routes.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {
 
 Reply get_status(const Backend& backend, const Request& /*request*/) {
   const Health health = backend.deployment.check_health();
-  return show_status(health, backend.deployment.view(), backend.site);
+  Json status = show_status(health, backend.deployment.view(), backend.site);
+  if (backend.cluster == nullptr) return status;
+  const std::string fault = backend.cluster->fault();
+  status["cluster"] = {{"name", backend.cluster->name()},
+                       {"fault", fault.empty() ? Json() : Json(fault)}};
+  return status;
 }
 
 Reply list_schemas(const Backend& backend, const Request& /*request*/) {
@@ -37,7 +44,7 @@ Reply list_schemas(const Backend& backend, const Request& /*request*/) {
 
 Reply get_schema(const Backend& backend, const Request& request) {
   const auto schema = backend.deployment.view().inventory.schema(name_in(request));
-  if (!schema) return refuse(Refusal::Kind::kNotFound, schema.error().message);
+  if (!schema) return not_found(schema.error());
   return show_schema(**schema);
 }
 
@@ -104,6 +111,7 @@ std::span<const Route> all_routes() {
   static const std::vector<Route> kAll = [] {
     std::vector<Route> all{kRoutes.begin(), kRoutes.end()};
     all.insert(all.end(), past_routes().begin(), past_routes().end());
+    all.insert(all.end(), cluster_routes().begin(), cluster_routes().end());
     all.insert(all.end(), watching_routes().begin(), watching_routes().end());
     return all;
   }();
@@ -186,6 +194,8 @@ Outcome<Response> make_change(const Route& route, const Backend& backend, const 
   if (reply && !is_capture && !route.path.starts_with("/v1/schemas")) {
     backend.switchboard.await_publishers();
   }
+  const bool is_of_this_appliance = !is_stored || route.path.starts_with("/v1/subscriptions");
+  if (reply && backend.cluster != nullptr && !is_of_this_appliance) backend.cluster->await_others();
   return reply;
 }
 

@@ -9,6 +9,10 @@
 
 namespace penstock::ctl {
 
+namespace cluster {
+class Cluster;
+}
+
 class Journals;
 class Queues;
 class Watch;
@@ -23,6 +27,7 @@ struct Backend {
   Watch& watch;
   const Journals& journals;
   Queues& queues;
+  cluster::Cluster* cluster = nullptr;  ///< null on a lone appliance
 };
 
 /// Says who has sent the head of a request on TCP, or refuses it. `operators_hash` is that of the

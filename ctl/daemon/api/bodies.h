@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ctl/daemon/api/api.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 /// What the routes share in reading requests and writing replies.
 namespace penstock::ctl {

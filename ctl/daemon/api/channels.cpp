@@ -3,7 +3,7 @@
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/views.h"
 #include "ctl/daemon/past/queues.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {
@@ -15,6 +15,10 @@ void add_direct_subscribers(Json& shown, const Backend& backend) {
 
 Result<> check_derivation_keys(const Json& derivation) {
   return check_lacks({"has_output", "has_state"}, derivation);
+}
+
+Result<> check_spread_keys(const Json& spread) {
+  return check_lacks({"id", "number", "added_at"}, spread);
 }
 
 /// With what this caller needs in order to publish.
@@ -33,10 +37,11 @@ Json show_to(const Caller& caller, const plant::Channel& channel, const Deployme
 }
 
 Reply edit_channel(const Backend& backend, const std::string& name, const Json& patch) {
-  if (patch.size() !=
-      patch.count("allow_from") + patch.count("publishers") + patch.count("journal")) {
-    return fail("change a derivation apart from a channel's journal and from whom it admits");
+  if (patch.size() != patch.count("allow_from") + patch.count("publishers") +
+                          patch.count("journal") + patch.count("cluster")) {
+    return fail("change a derivation apart from a channel's other settings");
   }
+  if (patch.contains("cluster")) TRY(check_spread_keys(patch.at("cluster")));
   return done(backend.controller.edit_channel(name, [&](plant::Channel& channel) -> Result<> {
     if (patch.contains("journal") && (!channel.journal || !patch.at("journal").is_object())) {
       return fail("a channel has a journal, or none, from when it is added");
@@ -60,7 +65,8 @@ std::set<std::string> journaled_channels(const Backend& backend) {
 }  // namespace
 
 Result<Blueprint::Framed<plant::Channel>> channel_in(Json body) {
-  TRY(check_lacks({"incarnation", "idl", "passes"}, body));
+  TRY(check_lacks({"incarnation", "idl", "passes", "route"}, body));
+  if (!body.value("cluster", Json{}).is_null()) TRY(check_spread_keys(body.at("cluster")));
   if (!body.value("derived", Json{}).is_null()) {
     TRY(check_derivation_keys(body.at("derived")));
     body.emplace("schema", "");
@@ -93,7 +99,7 @@ Reply get_channel(const Backend& backend, const Request& request) {
   {
     const Deployment::View view = backend.deployment.view();
     const Result<const plant::Channel*> found = view.inventory.channel(name_in(request));
-    if (!found) return refuse(Refusal::Kind::kNotFound, found.error().message);
+    if (!found) return not_found(found.error());
     shown = show_to(request.caller, **found, view, backend.site);
   }
   add_direct_subscribers(shown, backend);
@@ -118,7 +124,8 @@ Reply add_channel(const Backend& backend, const Request& request) {
 Reply revise_channel(const Backend& backend, const Request& request) {
   TRY_ASSIGN(const Json patch, plant::parse_json(request.body));
   TRY(check_derivation_keys(patch));
-  if (patch.contains("allow_from") || patch.contains("publishers") || patch.contains("journal")) {
+  if (patch.contains("allow_from") || patch.contains("publishers") || patch.contains("journal") ||
+      patch.contains("cluster")) {
     return edit_channel(backend, name_in(request), patch);
   }
   const auto revise = [&](plant::Derivation derivation) -> Result<plant::Derivation> {

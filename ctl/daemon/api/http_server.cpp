@@ -11,8 +11,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "plant/json.h"
-#include "plant/local_socket.h"
+#include "plant/coding/json.h"
+#include "plant/link/local_socket.h"
 
 namespace penstock::ctl {
 namespace {

@@ -1,6 +1,7 @@
 #include "ctl/daemon/api/openapi.h"
 
-#include "plant/codec.h"
+#include "ctl/daemon/api/views.h"
+#include "plant/coding/codec.h"
 #include "plant/demand.h"
 #include "plant/queue.h"
 
@@ -32,20 +33,23 @@ Json sample_body(const Route& route) {
                             .journal = plant::Journaling{}};
   Json channel = without_keys(plant::encode(full), {"idl", "incarnation"});
   channel["derived"] = without_keys(channel["derived"], {"has_output", "has_state"});
+  channel["cluster"] = show_spread({.homes = {""}});
   Json subscription = plant::encode(
       plant::Subscription{.options = {.flow = {1, 1, 1, plant::OnFull::kClose, Duration{1}}}});
   subscription["snapshot"] = true;
   Json addition = subscription;
   addition["from"] = "";
   Json lease = without_keys(addition, {"name"});
-  lease.update({{"paced", true}, {"causal", true}, {"member", ""}});
+  lease.update({{"paced", true}, {"causal", true}, {"member", ""}, {"tracked", true}});
   Json queue = without_keys(plant::encode(plant::Queue{}), {"owner", "origin"});
   queue["from"] = "";
   const Json user = plant::encode(plant::User{.roles = {{}}, .writes = {""}, .destinations = {{}}});
   const Json idl = plant::encode(plant::IdlFile{.schemas = {""}});
   Json revision = channel["derived"];
-  revision.update(
-      {{"allow_from", channel["allow_from"]}, {"publishers", ""}, {"journal", channel["journal"]}});
+  revision.update({{"allow_from", channel["allow_from"]},
+                   {"publishers", ""},
+                   {"journal", channel["journal"]},
+                   {"cluster", channel["cluster"]}});
   const std::map<std::string, Json> samples{
       {"POST /v1/schemas", idl},
       {"POST /v1/channels", channel},
@@ -57,6 +61,7 @@ Json sample_body(const Route& route) {
       {"POST /v1/queues/*", plant::encode(plant::QueueCall{})},
       {"PUT /v1/publishers/*", plant::encode(plant::DemandQuestion{})},
       {"PUT /v1/captures/*", plant::encode(plant::CaptureTarget{.to = Endpoint{}})},
+      {"PATCH /v1/cluster/appliances/*", {{"drained", true}}},
       {"POST /v1/users", user},
       {"PATCH /v1/users/*", without_keys(user, {"name"})},
       {"POST /v1/tokens", {{"user", ""}}},
@@ -71,12 +76,18 @@ Json sample_body(const Route& route) {
 
 Json as_json_content(Json shape) { return {{"application/json", {{"schema", std::move(shape)}}}}; }
 
+/// One for each `*` of its path.
+std::span<const char* const> names_in(const Route& route) {
+  static constexpr std::array kNames{"name", "other"};
+  return std::span{kNames}.first(std::ranges::count(route.path, '*'));
+}
+
 Json describe_route(const Route& route) {
   const Json text{{"type", "string"}};
   Json operation{{"summary", route.summary}, {"parameters", Json::array()}};
-  if (route.path.ends_with('*')) {
+  for (const char* name : names_in(route)) {
     operation["parameters"].push_back(
-        {{"name", "name"}, {"in", "path"}, {"required", true}, {"schema", text}});
+        {{"name", name}, {"in", "path"}, {"required", true}, {"schema", text}});
   }
   for (const std::string_view key : route.parameters) {
     if (!key.empty())
@@ -107,7 +118,8 @@ Json describe_routes(std::span<const Route> routes) {
   Json paths;
   for (const Route& route : routes) {
     std::string path{route.path};
-    if (path.ends_with('*')) path.replace(path.size() - 1, 1, "{name}");
+    for (const char* name : names_in(route))
+      path.replace(path.find('*'), 1, fmt::format("{{{}}}", name));
     std::string method{route.method};
     for (char& letter : method) letter = static_cast<char>(letter - 'A' + 'a');
     paths[path][method] = describe_route(route);

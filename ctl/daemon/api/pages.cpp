@@ -1,8 +1,8 @@
 #include "ctl/daemon/api/pages.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/number.h"
 #include "ctl/daemon/api/views.h"
 
 namespace penstock::ctl {
@@ -94,9 +94,8 @@ Result<std::size_t> limit_in(const Request& request) {
   const auto found = request.query.find("limit");
   if (found == request.query.end()) return kDefaultPage;
   const std::string_view text = found->second;
-  std::size_t limit = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), limit);
-  if (error == std::errc{} && end == text.end() && limit >= 1 && limit <= kMaxPage) return limit;
+  const std::size_t limit = number_in<std::size_t>(text).value_or(0);
+  if (limit >= 1 && limit <= kMaxPage) return limit;
   return fail("limit is a number from 1 to {}, not '{}'", kMaxPage, text);
 }
 
@@ -116,7 +115,7 @@ Outcome<Json> get_subscription(const Backend& backend, const Request& request) {
       return refuse(Refusal::Kind::kNotFound,
                     fmt::format("you have no subscription '{}'", request.path.back()));
     }
-    if (!found) return refuse(Refusal::Kind::kNotFound, found.error().message);
+    if (!found) return not_found(found.error());
     one.items.push_back(**found);
   }
   return show_all(one, backend).front();

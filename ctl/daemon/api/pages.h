@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ctl/daemon/api/api.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 /// The listings that can be too long for one answer. Each page has `next`: what to give as `after`
 /// for the page that follows, or else null.

@@ -5,7 +5,7 @@
 #include "ctl/daemon/past/queues.h"
 #include "ctl/daemon/past/survey.h"
 #include "ctl/daemon/past/why.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

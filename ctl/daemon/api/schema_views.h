@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ctl/daemon/rules/catalog.h"
-#include "plant/json.h"
+#include "ctl/daemon/inventory/catalog.h"
+#include "plant/coding/json.h"
 
 /// What the API shows of a schema.
 namespace penstock::ctl {

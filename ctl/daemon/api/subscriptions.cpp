@@ -2,9 +2,9 @@
 
 #include "ctl/daemon/past/journals.h"
 #include "ctl/daemon/rules/groups.h"
-#include "ctl/daemon/rules/rules.h"
-#include "plant/codec.h"
-#include "plant/lines.h"
+#include "ctl/daemon/rules/subscription_rules.h"
+#include "plant/coding/codec.h"
+#include "plant/coding/lines.h"
 
 namespace penstock::ctl {
 namespace {

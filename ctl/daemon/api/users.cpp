@@ -5,7 +5,7 @@
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/api/pages.h"
 #include "ctl/daemon/past/queues.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "ctl/daemon/rules/leases.h"
-#include "plant/codec.h"
+#include "ctl/daemon/inventory/leases.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {
@@ -73,6 +73,14 @@ Json show_status(const Health& health, const Deployment::View& view, const Site&
           {"faults", view.faults.sentences()}};
 }
 
+Json show_spread(const plant::Spread& spread) {
+  return {{"homes", spread.homes},
+          {"routing", to_string(spread.routing)},
+          {"mode", to_string(spread.mode)},
+          {"tolerance", spread.tolerance},
+          {"depth", spread.depth}};
+}
+
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site) {
   std::size_t subscriptions = 0;
   std::size_t leases = 0;
@@ -83,10 +91,12 @@ Json show_channel(const plant::Channel& channel, const Deployment::View& view, c
   Json shown = plant::encode(channel);
   shown.erase("idl");
   shown.erase("passes");
+  shown.erase("route");
+  if (channel.cluster) shown["cluster"] = show_spread(*channel.cluster);
   shown.emplace("allow_from", Json::array());
   shown["publishers"] =
       channel.takes_publishers() ? Json(to_string(channel.admission.publishers)) : Json();
-  shown["via"] = site.port_named(channel.via);
+  shown["via"] = site.port_named(channel.route && !channel.route->has_lines ? "" : channel.via);
   shown["via_b"] = channel.via_b ? Json(site.port_named(*channel.via_b)) : Json();
   shown["twin_via"] = channel.twin ? Json(site.port_named(channel.twin_via)) : Json();
   const bool is_up = view.health.state == Health::State::kRunning;
@@ -116,10 +126,10 @@ Json show_subscription(const plant::Subscription& subscription,
   shown["snapshot"] = subscription.has_snapshot;
   shown["auto"] = !subscription.share.empty();
   shown["via"] = site.port_named(subscription.options.via);
-  const auto& [rate, priority, queue, on_full, conflate] = subscription.options.flow;
+  const auto& [rate, priority, max_queue, on_full, conflate] = subscription.options.flow;
   shown.update({{"rate", rate},
                 {"priority", priority},
-                {"queue", queue},
+                {"max_queue", max_queue},
                 {"on_full", to_string(on_full)},
                 {"conflate", format_duration(conflate)}});
   shown["recovery"] = running != nullptr ? or_null(running->recovery) : Json();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/inventory/site.h"
 #include "ctl/daemon/state/deployment.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 /// What the API shows of each thing but schemas.
 namespace penstock::ctl {
@@ -11,6 +11,7 @@ using plant::Json;
 
 Json show_status(const Health& health, const Deployment::View& view, const Site& site);
 
+Json show_spread(const plant::Spread& spread);
 Json show_channel(const plant::Channel& channel, const Deployment::View& view, const Site& site);
 
 /// `running` is null if the data plane has said nothing of it.

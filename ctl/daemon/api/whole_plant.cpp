@@ -3,10 +3,11 @@
 #include "base/diagnostic.h"
 #include "ctl/daemon/api/channels.h"
 #include "ctl/daemon/api/subscriptions.h"
+#include "ctl/daemon/api/views.h"
+#include "ctl/daemon/inventory/leases.h"
 #include "ctl/daemon/past/queues.h"
 #include "ctl/daemon/rules/groups.h"
-#include "ctl/daemon/rules/leases.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {
@@ -24,7 +25,10 @@ Json without_defaults(Json record, const Json& usual) {
 
 Json written_channel(const plant::Channel& channel, const Inventory& inventory) {
   Json written = without_defaults(plant::encode(channel), plant::encode(plant::Channel{}));
-  for (const char* daemons_own : {"idl", "incarnation", "passes"}) written.erase(daemons_own);
+  for (const char* daemons_own : {"idl", "incarnation", "passes", "route"})
+    written.erase(daemons_own);
+  if (channel.cluster)
+    written["cluster"] = without_defaults(show_spread(*channel.cluster), show_spread({}));
   written["framing"] = to_string(channel.framing);
   if (channel.takes_publishers()) written["publishers"] = to_string(channel.admission.publishers);
   if (!channel.derived) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "ctl/daemon/log.h"
 #include "ctl/daemon/rules/past_rules.h"
 #include "journal/reading/locate.h"
 
@@ -59,6 +60,16 @@ Result<> Journals::erase(const std::string& channel) const {
   std::filesystem::remove_all(root_ / channel, error);
   if (error) return fail("cannot remove {}: {}", (root_ / channel).string(), error.message());
   return {};
+}
+
+void Journals::set_aside(const std::string& channel) const {
+  std::error_code error;
+  if (!std::filesystem::exists(root_ / channel, error)) return;
+  const std::filesystem::path aside = root_ / (channel + "~removed");
+  std::filesystem::remove_all(aside, error);
+  std::filesystem::rename(root_ / channel, aside, error);
+  log::warning(error ? fmt::format("cannot make {}: {}", aside.string(), error.message())
+                     : fmt::format("the journal of '{}' is kept as {}", channel, aside.string()));
 }
 
 }  // namespace penstock::ctl

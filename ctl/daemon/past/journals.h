@@ -31,6 +31,8 @@ class Journals {
 
   /// Of a channel that has been removed.
   [[nodiscard]] Result<> erase(const std::string& channel) const;
+  /// Keeps it under another name, in place of the last that was, and logs where.
+  void set_aside(const std::string& channel) const;
 
  private:
   const Deployment& deployment_;

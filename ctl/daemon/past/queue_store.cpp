@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

@@ -10,7 +10,7 @@
 #include "ctl/daemon/rules/past_rules.h"
 #include "ctl/daemon/rules/rules.h"
 #include "matcher/selection.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

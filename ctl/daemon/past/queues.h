@@ -8,7 +8,7 @@
 #include "ctl/daemon/access/caller.h"
 #include "ctl/daemon/past/journals.h"
 #include "ctl/daemon/past/queue_store.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::ctl {
 

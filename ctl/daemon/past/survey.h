@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ctl/daemon/past/journals.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::ctl {
 

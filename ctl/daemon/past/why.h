@@ -2,7 +2,7 @@
 
 #include "ctl/daemon/access/caller.h"
 #include "ctl/daemon/past/journals.h"
-#include "plant/json.h"
+#include "plant/coding/json.h"
 
 namespace penstock::ctl {
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/udp_socket.h"
-#include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/inventory/leases.h"
 #include "matcher/explain.h"
 #include "matcher/language/parser.h"
 
@@ -121,9 +121,9 @@ Result<> check_flow(const plant::Subscription& subscription, const plant::Channe
   if (flow.priority > plant::kHighestPriority) {
     return fail("--priority must be from 0 to {}, not {}", plant::kHighestPriority, flow.priority);
   }
-  if (flow.queue < kShortestQueue || flow.queue > kLongestQueue) {
-    return fail("--queue must be from {} to {} events, not {}", kShortestQueue, kLongestQueue,
-                flow.queue);
+  if (flow.max_queue < kShortestQueue || flow.max_queue > kLongestQueue) {
+    return fail("--max-queue must be from {} to {} events, not {}", kShortestQueue, kLongestQueue,
+                flow.max_queue);
   }
   if (flow.conflate != Duration::zero()) {
     TRY(check_duration("--conflate", flow.conflate, kConflations));

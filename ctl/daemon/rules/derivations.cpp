@@ -70,7 +70,7 @@ class DerivationCheck {
 
   /// `before` is null for a new channel.
   Result<std::vector<std::string>> check_rest(const plant::Derivation* before) {
-    TRY(check_settings());
+    TRY(check_settings(before));
     TRY(matcher::compile(*input_, derivation_.filter));
     TRY_ASSIGN(const matcher::Filter filter, matcher::parse(*input_, derivation_.filter));
     if (derivation_.code)
@@ -88,12 +88,14 @@ class DerivationCheck {
   }
 
  private:
-  [[nodiscard]] Result<> check_settings() const {
+  [[nodiscard]] Result<> check_settings(const plant::Derivation* before) const {
     const auto [least, usual, most] = plant::kQueueSizes;
-    if (derivation_.max_queue < least || derivation_.max_queue > most) {
-      return fail("--max-queue must be from {} to {}, not {}", format_size(least),
-                  format_size(most), format_size(derivation_.max_queue));
+    if (derivation_.max_queue_size < least || derivation_.max_queue_size > most) {
+      return fail("--max-queue-size must be from {} to {}, not {}", format_size(least),
+                  format_size(most), format_size(derivation_.max_queue_size));
     }
+    // It may have been chosen at an appliance that has more.
+    if (before != nullptr && before->worker == derivation_.worker) return {};
     if (derivation_.worker.value_or(0) < site_.workers) return {};
     return fail("--worker must be from 0 to {}, as the configuration has {}", site_.workers - 1,
                 site_.workers);

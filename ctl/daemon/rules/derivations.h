@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ctl/daemon/rules/inventory.h"
-#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/inventory/inventory.h"
+#include "ctl/daemon/inventory/site.h"
 
 /// What a derived channel may be. Each function fills in what follows from the rest, and gives
 /// warnings about what is allowed but seldom meant.

@@ -28,7 +28,7 @@ Result<std::string> share_of(const plant::Subscription& subscription, const Inve
   TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(subscription.channel));
   TRY_ASSIGN(const matcher::Filter filter, matcher::parse(*schema, subscription.filter));
   const auto& [framing, via, follow, include_status, on_gap, flow, runs_code, is_paced, is_causal,
-               member] = subscription.options;
+               member, is_tracked] = subscription.options;
   const auto& [rate, priority, queue, on_full, conflate] = flow;
   const std::string options =
       fmt::format("{} {} {} {} {} {} {} {} {} {}", to_string(framing), via, follow, include_status,

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/result.h"
-#include "ctl/daemon/rules/inventory.h"
-#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/inventory/inventory.h"
+#include "ctl/daemon/inventory/site.h"
 
 /// `--to auto`: subscriptions that want the same events of a channel share one multicast group.
 namespace penstock::ctl {

@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "base/result.h"
-#include "ctl/daemon/rules/inventory.h"
-#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/inventory/inventory.h"
+#include "ctl/daemon/inventory/site.h"
 
 /// A channel that heard its own output would send it round for ever. Ports are not told apart
 /// here, since two of them may share a network.

@@ -1,8 +1,8 @@
 #include "ctl/daemon/rules/past_rules.h"
 
 #include "base/size.h"
-#include "ctl/daemon/rules/leases.h"
-#include "ctl/daemon/rules/rules.h"
+#include "ctl/daemon/inventory/leases.h"
+#include "ctl/daemon/rules/subscription_rules.h"
 
 namespace penstock::ctl {
 namespace {
@@ -24,6 +24,16 @@ Result<> check_can_catch_up(const plant::Subscription& subscription, const plant
   if (!subscription.share.empty())
     return fail("{} needs a destination of its own, not --to auto", flag);
   return {};
+}
+
+Result<> check_tracked(const plant::Subscription& subscription, const plant::Channel& channel) {
+  const plant::StreamOptions& options = subscription.options;
+  if (channel.cluster && is_lease(subscription.name) &&
+      options.framing == plant::Framing::kNative && !options.flow.may_conflate() &&
+      !options.is_always_open() && !subscription.has_snapshot) {
+    return {};
+  }
+  return fail("only a plain native lease on a channel of a cluster can be tracked");
 }
 
 Result<> check_member(const plant::Subscription& joining, const plant::Channel& channel,
@@ -62,6 +72,10 @@ Result<> check_journaling(const plant::Channel& channel) {
 }
 
 Result<> check_has_journal(const plant::Channel& channel, std::string_view purpose) {
+  if (channel.journal && channel.is_replica()) {
+    return fail("{} needs a journal, and that of channel '{}' is on appliance '{}'", purpose,
+                channel.name, channel.cluster.value().homes.front());
+  }
   if (channel.journal) return {};
   return fail("{} needs a journal, and channel '{}' was added without --journal", purpose,
               channel.name);
@@ -71,6 +85,7 @@ Result<> check_joining(const plant::Subscription& subscription, const Inventory&
   TRY_ASSIGN(const plant::Channel* channel, inventory.channel(subscription.channel));
   if (subscription.has_snapshot) TRY(check_can_catch_up(subscription, *channel, "--snapshot"));
   const plant::StreamOptions& options = subscription.options;
+  if (options.is_tracked) TRY(check_tracked(subscription, *channel));
   if (!options.is_paced && !options.is_always_open()) return {};
   if (!is_lease(subscription.name) || options.framing != plant::Framing::kNative) {
     return fail("only a lease in the native framing can be paced, causal or a member");
@@ -78,6 +93,11 @@ Result<> check_joining(const plant::Subscription& subscription, const Inventory&
   if (!options.is_always_open()) return {};
   if (options.flow.may_conflate())
     return fail("conflation would reorder the events of a member, or in causal order");
+  if (channel->cluster && (channel->is_replica() || channel->cluster->homes.size() != 1)) {
+    return fail(
+        "views and causal order hold on one appliance, so they need the only home of channel '{}'",
+        channel->name);
+  }
   if (channel->is_direct) {
     return fail(
         "the events of channel '{}' bypass the appliance, so it cannot order them with views or "
@@ -90,12 +110,22 @@ Result<> check_joining(const plant::Subscription& subscription, const Inventory&
 Result<> check_rewind(const plant::Subscription& subscription, const Inventory& inventory) {
   TRY_ASSIGN(const plant::Channel* channel, inventory.channel(subscription.channel));
   TRY(check_can_catch_up(subscription, *channel, "--from"));
+  if (subscription.options.is_tracked) return fail("a tracked lease cannot begin in the past");
   if (subscription.has_snapshot)
     return fail("--from and --snapshot are two ways to begin; give one");
   if (!inventory.streams_of(channel->name).contains(subscription.to)) return {};
   return fail(
       "the stream from '{}' to {} is running, and cannot go back; give --from another destination",
       channel->name, to_string(subscription.to));
+}
+
+Result<plant::Change> plan_addition(const plant::Subscription& subscription,
+                                    std::optional<std::uint64_t> from, const Inventory& inventory) {
+  plant::Change change{.put_subscriptions = {subscription}};
+  if (!from) return change;
+  TRY(check_rewind(subscription, inventory));
+  change.rewinds = {{subscription.name, *from}};
+  return change;
 }
 
 Result<> check_queue(const plant::Queue& queue, const Inventory& inventory) {

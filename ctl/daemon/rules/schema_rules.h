@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/inventory/inventory.h"
 
 /// A schema that is built in, or that a channel has, never changes. So the data plane, which is
 /// given a channel's IDL once, always agrees with the rules. These functions change nothing.

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "ctl/daemon/log.h"
-#include "ctl/daemon/state/controller.h"
+#include "ctl/daemon/state/loading.h"
 #include "plant/process.h"
 
 namespace penstock::ctl {

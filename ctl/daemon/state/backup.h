@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/result.h"
-#include "ctl/daemon/rules/site.h"
+#include "ctl/daemon/inventory/site.h"
 #include "plant/state_folder.h"
 
 namespace penstock::ctl {

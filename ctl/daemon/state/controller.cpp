@@ -4,13 +4,14 @@
 
 #include "ctl/daemon/access/entitlements.h"
 #include "ctl/daemon/log.h"
+#include "ctl/daemon/plans/placing.h"
+#include "ctl/daemon/rules/channel_rules.h"
 #include "ctl/daemon/rules/delivery_rules.h"
 #include "ctl/daemon/rules/derivations.h"
 #include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/past_rules.h"
-#include "ctl/daemon/rules/placing.h"
-#include "ctl/daemon/rules/rules.h"
 #include "ctl/daemon/rules/schema_rules.h"
+#include "ctl/daemon/rules/subscription_rules.h"
 
 namespace penstock::ctl {
 namespace {
@@ -18,8 +19,6 @@ namespace {
 constexpr Duration kMaxWaitForTurn = std::chrono::seconds{4};
 constexpr Duration kRetryFaultsEvery = std::chrono::seconds{2};
 constexpr Duration kLookEvery = std::chrono::seconds{1};
-
-auto not_found(const Error& error) { return refuse(Refusal::Kind::kNotFound, error.message); }
 
 Outcome<const plant::Subscription*> find_to_change(const std::string& name, const Caller& caller,
                                                    const Controller::At& at,
@@ -38,33 +37,16 @@ std::string describe(const plant::Subscription& subscription) {
                      subscription.channel, to_string(subscription.to), subscription.filter);
 }
 
-Result<plant::Change> plan_addition(const plant::Subscription& subscription, Controller::From from,
-                                    const Inventory& inventory) {
-  plant::Change change{.put_subscriptions = {subscription}};
-  if (!from) return change;
-  TRY(check_rewind(subscription, inventory));
-  change.rewinds = {{subscription.name, *from}};
-  return change;
-}
-
-/// The data plane knows the subscription that it refuses by its name, and the user by its line.
-void name_line(std::string& refusal, std::span<const plant::Subscription> all,
-               std::span<const std::size_t> lines) {
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const std::string prefix = plant::prefix_for(all[i].name);
-    if (!refusal.starts_with(prefix)) continue;
-    refusal.replace(0, prefix.size(), fmt::format("line {}: ", lines[i]));
-    return;
-  }
-}
-
 }  // namespace
 
 template <typename Work>
 Outcome<> Controller::in_turn(Work work) {
   // The system's clock, because ThreadSanitizer does not see a lock that is timed by another.
   const std::unique_lock turn{turn_, std::chrono::system_clock::now() + kMaxWaitForTurn};
-  if (turn) return work(deployment_.inventory());
+  if (turn) {
+    catch_up();
+    return work(deployment_.inventory());
+  }
   return refuse(Refusal::Kind::kUnavailable,
                 "the data plane is busy with an earlier change; nothing was changed");
 }
@@ -149,6 +131,8 @@ Outcome<> Controller::remove_channel(const std::string& name, bool force) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     if (const auto channel = inventory.channel(name); !channel) return not_found(channel.error());
     TRY_ASSIGN(plant::Change change, plan_channel_removal(name, force, inventory));
+    if (Commons* commons = deployment_.commons(); commons != nullptr && !force)
+      TRY(commons->check_unused(name));
     return commit(std::move(change), fmt::format("removed channel '{}'", name));
   });
 }
@@ -217,7 +201,7 @@ Outcome<> Controller::edit_roster(const EditRoster& edit) {
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     plant::Roster roster = inventory.roster();
     TRY(edit(roster, inventory));
-    TRY(deployment_.set_roster(std::move(roster)));
+    TRY(deployment_.set_roster(roster));
     enforce_roster();
     return {};
   });
@@ -254,6 +238,9 @@ Outcome<Rebuilding> Controller::apply(Blueprint blueprint, bool is_dry_run) {
     TRY_ASSIGN(plan, plan_rebuilding(std::move(blueprint), inventory, with_kernel_networks(site_)));
     TRY(place(plan.change, {}, inventory, [&] { return deployment_.glance({.max_streams = 0}); }));
     if (plan.steps.empty()) return {};
+    for (const std::string& name : plan.change.remove_channels) {
+      if (Commons* commons = deployment_.commons()) TRY(commons->check_unused(name));
+    }
     if (is_dry_run) return deployment_.rehearse(plan.change);
     TRY(deployment_.commit(plan.change, &plan.outline));
     log::info(fmt::format("applied a plant, in {} steps", plan.steps.size()));
@@ -278,7 +265,7 @@ Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now, 
   subscription.name = lease_name(subscription.name);
   site_.normalise(subscription.options.via);
   TRY(entitle(subscription, deployment_.view().inventory));
-  if (renew(subscription, now)) return {};
+  if (lease_terms_.grant(subscription, now)) return {};
 
   return in_turn([&](const Inventory& inventory) -> Outcome<> {
     if (count_leases(inventory) >= kMaxLeases) {
@@ -290,20 +277,27 @@ Outcome<> Controller::hold_lease(plant::Subscription subscription, Instant now, 
     TRY(check_new_subscription(subscription, inventory, with_kernel_networks(site_)));
     TRY_ASSIGN(plant::Change change, plan_addition(subscription, from, inventory));
     return commit(std::move(change), "added " + describe(subscription)).map([&] {
-      renew(subscription, now);
+      lease_terms_.grant(subscription, now);
     });
   });
 }
 
 Outcome<> Controller::renew_lease(const std::string& id, Instant now) {
-  const std::scoped_lock lock{leases_mutex_};
-  const auto end = lease_ends_.find(lease_name(id));
-  if (end == lease_ends_.end() ||
-      !deployment_.view().inventory.subscriptions().contains(end->first)) {
-    return refuse(Refusal::Kind::kNotFound, fmt::format("there is no lease '{}'", id));
-  }
-  end->second = now + kLeaseTerm;
-  return {};
+  if (lease_terms_.renew(lease_name(id), now)) return {};
+  return not_found({fmt::format("there is no lease '{}'", id)});
+}
+
+void Controller::catch_up() {
+  if (Commons* commons = deployment_.commons(); commons != nullptr && commons->catch_up())
+    enforce_roster();
+}
+
+void Controller::follow_commons(const std::function<void()>& then) {
+  constexpr Duration kShortWait = std::chrono::milliseconds{20};
+  const std::unique_lock turn{turn_, std::chrono::system_clock::now() + kShortWait};
+  if (!turn) return;
+  catch_up();
+  then();
 }
 
 Result<> Controller::synchronise() {
@@ -323,7 +317,7 @@ void Controller::tend(Instant now) {
     if (!is_roster_enforced_) enforce_roster();
   }
   // In one change, since a host that fails takes all its leases with it.
-  const std::vector<std::string> lapsed = lapsed_leases(now);
+  const std::vector<std::string> lapsed = lease_terms_.lapsed(now);
   plant::Change change{.remove_subscriptions = lapsed, .are_lapsed = true};
   if (lapsed.empty() || !deployment_.commit(change)) return;
   for (const std::string& name : lapsed) log::info(fmt::format("'{}' has run out", name));
@@ -354,57 +348,6 @@ Outcome<> Controller::remove(const std::string& subscription, const At& at, cons
                find_to_change(subscription, caller, at, inventory));
     return commit({.remove_subscriptions = {subscription}}, "removed " + describe(*held), at);
   });
-}
-
-bool Controller::renew(const plant::Subscription& lease, Instant now) {
-  const std::scoped_lock lock{leases_mutex_};
-  const Deployment::View view = deployment_.view();
-  const auto held = view.inventory.subscriptions().find(lease.name);
-  if (held == view.inventory.subscriptions().end() || held->second != lease) return false;
-  lease_ends_[lease.name] = now + kLeaseTerm;
-  return true;
-}
-
-std::vector<std::string> Controller::lapsed_leases(Instant now) {
-  const std::scoped_lock lock{leases_mutex_};
-  const auto& subscriptions = deployment_.inventory().subscriptions();
-  std::erase_if(lease_ends_, [&](const auto& end) { return !subscriptions.contains(end.first); });
-  std::vector<std::string> lapsed;
-  for (const auto& [name, end] : lease_ends_) {
-    if (end <= now) lapsed.push_back(name);
-  }
-  return lapsed;
-}
-
-Result<Inventory> load_inventory(Registry& registry, const Site& site) {
-  TRY_ASSIGN(plant::Plant stored, registry.load());
-  TRY_ASSIGN(std::vector<plant::IdlFile> texts, registry.load_schemas());
-  TRY_ASSIGN(plant::Roster roster, registry.load_roster());
-  Inventory inventory;
-  inventory.set_roster(std::move(roster));
-  for (plant::IdlFile& idl : texts) {
-    const Result<KnownSchemas> schemas = read_schemas(std::move(idl.text), idl.schemas);
-    if (!schemas) return fail("the registry has a damaged schema: {}", schemas.error().message);
-    inventory.put_schemas(*schemas);
-  }
-  for (plant::Channel& channel : stored.channels) site.normalise(channel);
-  inventory.apply({.add_channels = std::move(stored.channels)});
-  for (const auto& [name, channel] : inventory.channels()) {
-    const auto is_there = [&](const std::string& source) {
-      return inventory.channels().contains(source);
-    };
-    if (!channel.derived ||
-        (!channel.derived->from.empty() && std::ranges::all_of(channel.derived->from, is_there)))
-      continue;
-    return fail("the registry is damaged: it lacks a source of channel '{}'", name);
-  }
-  for (plant::Subscription& subscription : stored.subscriptions) {
-    site.normalise(subscription.options.via);
-    if (inventory.channels().contains(subscription.channel)) continue;
-    return fail("the registry is damaged: it lacks the channel of {}", describe(subscription));
-  }
-  inventory.apply({.put_subscriptions = std::move(stored.subscriptions)});
-  return inventory;
 }
 
 }  // namespace penstock::ctl

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ctl/daemon/access/caller.h"
+#include "ctl/daemon/inventory/leases.h"
+#include "ctl/daemon/inventory/site.h"
+#include "ctl/daemon/plans/blueprint.h"
+#include "ctl/daemon/plans/import.h"
 #include "ctl/daemon/refusal.h"
-#include "ctl/daemon/rules/blueprint.h"
-#include "ctl/daemon/rules/import.h"
-#include "ctl/daemon/rules/leases.h"
-#include "ctl/daemon/rules/site.h"
 #include "ctl/daemon/state/deployment.h"
+#include "ctl/daemon/state/lease_terms.h"
 #include "ctl/daemon/state/lookout.h"
 
 namespace penstock::ctl {
@@ -74,6 +74,10 @@ class Controller {
 
   Result<> synchronise();
 
+  /// Takes up what other appliances have changed, and calls `then` in the same turn. Does neither
+  /// while a change is under way.
+  void follow_commons(const std::function<void()>& then);
+
   /// Ends leases that have run out, and now and then retries what failed to start, and logs
   /// what has gone wrong.
   void tend(Instant now);
@@ -85,10 +89,9 @@ class Controller {
   Outcome<> open_channel(plant::Channel channel, const Inventory& inventory);
   Outcome<> commit(plant::Change change, std::string_view news, const At& at = {});
   Outcome<> remove(const std::string& subscription, const At& at, const Caller& caller);
+  void catch_up();
   void enforce_roster();
   void look_out(Instant now);
-  bool renew(const plant::Subscription& lease, Instant now);
-  std::vector<std::string> lapsed_leases(Instant now);
 
   Deployment& deployment_;
   const Site& site_;
@@ -97,12 +100,7 @@ class Controller {
   Instant next_retry_;
   Instant next_look_;
   Lookout lookout_;
-
-  std::mutex leases_mutex_;
-  std::map<std::string, Instant> lease_ends_;
+  LeaseTerms lease_terms_{deployment_};
 };
-
-/// Reads the registry, and normalises it for the ports that are configured now.
-Result<Inventory> load_inventory(Registry& registry, const Site& site);
 
 }  // namespace penstock::ctl

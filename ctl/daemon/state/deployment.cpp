@@ -1,6 +1,7 @@
 #include "ctl/daemon/state/deployment.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "ctl/daemon/log.h"
 #include "ctl/daemon/state/restore.h"
@@ -76,13 +77,19 @@ Outcome<std::string> Deployment::capture(const plant::CaptureOrder& order) const
                 answer->error().message);
 }
 
-// The disk comes first: if it is full, no subscriber notices, and after a crash at any point the
-// registry holds all that a subscriber may have seen.
 Outcome<> Deployment::commit(plant::Change& change, const Inventory* rolls) {
   if (Outcome<> possible = check_possible(change); !possible) return possible;
   // The order of bookings depends on which sessions have begun by now.
   if (change.at) follow_bookings();
   TRY_ASSIGN(Timetable timetable, timetable_.with(change, inventory_));
+  TRY(settle(change));
+  return in_common(change, rolls, [&] { return commit_here(change, rolls, std::move(timetable)); });
+}
+
+// The disk comes first: if it is full, no subscriber notices, and after a crash at any point the
+// registry holds all that a subscriber may have seen.
+Outcome<> Deployment::commit_here(plant::Change& change, const Inventory* rolls,
+                                  Timetable timetable) {
   for (plant::Channel& channel : change.add_channels) {
     const Result<std::uint64_t> next = registry_.next_incarnation(channel.name);
     if (!next) return unavailable(next.error().message);
@@ -112,36 +119,93 @@ Outcome<> Deployment::commit(plant::Change& change, const Inventory* rolls) {
 Outcome<> Deployment::rehearse(const plant::Change& change) const {
   TRY(check_possible(change));
   TRY(timetable_.with(change, inventory_));
-  return {};
+  plant::Change channels{.add_channels = change.add_channels,
+                         .revise_channels = change.revise_channels};
+  return settle(channels);
 }
 
 Outcome<> Deployment::put_schemas(const KnownSchemas& schemas) {
   if (schemas.empty()) return {};
   plant::IdlFile idl{.text = *schemas.front()->idl};
   for (const KnownSchemaPtr& schema : schemas) idl.schemas.push_back(schema->name());
-  if (const Result<> stored = registry_.store_schemas(idl); !stored) {
-    return unavailable(stored.error().message);
-  }
-  const std::scoped_lock lock{mutex_};
-  inventory_.put_schemas(schemas);
-  return {};
+  return change_rolls([&](Inventory& rolls) { rolls.put_schemas(schemas); },
+                      [&] { return registry_.store_schemas(idl); });
 }
 
 Outcome<> Deployment::remove_schema(const std::string& name) {
-  if (const Result<> removed = registry_.remove_schema(name); !removed) {
-    return unavailable(removed.error().message);
+  return change_rolls([&](Inventory& rolls) { rolls.remove_schema(name); },
+                      [&] { return registry_.remove_schema(name); });
+}
+
+Outcome<> Deployment::set_roster(const plant::Roster& roster) {
+  return change_rolls([&](Inventory& rolls) { rolls.set_roster(roster); },
+                      [&] { return registry_.store_roster(roster); });
+}
+
+Outcome<> Deployment::change_rolls(const std::function<void(Inventory&)>& edit,
+                                   const std::function<Result<>()>& store) {
+  Inventory rolls;
+  rolls.adopt_rolls(inventory_);
+  edit(rolls);
+  return in_common({}, &rolls, [&]() -> Outcome<> {
+    if (const Result<> stored = store(); !stored) return unavailable(stored.error().message);
+    const std::scoped_lock lock{mutex_};
+    inventory_.adopt_rolls(rolls);
+    return {};
+  });
+}
+
+Outcome<> Deployment::settle(plant::Change& change) const {
+  if (commons_ != nullptr) return commons_->settle(change);
+  for (const std::vector<plant::Channel>* list : {&change.add_channels, &change.revise_channels}) {
+    for (const plant::Channel& each : *list) {
+      if (each.cluster)
+        return fail("channel '{}' has options for a cluster, and this appliance is in none",
+                    each.name);
+    }
   }
-  const std::scoped_lock lock{mutex_};
-  inventory_.remove_schema(name);
   return {};
 }
 
-Outcome<> Deployment::set_roster(plant::Roster roster) {
-  if (const Result<> stored = registry_.store_roster(roster); !stored)
-    return unavailable(stored.error().message);
-  const std::scoped_lock lock{mutex_};
-  inventory_.set_roster(std::move(roster));
+Outcome<> Deployment::in_common(const plant::Change& change, const Inventory* rolls,
+                                const std::function<Outcome<>()>& make) {
+  if (commons_ == nullptr) return make();
+  TRY(commons_->share(change, rolls));
+  Outcome<> made = make();
+  commons_->conclude(change, made.has_value());
+  return made;
+}
+
+Result<> Deployment::adopt(plant::Change& change, const Inventory* rolls) {
+  bool restarts = false;
+  for (plant::Channel& channel : change.add_channels) {
+    TRY_ASSIGN(channel.incarnation, registry_.next_incarnation(channel.name));
+    // A machine that this one replaces may have counted too, but not once a second since 1970.
+    if (channel.incarnation == 0) channel.incarnation = std::time(nullptr);
+    restarts = restarts || inventory_.channels().contains(channel.name);
+  }
+  TRY_ASSIGN(Timetable timetable, timetable_.with(change, inventory_));
+  TRY(registry_.store(change, timetable != timetable_ ? &timetable : nullptr, rolls));
+  const bool is_running = view().health.state == State::kRunning;
+  const bool is_in_force = is_running && !restarts && put_in_force(change);
+  timetable_ = std::move(timetable);
+  for (const std::string& name : change.remove_channels) {
+    const std::size_t streams = inventory_.streams_of(name).size();
+    const auto note = streams == 0 ? log::info : log::warning;
+    note(fmt::format("removed channel '{}' and its {} streams, as the cluster has", name, streams));
+  }
+  record(change, rolls);
+  if (is_in_force && !change.add_channels.empty()) locate_channels_or_lose_step();
+  if (!is_running || is_in_force) return {};
+  if (const Result<> in_step = synchronise(); !in_step) lose_step(in_step.error());
   return {};
+}
+
+bool Deployment::supply(const plant::Change& change) const {
+  // Long enough for many regular expressions.
+  constexpr Duration kTimeForInterests = std::chrono::seconds{30};
+  const Result<plant::Verdict> verdict = dataplane_.apply(change, kTimeForInterests);
+  return verdict && !verdict->refusal;
 }
 
 Result<> Deployment::synchronise() {

@@ -2,14 +2,16 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <mutex>
 #include <string>
 
+#include "ctl/daemon/inventory/inventory.h"
 #include "ctl/daemon/refusal.h"
-#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/state/commons.h"
 #include "ctl/daemon/state/faults.h"
 #include "ctl/daemon/state/registry.h"
-#include "plant/client.h"
+#include "plant/link/client.h"
 
 namespace penstock::ctl {
 
@@ -69,8 +71,19 @@ class Deployment {
   /// These need no data plane. The schemas are those of one IDL text.
   Outcome<> put_schemas(const KnownSchemas& schemas);
   Outcome<> remove_schema(const std::string& name);
-  Outcome<> set_roster(plant::Roster roster);
+  Outcome<> set_roster(const plant::Roster& roster);
   Result<std::string> registry_image() { return registry_.image(); }
+
+  // In a cluster.
+  /// Before any other thread uses it, and after.
+  void set_commons(Commons* commons) { commons_ = commons; }
+  /// Null on a lone appliance.
+  [[nodiscard]] Commons* commons() const { return commons_; }
+  /// For a change that has been agreed elsewhere, and so cannot be refused: what the data plane
+  /// will not run becomes a fault. It may add a channel again, which then restarts.
+  Result<> adopt(plant::Change& change, const Inventory* rolls);
+  /// Gives the data plane a change with nothing but interests. For any thread.
+  [[nodiscard]] bool supply(const plant::Change& change) const;
 
   /// Brings a new, adopted or unresponsive data plane in step. It is running if this succeeds.
   Result<> synchronise();
@@ -81,6 +94,13 @@ class Deployment {
 
  private:
   [[nodiscard]] Outcome<> check_possible(const plant::Change& change) const;
+  [[nodiscard]] Outcome<> settle(plant::Change& change) const;
+  /// Has the commons agree to it first.
+  Outcome<> in_common(const plant::Change& change, const Inventory* rolls,
+                      const std::function<Outcome<>()>& make);
+  Outcome<> change_rolls(const std::function<void(Inventory&)>& edit,
+                         const std::function<Result<>()>& store);
+  Outcome<> commit_here(plant::Change& change, const Inventory* rolls, Timetable timetable);
   Outcome<> put_in_force(const plant::Change& change);
   Result<> take_back(const plant::Change& change, bool never_started, bool has_rolls);
   Result<> reincarnate_all_but(const plant::Report& running);
@@ -93,6 +113,7 @@ class Deployment {
   Registry registry_;
   plant::Client dataplane_;
   Timetable timetable_;
+  Commons* commons_ = nullptr;
   std::uint64_t failed_changes_ = 0;
 
   mutable std::mutex mutex_;  ///< guards the rest

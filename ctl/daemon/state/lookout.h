@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/inventory/inventory.h"
 
 namespace penstock::ctl {
 

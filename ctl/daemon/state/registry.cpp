@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "ctl/daemon/rules/leases.h"
-#include "plant/codec.h"
+#include "ctl/daemon/inventory/leases.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

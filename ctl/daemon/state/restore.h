@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/inventory/inventory.h"
 #include "ctl/daemon/state/faults.h"
 #include "ctl/daemon/state/timetable.h"
-#include "plant/client.h"
+#include "plant/link/client.h"
 
 /// Brings a data plane in step with the inventory, as far as it will go. An error means that it
 /// stopped answering, so that what it runs is unknown.

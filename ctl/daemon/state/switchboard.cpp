@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "ctl/daemon/access/entitlements.h"
-#include "ctl/daemon/rules/demand.h"
-#include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/inventory/leases.h"
+#include "ctl/daemon/plans/demand.h"
 #include "ctl/daemon/rules/rules.h"
 #include "matcher/language/digest.h"
 #include "matcher/language/stateless_filter.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "ctl/daemon/rules/inventory.h"
+#include "ctl/daemon/inventory/inventory.h"
 
 namespace penstock::ctl {
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -14,7 +13,8 @@
 #include <fstream>
 #include <iterator>
 
-#include "plant/connection.h"
+#include "base/launch.h"
+#include "plant/link/connection.h"
 #include "plant/process.h"
 
 namespace penstock::ctl {
@@ -23,27 +23,6 @@ namespace {
 constexpr std::streamoff kMaxLastWords = 2000;
 /// Even SIGKILL waits for a process that is stuck in a driver.
 constexpr Duration kKillTime = std::chrono::seconds{2};
-
-// The child keeps our signal mask, so a SIGTERM that comes early waits for it to listen.
-Result<pid_t> spawn_detached(std::string program, std::string argument, int output) {
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-  const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) return fail("cannot run {}: {}", program, std::generic_category().message(error));
-  return pid;
-}
 
 }  // namespace
 
@@ -60,7 +39,11 @@ Result<DataplaneProcess> DataplaneProcess::launch(const std::filesystem::path& p
       open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR)};
   if (!output) return fail("cannot write {}: {}", log, errno_text());
 
-  TRY_ASSIGN(const pid_t pid, spawn_detached(program, folder.root(), output.get()));
+  // With our signal mask, a SIGTERM that comes early waits for the child to listen.
+  TRY_ASSIGN(const pid_t pid, spawn({.program = program,
+                                     .argument = folder.root(),
+                                     .output = output.get(),
+                                     .is_detached = true}));
   DataplaneProcess process{pid};
   if (process.handle_) return process;
   const std::string cause = errno_text();

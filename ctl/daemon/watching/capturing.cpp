@@ -1,7 +1,7 @@
 #include "ctl/daemon/watching/capturing.h"
 
 #include "ctl/daemon/rules/rules.h"
-#include "plant/codec.h"
+#include "plant/coding/codec.h"
 
 namespace penstock::ctl {
 namespace {
@@ -19,7 +19,7 @@ Reply start_capture(const Backend& backend, const Request& request) {
   TRY(check_name("capture", name_in(request)));
   TRY_ASSIGN(auto target, plant::deserialize<plant::CaptureTarget>(request.body));
   if (const auto known = backend.deployment.view().inventory.channel(target.channel); !known) {
-    return refuse(Refusal::Kind::kNotFound, known.error().message);
+    return not_found(known.error());
   }
   TRY(backend.deployment.capture({name_in(request), std::move(target)}));
   return Json::object();

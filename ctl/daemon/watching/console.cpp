@@ -31,6 +31,9 @@ constexpr std::array kConsoleFiles{
     ConsoleFile{"chart.js", kScript,
 #include "chart.js.inc"
     },
+    ConsoleFile{"cluster.js", kScript,
+#include "cluster.js.inc"
+    },
     ConsoleFile{"dom.js", kScript,
 #include "dom.js.inc"
     },

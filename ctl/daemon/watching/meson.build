@@ -22,6 +22,7 @@ watching = static_library(
   as_console_literal.process(
     'console/api.js',
     'console/chart.js',
+    'console/cluster.js',
     'console/console.css',
     'console/dom.js',
     'console/editor.js',

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "ctl/daemon/rules/leases.h"
+#include "ctl/daemon/cluster/cluster.h"
+#include "ctl/daemon/inventory/leases.h"
 #include "ctl/daemon/watching/exposition.h"
 #include "ctl/daemon/watching/watch.h"
 #include "plant/worker_times.h"
@@ -40,6 +41,13 @@ constexpr std::array kChannelMetrics{
     Metric{"journal_failures_total", "journal_failures", "Tries to write it that failed."},
     Metric{"channel_catching_up_streams", "catching_up", "Streams that are being sent from the journal."},
     Metric{"channel_publishers", "publishers", "Open sessions of publishers."},
+    Metric{"channel_cut_off",                   "cut_off",          "1 while no appliance of the cluster brings the channel here."},
+    Metric{"channel_hops",                      "hops",             "Links between the channel's home and here."},
+    Metric{"channel_reroutes_total",            "reroutes",         "Times that it has turned to an appliance for the channel."},
+    Metric{"link_sent_events_total",            "link_events",      "Events sent to other appliances."},
+    Metric{"link_sent_bytes_total",             "link_bytes",       "The bytes of the packets that had them."},
+    Metric{"link_requests_total",               "link_requests",    "Times that it has asked another appliance to send again."},
+    Metric{"link_stray_packets_total",          "link_strays",      "Packets to its links that the cluster had not signed."},
 };
 
 constexpr std::array kLineMetrics{
@@ -199,6 +207,8 @@ Outcome<Response> get_metrics(const Backend& backend, const Request& /*request*/
       answers ? backend.deployment.glance({.max_streams = 0}) : plant::Report{};
   Exposition out;
   expose_appliance(out, health, backend.deployment.view());
+  out.begin("cluster_in_touch", "In a cluster: 1 while etcd answers, so that changes can be made.");
+  if (backend.cluster != nullptr) out.add({}, backend.cluster->fault().empty() ? 1 : 0);
   expose_findings(out, backend.watch.findings(), backend.site.workers);
   expose_states(out, report.channels);
   expose_counters(out, kChannelMetrics, "channel", report.channels);

@@ -2,10 +2,10 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include <random>
 #include <tuple>
 
 #include "base/diagnostic.h"
+#include "base/random.h"
 #include "client/os/datagram_socket.h"
 #include "client/subscriber.h"
 #include "ctl/daemon/watching/watch.h"
@@ -107,9 +107,7 @@ Reply run_preview(const PreviewRequest& wanted, const Backend& backend, const Re
         "penstockd cannot receive from the channel's port: " + subscriber.error().message);
   }
 
-  std::random_device random;
-  const std::vector<std::string> lease{"v1", "leases",
-                                       fmt::format("preview-{:08x}{:08x}", random(), random())};
+  const std::vector<std::string> lease{"v1", "leases", "preview-" + random_name()};
   const auto held = ask_as(request, backend, "PUT", lease,
                            plant::json_text({{"channel", wanted.channel},
                                              {"filter", wanted.filter},

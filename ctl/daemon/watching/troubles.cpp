@@ -27,6 +27,8 @@ constexpr std::array kChannelSigns{
     Sign{"faults", "its code faulted, and dropped events"},
     Sign{"unremembered", "keys, orders or windows found no room", Trouble::Kind::kWarning},
     Sign{"failed_changes", "booked changes were refused", Trouble::Kind::kWarning},
+    Sign{"link_strays", "packets to its links were not signed by the cluster",
+         Trouble::Kind::kWarning},
     Sign{"line_a_missed", "the A line left events out", Trouble::Kind::kWarning},
     Sign{"line_b_missed", "the B line left events out", Trouble::Kind::kWarning},
 };
@@ -58,6 +60,8 @@ std::vector<std::string> bad_states_of(const plant::ChannelReport& channel) {
   if (channel.state == "stale") states.emplace_back("stale: its feed has stopped");
   if (channel.journal && !channel.journal->fault.empty())
     states.push_back("its journal fails: " + channel.journal->fault);
+  if (channel.trunk && channel.trunk->state == "cut off")
+    states.emplace_back("cut off from its home");
   if (channel.twin == "alone") states.emplace_back("without its twin");
   if (channel.twin == "out") states.push_back("leaves sending to its twin: " + channel.twin_fault);
   return states;

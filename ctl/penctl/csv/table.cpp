@@ -14,8 +14,8 @@
 #include "base/diagnostic.h"
 #include "base/encoding.h"
 #include "base/file_descriptor.h"
-#include "ctl/penctl/feed/notice.h"
-#include "plant/lines.h"
+#include "ctl/penctl/notice.h"
+#include "plant/coding/lines.h"
 
 namespace penstock::penctl::csv {
 namespace {

@@ -1,14 +1,12 @@
 #include <algorithm>
 
+#include "base/udp_socket.h"
 #include "ctl/penctl/doctor/checks.h"
 
 namespace penstock::doctor {
 namespace {
 
 using config::Driver;
-
-/// What a `udp` port asks for.
-constexpr std::uint64_t kSocketBuffer = 64 << 20;
 
 Finding judge_link(const config::Port& port, const Interface& interface) {
   const std::string& name = interface.name;

@@ -55,7 +55,6 @@ void print_findings(const Json& findings) {
 
 class Doctor : public Command {
   Usage usage() override {
-    const auto as_given = [](std::string_view text) { return Result<std::string>{text}; };
     return {
         .words = "doctor",
         .summary = "Check that this server suits a configuration, or draft one; changes nothing",
@@ -67,7 +66,7 @@ class Doctor : public Command {
                    .excludes = {"--config"}},
                   {.name = "--nic",
                    .value = "ADDRESS",
-                   .target = ctl::each_parsed(&nics_, as_given),
+                   .target = ctl::each_parsed(&nics_, ctl::as_given),
                    .help = "Give the draft a pci port on this NIC; may be repeated",
                    .excludes = {"--config"}},
                   {"--root", "DIR", &root_, "Read DIR/sys and DIR/proc (default: /)"}},

@@ -1,9 +1,9 @@
 #include "ctl/penctl/doctor/kernel_files.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
-#include <fstream>
+
+#include "base/files.h"
 
 namespace penstock::doctor {
 
@@ -12,13 +12,7 @@ namespace fs = std::filesystem;
 std::string KernelFiles::text(std::string_view name) const {
   std::error_code unseen;
   if (!fs::is_regular_file(folder_ / name, unseen)) return "";
-  std::ifstream file{folder_ / name};
-  std::string text;
-  std::array<char, 4096> block{};
-  while (file && text.size() < kMaxText) {
-    file.read(block.data(), block.size());
-    text.append(block.data(), file.gcount());
-  }
+  std::string text = read_start_of(folder_ / name, kMaxText).value_or("");
   if (text.ends_with('\n')) text.pop_back();
   return text;
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/encoding.h"
+#include "base/files.h"
 #include "base/size.h"
 #include "matcher/transform/program.h"
 

@@ -1,6 +1,6 @@
 #include "ctl/penctl/feed/consumer.h"
 
-#include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/notice.h"
 
 namespace penstock::penctl {
 namespace {

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ctl/penctl/feed/notice.h"
 #include "ctl/penctl/feed/schema_source.h"
+#include "ctl/penctl/notice.h"
 
 namespace penstock::penctl {
 namespace {
@@ -83,10 +83,7 @@ Result<> Recording::open(const schemas::Schema& schema, std::optional<plant::Fra
     json_.emplace(std::move(input), ndr::JsonLines{schema.format, conventions_of(schema)});
     return {};
   }
-  const auto size_of = [&schema](Bytes start) -> std::size_t {
-    const schemas::Layout* layout = schema.declared->declared_layout(start);
-    return layout != nullptr ? layout->size : 0;
-  };
+  const auto size_of = [&schema](Bytes start) { return schema.declared->declared_size(start); };
   TRY_ASSIGN(FeedFile feed,
              FeedFile::open(std::move(input), {.size_of = size_of,
                                                .destinations = destinations_,

@@ -4,22 +4,17 @@
 #include <nlohmann/json.hpp>
 
 #include "client/appliance.h"
-#include "ctl/penctl/feed/notice.h"
+#include "ctl/penctl/notice.h"
 #include "schemas/catalog.h"
 
 namespace penstock::penctl {
-namespace {
-
-Result<std::string> as_given(std::string_view text) { return std::string{text}; }
-
-}  // namespace
 
 void SchemaChoice::add_flags(std::vector<ctl::Flag>& flags) {
   flags.insert(flags.end(),
                {{"--idl", "FILE", &file, "The IDL file that declares it, unless it is built in"},
-                {"-I", "DIR", ctl::each_parsed(&options.include_folders, as_given),
+                {"-I", "DIR", ctl::each_parsed(&options.include_folders, ctl::as_given),
                  "Look for included IDL files here too"},
-                {"-D", "NAME[=VALUE]", ctl::each_parsed(&options.defines, as_given),
+                {"-D", "NAME[=VALUE]", ctl::each_parsed(&options.defines, ctl::as_given),
                  "Define a macro for the IDL file"}});
 }
 

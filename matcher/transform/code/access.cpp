@@ -125,7 +125,7 @@ void Access::copy(const Locus& to, const Locus& from) {
   } else if (to.place.field != schemas::kNoField && ours.fields[to.place.field].has_elements()) {
     copy_elements(to, from, done);
   } else {
-    for (const schemas::FieldId part : members_of(ours, to.place.field)) {
+    for (const schemas::FieldId part : ours.members_of(to.place.field)) {
       const auto other = source.schema().find(ours.fields[part].name, from.place.field);
       if (other) copy(inside(to, ours, part), inside(from, source.schema(), *other));
     }

@@ -40,10 +40,10 @@ Fields::Fields(Coder& coder, const schemas::Schema& schema, const schemas::Bindi
                      })} {}
 
 Value Fields::load(const Target& target) {
-  const Type type = type_of(schema_.fields[target.field]);
-  return find(target, Use::kRead, type,
+  const schemas::Field& declared = schema_.fields[target.field];
+  return find(target, Use::kRead, type_of(declared),
               [&](const ndr::Field& field, const schemas::Source& source) {
-                return source.is_length ? length_of(field) : load(field, type);
+                return source.is_length ? length_of(field) : load(field, declared);
               });
 }
 
@@ -88,7 +88,7 @@ void Fields::resize(const Target& target, Integer length) {
 }
 
 Value Fields::find(const Target& target, Use use, Type type, Visit visit) {
-  if (!is_output_ && schema_.lookup && schema_.lookup->field == target.field) {
+  if (!is_output_ && schema_.is_looked_up(target.field)) {
     return find_looked_up(target, visit);
   }
   const std::vector<schemas::SourceId>& sources = binding_.routes[target.field].sources;
@@ -257,12 +257,15 @@ jit::Address Fields::letter_in(const ndr::Field& text, const Target& target) {
       coder_.require(target.indices.back(), {0, text.type.size - 1}, Fault::Kind::kIndex));
 }
 
-Value Fields::load(const ndr::Field& field, Type type) {
+Value Fields::load(const ndr::Field& field, const schemas::Field& declared) {
+  const Type type = type_of(declared);
   jit::Builder& code = coder_.raw();
   if (type.is_string()) {
     Text text = field.type.kind == ndr::Kind::kText
                     ? text_in_place(coder_, field.address, field.type.size, true)
                     : text_at_offset(coder_, start_, offset_in(field));
+    if (declared.kind == ndr::Kind::kText && field.type.kind != ndr::Kind::kText)
+      text = without_padding(coder_, text);
     text.is_stable = !is_output_;
     return text;
   }
@@ -272,7 +275,9 @@ Value Fields::load(const ndr::Field& field, Type type) {
   }
   if (type == kChar)
     return Integer{code.load(field.address, {.size = 1, .is_signed = true}), kChar.range()};
-  return Integer{ndr::load_integer(code, field), values_of(field)};
+  // An unsigned decimal of 64 bits has values that the code's signed ones lack.
+  const Integer value{ndr::load_integer(code, field), values_of(field)};
+  return type.is_decimal() ? coder_.require(value, kLong.range(), Fault::Kind::kOverflow) : value;
 }
 
 void Fields::store(const ndr::Field& field, Type type, const Value& value) {

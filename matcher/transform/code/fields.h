@@ -63,7 +63,7 @@ class Fields {
   void set_length(const ndr::Field& sequence, Integer length);
   Integer offset_in(const ndr::Field& pointer);
   jit::Address letter_in(const ndr::Field& text, const Target& target);
-  Value load(const ndr::Field& field, Type type);
+  Value load(const ndr::Field& field, const schemas::Field& declared);
   void store(const ndr::Field& field, Type type, const Value& value);
 
   Coder& coder_;

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "schemas/ndr/pointers.h"
+
 namespace penstock::transform {
 namespace {
 
 constexpr std::size_t kWordSize = sizeof(std::uint64_t);
-
-std::size_t in_whole_words(std::size_t size) {
-  return (size + kWordSize - 1) / kWordSize * kWordSize;
-}
 
 const std::byte* in_arena(const Frame& frame, std::uint64_t offset) {
   return reinterpret_cast<const std::byte*>(&frame) + offsetof(Frame, arena) + offset % kArenaSize;
@@ -33,47 +31,29 @@ class Packer {
   /// Empty if it is past a bound.
   Bytes pack(Bytes root) {
     if (!add(root, root.size())) return {};
-    return format_.is_flat() || visit({format_, room_}) ? room_.first(used_) : Bytes{};
+    return format_.is_flat() || ndr::visit_pointers(format_, {format_, room_}, *this)
+               ? room_.first(used_)
+               : Bytes{};
   }
 
- private:
-  bool visit(const ndr::Value& value) {
-    switch (value.type().kind) {
-      case ndr::Kind::kString: return add_string(value);
-      case ndr::Kind::kSequence: return add_elements(value) && visit_elements(value);
-      case ndr::Kind::kArray: return visit_elements(value);
-      default:
-        return std::ranges::all_of(value.type().members, [&](const ndr::Member& member) {
-          return format_.is_flat(member.type) || !value.has(member) || visit(value.member(member));
-        });
-    }
-  }
-
-  bool visit_elements(const ndr::Value& value) {
-    if (format_.is_flat(value.type().element)) return true;
-    for (std::size_t i = 0, length = value.length(); i < length; ++i) {
-      if (!visit(value.element(i))) return false;
-    }
-    return true;
-  }
-
-  bool add_string(const ndr::Value& value) {
+  bool string(const ndr::Value& value) {
     if (value.reference() == 0) return true;
     const Bytes text = bytes_of(reinterpret_cast<const char*>(in_arena(frame_, value.reference())));
     point(value, used_);
     return text.size() <= ndr::capacity_of(value.type()) && add(text, text.size() + 1);
   }
 
-  bool add_elements(const ndr::Value& value) {
+  bool sequence(const ndr::Value& value) {
     const std::size_t length = value.length();
     const std::size_t element_size = format_.type(value.type().element).size;
     const Bytes held = storage_at(frame_, value.reference(), element_size);
     if (length > ndr::capacity_of(value.type())) return false;
-    if (length != 0 && !add({}, in_whole_words(used_) - used_)) return false;
+    if (length != 0 && !add({}, padded(used_) - used_)) return false;
     point(value, length == 0 ? 0 : used_);
     return add(held.first(std::min(held.size(), length * element_size)), length * element_size);
   }
 
+ private:
   /// The bytes, and then zeros up to `size`.
   bool add(Bytes bytes, std::size_t size) {
     if (size > room_.size() - used_) return false;
@@ -117,7 +97,7 @@ Word grow(Word frame_word, Word offset, Word index, Word element_size) noexcept 
   Frame& frame = *jit::pointer_of<Frame>(frame_word);
   const std::size_t capacity = std::bit_ceil(index + 1);
   const std::size_t size = capacity * element_size;
-  const std::size_t start = in_whole_words(frame.arena_used) + kWordSize;
+  const std::size_t start = padded(frame.arena_used) + kWordSize;
   if (start + size >= kArenaSize) return 0;
   const Bytes held = storage_at(frame, offset, element_size);
   const std::size_t kept = std::min(held.size(), size);
@@ -139,7 +119,7 @@ Word publish(Word frame_word, Word is_last, Word /*unused*/, Word /*unused*/) no
   if (!stays) {
     event = Packer{frame, MutableBytes{frame.packed}.subspan(frame.packed_used)}.pack(event);
     if (event.empty()) return kFailed;
-    frame.packed_used += in_whole_words(event.size());
+    frame.packed_used += padded(event.size());
   }
   frame.outputs[frame.output_count++] = event;
   return stays ? 0 : event.size();

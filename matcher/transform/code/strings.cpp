@@ -63,6 +63,12 @@ Text text_in_place(Coder& coder, jit::Address start, std::size_t size, bool is_p
                      {0, Int128{size}})};
 }
 
+Text without_padding(Coder& coder, const Text& text) {
+  coder.charge(text.length);
+  return {text.address, coder.call(length_in_place, {text.address, text.length, constant(1)},
+                                   {0, text.length.range.most})};
+}
+
 Text text_at_offset(Coder& coder, jit::Address base, Integer offset) {
   const Integer address = coder.add(coder.address_of(base), offset);
   const Integer length = coder.call(length_at, {address, offset}, kAnyLength);

@@ -9,6 +9,7 @@ namespace penstock::transform {
 Text text_in_place(Coder& coder, jit::Address start, std::size_t size, bool is_padded);
 /// Those up to a NUL, unless the offset is 0.
 Text text_at_offset(Coder& coder, jit::Address base, Integer offset);
+Text without_padding(Coder& coder, const Text& text);
 /// Fills all `size` bytes, with `padding` after the text.
 void put_in_place(Coder& coder, const Text& text, jit::Address start, std::size_t size,
                   char padding);

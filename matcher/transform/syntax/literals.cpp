@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "matcher/language/number.h"
+#include "schemas/tokens.h"
 
 namespace penstock::transform {
 namespace {
@@ -60,21 +61,9 @@ Result<Node> integer_literal(std::string_view whole, int base) {
   return integer_constant(value, kUnsignedLong);
 }
 
-/// `rest` follows a backslash, and loses the escape.
 Result<char> take_escape(std::string_view& rest) {
-  constexpr std::string_view kLetters = "abfnrtv\\'\"?";
-  constexpr std::string_view kMeanings = "\a\b\f\n\r\t\v\\'\"?";
-  if (const std::size_t at = kLetters.find(rest.front()); at != std::string_view::npos) {
-    rest.remove_prefix(1);
-    return kMeanings[at];
-  }
-  const bool is_hex = rest.starts_with('x');
-  const std::string_view digits = is_hex ? rest.substr(1, 2) : rest.substr(0, 3);
-  unsigned char code = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, is_hex ? 16 : 8);
-  if (error != std::errc{}) return fail("C has no such escape; write \\\\ for a backslash");
-  rest.remove_prefix(end - rest.begin());
-  return static_cast<char>(code);
+  if (const std::optional<char> letter = schemas::take_escape(rest)) return *letter;
+  return fail("C has no such escape; write \\\\ for a backslash");
 }
 
 /// Rounds half away from zero.

@@ -145,7 +145,7 @@ Result<VariableId> Scopes::add_variable(const Specifiers& specifiers,
       variable.storage == Storage::kState ? program_.first_state : program_.first_statics;
   if (variable.storage != Storage::kRegister) {
     variable.offset = is_kept ? kept.size() : local_bytes_;
-    const std::size_t end = variable.offset + (variable.size() + 7) / 8 * 8;
+    const std::size_t end = variable.offset + padded(variable.size());
     const std::size_t limit = is_kept ? kMaxStateBytes : kMaxLocalBytes;
     if (end > limit) {
       return typist_.mistake(range, fmt::format("with this, the {} take {} bytes; the limit is {}",

@@ -80,7 +80,8 @@ Result<NodeId> Typist::call(const Token& token, std::span<const NodeId> argument
     return add({.op = Op::kResize, .operands = {first, last}});
   }
   TRY(number(first));
-  TRY_ASSIGN(const NodeId value, convert(first, promoted(type(first))));
+  const bool widens = name != "abs" && !type(first).is_real() && !type(first).is_decimal();
+  TRY_ASSIGN(const NodeId value, convert(first, widens ? kLong : promoted(type(first))));
   if (type(value).is_real()) return call_builtin({.text = "fabs", .range = token.range}, arguments);
   return add({.op = Op::kAbs, .type = type(value), .operands = {value}});
 }

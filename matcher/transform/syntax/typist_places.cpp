@@ -155,12 +155,12 @@ Result<> Typist::check_copy(const Place& to, const Place& from, TextRange range)
     return refusal();
   }
   bool has_pair = false;
-  for (const schemas::FieldId part : members_of(ours, to.field)) {
+  for (const schemas::FieldId part : ours.members_of(to.field)) {
     const auto other = theirs.find(ours.fields[part].name, from.field);
     has_pair = has_pair || other;
     if (other) TRY(check_copy({to.root, 0, part}, {from.root, 0, *other}, range));
   }
-  return has_pair || members_of(ours, to.field).empty() ? Result<>{} : refusal();
+  return has_pair || ours.members_of(to.field).empty() ? Result<>{} : refusal();
 }
 
 Result<NodeId> Typist::update(NodeId place, Op op, NodeId value, bool gives_previous) {

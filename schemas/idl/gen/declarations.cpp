@@ -34,8 +34,10 @@ class Declarer {
     TRY_ASSIGN(const std::string name, claim(""));
     if (definition_.kind == Definition::Kind::kConstant) return constant(name);
     if (definition_.kind == Definition::Kind::kTypedef) {
-      if (is_c_) return fmt::format("typedef {};\n", spelled(type_).around(name));
-      return fmt::format("using {} = {};\n", name, spelled(type_).alone());
+      const Spelling type = spelled(type_);
+      if (!is_c_) return fmt::format("using {} = {};\n", name, type.alone());
+      names_.typedefs.emplace(&type_, name);
+      return fmt::format("typedef {};\n", type.around(name));
     }
     if (type_.kind == Kind::kEnum) return enumeration(name);
     return type_.kind == Kind::kUnion ? choice(name) : structure(name);
@@ -74,6 +76,7 @@ class Declarer {
   }
 
   [[nodiscard]] std::string sequence(const Type& type) const {
+    if (names_.typedefs.contains(&type)) return names_.typedefs.at(&type);
     const Spelling element = spelled(*type.element);
     if (is_c_) {
       return fmt::format("struct {{ {}; uint32_t length; }}",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ class Names {
 
   /// Gives `local(scoped)` with the suffix, unless something else has that name already.
   Result<std::string> claim(std::string_view scoped, std::string_view suffix, Place place);
+
+  /// Each sequence is a struct of its own in C, so members must use the name of its first typedef.
+  std::map<const Type*, std::string> typedefs;
 
  private:
   /// Where the namespaces end and the local name starts.

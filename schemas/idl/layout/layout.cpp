@@ -1,5 +1,7 @@
 #include "schemas/idl/layout/layout.h"
 
+#include <algorithm>
+
 #include "schemas/idl/layout/bits.h"
 #include "schemas/idl/layout/fields.h"
 #include "schemas/idl/layout/placement.h"
@@ -91,12 +93,17 @@ class Describer {
                      .length_size = sizeof(std::uint32_t)};
   }
 
-  Result<ndr::Type> record(Owner owner) {
-    const Type& type = owner.type;
+  [[nodiscard]] Result<> check_byte_order(const Type& type) const {
     if (type.traits && type.traits->is_big_endian && !event_.traits->is_big_endian) {
       return event_.place.mistake(
           fmt::format("an event has one byte order, so this needs @big_endian like {}", type.name));
     }
+    return {};
+  }
+
+  Result<ndr::Type> record(Owner owner) {
+    const Type& type = owner.type;
+    TRY(check_byte_order(type));
     ndr::Type result{.size = static_cast<std::uint32_t>(size_of(owner)), .name = type.name};
     for (const Type* base = type.base; base != nullptr; base = base->base) {
       result.bases.push_back(base->name);
@@ -109,6 +116,8 @@ class Describer {
   }
 
   Result<ndr::Member> member(Owner owner, const Field& field) {
+    const Owner home = home_of(owner, field);
+    TRY(check_byte_order(home.type));
     const std::uint64_t bit = first_bit(owner, field);
     ndr::Member result{
         .name = field.name, .offset = static_cast<std::uint32_t>(bit / 8), .branch = field.guard};
@@ -116,7 +125,6 @@ class Describer {
       TRY(make_bit_field(result, owner, field, bit));
       return result;
     }
-    const Owner home = home_of(owner, field);
     TRY_ASSIGN(result.type, describe(*field.type, home.is_packed));
     if (field.member == nullptr) return result;
     if (field.member->is_optional) {
@@ -137,7 +145,11 @@ class Describer {
   /// A big-endian C compiler starts at an integer's top, but a bitset always starts at its bottom.
   Result<> make_bit_field(ndr::Member& result, Owner owner, const Field& field, std::uint64_t bit) {
     const unsigned count = field.member->bit_count;
-    const BitUnit unit = unit_of(bit, count, field.type->size, size_of(owner));
+    // A feed's message ends with its branch, so no byte beyond the bits' own is sure to be there.
+    const bool may_end_early =
+        home_of(owner, field).is_packed &&
+        !std::ranges::all_of(owner.type.all_members(), &std::string::empty, &Member::chosen_by);
+    const BitUnit unit = unit_of(bit, count, field.type->size, may_end_early ? 0 : size_of(owner));
     const bool from_top = event_.traits->is_big_endian && owner.type.kind != Kind::kBitset;
     ndr::Type integer = scalar(*field.type);
     integer.size = unit.size;

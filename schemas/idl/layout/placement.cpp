@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+
 namespace penstock::idl {
 namespace {
 
 using Kind = Type::Kind;
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
-  return (value + step - 1) / step * step;
-}
 
 Failure too_large(Place place) {
   return place.mistake(fmt::format("this is larger than an event's {} MiB", kMaxEventSize >> 20));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/number.h"
 #include "schemas/idl/syntax/expression.h"
 #include "schemas/idl/syntax/parser.h"
 
@@ -25,6 +26,11 @@ bool has_path(const Type& type, std::string_view path) {
   const Member* member = type.find_member(path.substr(0, dot));
   if (member == nullptr) return false;
   return dot == std::string_view::npos || has_path(*member->type, path.substr(dot + 1));
+}
+
+/// So that three times 0.1 is 0.3.
+double rounded(double value, unsigned decimals) {
+  return number_in<double>(fmt::format("{:.{}f}", value, decimals)).value_or(value);
 }
 
 }  // namespace
@@ -138,8 +144,10 @@ Result<> Parser::constant() {
     return cursor_.skip_to(";");
   }
   // It is the number that it says, not a count of last places.
-  if (type->decimals != 0) type = &kReal;
-  TRY_ASSIGN(const Constant value, read_constant(cursor_, scopes_, *type));
+  const unsigned decimals = type->decimals;
+  if (decimals != 0) type = &kReal;
+  TRY_ASSIGN(Constant value, read_constant(cursor_, scopes_, *type));
+  if (decimals != 0) value.real = rounded(value.real, decimals);
   TRY(scopes_.declare(name, {.kind = Symbol::Kind::kConstant, .value = value}));
   tree_.definitions.push_back(
       {Definition::Kind::kConstant, scopes_.scoped(name.text), name.place, type, value});

@@ -98,6 +98,7 @@ struct Evaluator {
   const Scopes* scopes = nullptr;
   const Type* wanted = nullptr;
   bool is_in_angles = false;
+  bool is_moot = false;  ///< beyond a `&&` or `||` that is settled, where arithmetic may fail
 
   Result<Constant> expression(std::size_t depth = 0, int above = 0) {
     TRY_ASSIGN(Constant left, unary(depth));
@@ -105,7 +106,9 @@ struct Evaluator {
            !(is_in_angles && cursor.peek().text.starts_with('>'))) {
       const Place place = cursor.place();
       const std::string_view symbol = cursor.take().text;
-      TRY_ASSIGN(const Constant right, expression(depth, precedence_of(symbol)));
+      Evaluator rest = *this;
+      rest.is_moot = is_moot || symbol == (real_of(left) != 0 ? "||" : "&&");
+      TRY_ASSIGN(const Constant right, rest.expression(depth, precedence_of(symbol)));
       TRY_ASSIGN(left, combine_at(place, symbol, left, right));
     }
     return left;
@@ -117,7 +120,8 @@ struct Evaluator {
       return place.mistake(fmt::format("an expression nests at most {} deep", kMaxNesting));
     }
     if (cursor.take_if("(")) {
-      TRY_ASSIGN(Constant inner, Evaluator{cursor, scopes, wanted}.expression(depth + 1));
+      TRY_ASSIGN(Constant inner,
+                 Evaluator{cursor, scopes, wanted, false, is_moot}.expression(depth + 1));
       TRY(cursor.expect(")"));
       return inner;
     }
@@ -141,9 +145,10 @@ struct Evaluator {
     return scopes->constant(name, wanted);
   }
 
-  static Result<Constant> combine_at(Place place, std::string_view symbol, const Constant& a,
-                                     const Constant& b) {
+  [[nodiscard]] Result<Constant> combine_at(Place place, std::string_view symbol, const Constant& a,
+                                            const Constant& b) const {
     Result<Constant> result = combine(symbol, a, b);
+    if (!result && is_moot) return Constant{};
     if (!result) return place.mistake(result.error().message);
     return result;
   }

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "schemas/tokens.h"
+
 namespace penstock::idl {
 namespace {
 
@@ -16,30 +18,13 @@ std::string_view without_suffix(std::string_view text, std::string_view letters)
   return text.substr(0, text.find_last_not_of(letters) + 1);
 }
 
-/// Takes what follows a backslash.
-std::optional<char> take_escape(std::string_view& text) {
-  constexpr std::string_view kLetters = "ntvbrfa\\?'\"";
-  constexpr std::string_view kMeanings = "\n\t\v\b\r\f\a\\?'\"";
-  if (const std::size_t index = kLetters.find(text[0]); index != std::string_view::npos) {
-    text.remove_prefix(1);
-    return kMeanings[index];
-  }
-  const bool is_hex = text[0] == 'x';
-  const std::string_view digits = is_hex ? text.substr(1, 2) : text.substr(0, 3);
-  std::uint8_t code = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, is_hex ? 16 : 8);
-  if (error != std::errc{}) return std::nullopt;
-  text.remove_prefix(end - text.begin());
-  return static_cast<char>(code);
-}
-
 Result<> append_unescaped(std::string_view quoted, Place place, std::string& out) {
   for (std::string_view rest = quoted.substr(1, quoted.size() - 2); !rest.empty();) {
     std::optional<char> letter = rest[0];
     rest.remove_prefix(1);
     if (letter == quoted[0]) continue;  // where two quotations touch
     if (letter == '\n') return place.mistake("this quote is not closed on its line");
-    if (letter == '\\') letter = take_escape(rest);
+    if (letter == '\\') letter = schemas::take_escape(rest);
     if (!letter) return place.mistake("unknown escape sequence");
     out += *letter;
   }

@@ -1,6 +1,7 @@
 #include "schemas/idl/text/files.h"
 
 #include "base/encoding.h"
+#include "base/files.h"
 #include "schemas/idl/idl.h"
 
 namespace penstock::idl {

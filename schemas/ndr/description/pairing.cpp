@@ -41,12 +41,25 @@ std::vector<const Member*> sequences_counted_at(const Format& format, const Type
   return sequences;
 }
 
+bool counts(const Format& format, const Member& counter, const Member& sequence) {
+  const Type& type = format.type(sequence.type);
+  return type.kind == Kind::kSequence && counter.offset == length_offset(sequence, type) &&
+         counter.bit_count == 0 && is_integer(format.type(counter.type)) &&
+         !are_exclusive(counter, sequence);
+}
+
 bool is_length(const Format& format, const Type& owner, const Member& member) {
-  return std::ranges::any_of(
-      sequences_counted_at(format, owner, member.offset), [&](const Member* sequence) {
-        return member.bit_count == 0 && is_integer(format.type(member.type)) &&
-               !are_exclusive(member, *sequence);
-      });
+  return std::ranges::any_of(owner.members,
+                             [&](const Member& each) { return counts(format, member, each); });
+}
+
+std::size_t most_elements(const Format& format, const Type& owner, const Member& sequence) {
+  Int128 most = capacity_of(format.type(sequence.type));
+  for (const Member& each : owner.members) {
+    if (counts(format, each, sequence))
+      most = std::min(most, range_of(format.type(each.type), 0).most);
+  }
+  return static_cast<std::size_t>(most);
 }
 
 bool are_exclusive(const Member& a, const Member& b) {

@@ -25,8 +25,13 @@ struct StructPair {
 std::vector<const Member*> sequences_counted_at(const Format& format, const Type& owner,
                                                 std::int64_t offset);
 
+bool counts(const Format& format, const Member& counter, const Member& sequence);
+
 /// Whether the member is the length of a sequence beside it, and so gets its value from that.
 bool is_length(const Format& format, const Type& owner, const Member& member);
+
+/// Less than its capacity, if a signed member counts it.
+std::size_t most_elements(const Format& format, const Type& owner, const Member& sequence);
 
 /// Whether no event has both of these members of one struct.
 bool are_exclusive(const Member& a, const Member& b);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -38,6 +39,12 @@ inline std::string_view without_padding(std::string_view text) {
 /// Where a sequence's length is in the struct that has the sequence as a member.
 inline std::int64_t length_offset(const Member& member, const Type& sequence) {
   return std::int64_t{member.offset} + sequence.length_offset;
+}
+
+/// With its presence byte.
+inline std::uint32_t end_of(const Format& format, const Member& member) {
+  return std::max(member.offset + format.type(member.type).size,
+                  member.presence ? *member.presence + 1 : 0);
 }
 
 struct Range {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/encoding.h"
+
 namespace penstock::ndr {
 namespace {
 
@@ -10,8 +12,6 @@ constexpr std::size_t kMaxExcerpt = 60;
 bool is_plain(unsigned char byte) {
   return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
 }
-
-bool continues_character(unsigned char byte) { return (byte & 0xC0) == 0x80; }
 
 /// Removes the text's first character, and gives nothing if that is not UTF-8.
 std::optional<char32_t> take_character(std::string_view& text) {
@@ -23,7 +23,7 @@ std::optional<char32_t> take_character(std::string_view& text) {
   if (text.size() < more) return std::nullopt;
   char32_t code = lead & (0x3FU >> more);
   for (const char byte : text.substr(0, more)) {
-    if (!continues_character(byte)) return std::nullopt;
+    if (!continues_character(static_cast<char>(byte))) return std::nullopt;
     code = code << 6 | (byte & 0x3F);
   }
   text.remove_prefix(more);

@@ -38,6 +38,21 @@ INSTANTIATE_TEST_SUITE_P(Transform, EitherLayout, testing::Bool());
 
 TEST_P(EitherLayout, CopiesAWholeEvent) { EXPECT_EQ(run("output = input; return 1;"), kBook); }
 
+TEST(Transform, FaultsOnAnUnsignedDecimalThatNoSignedOneHolds) {
+  Trial trial{"struct In { @decimal(8) uint64 level; };",
+              "static long a[1000]; a[(long)(input.level + 1) % 1000] = 1; return 1;"};
+  EXPECT_EQ(trial(R"({"level": 5})"), "passes");
+  EXPECT_THAT(trial.run(bytes_in(std::uint64_t{0} - 49'600'000'000)),
+              testing::HasSubstr("does not fit"));
+}
+
+TEST(Transform, PassesOverPaddingInTextThatIsSentAsAString) {
+  Trial trial{"struct In { char symbol[8]; };",
+              R"(return input.symbol == "AB";)",
+              {.sender_idl = "struct In { string<8> symbol; };"}};
+  EXPECT_EQ(trial(R"({"symbol": "AB "})"), "passes");
+}
+
 TEST_P(EitherLayout, GrowsSequencesInAnyOrder) {
   EXPECT_THAT(run(R"(
     for (int i = len(input.levels) - 1; i >= 0; i--) output.levels[2 - i] = input.levels[i];

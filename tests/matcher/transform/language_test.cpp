@@ -46,6 +46,7 @@ TEST(Transform, ComputesWithIntegersAsCDoes) {
                           {"!input.n + !!input.x + (bool)256", "2"},
                           {"(int)-input.x + (int)input.p", "148"},
                           {"abs(input.n) + min(input.u, 2) + max(input.n, -9)", "2"},
+                          {"labs((int)input.u * 100000) * 100000", "30000000000"},
                           {"(1, 2) + sizeof(short) + sizeof input.t", "10"},
                           {"LOT * SELL + Side::BUY", "100"},
                           {"(unsigned long)input.n / 2 == LONG_MAX - 3", "1"}});

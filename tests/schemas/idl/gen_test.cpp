@@ -83,6 +83,15 @@ TEST_P(Generated, StructsHaveTheFormatOfTheirIdl) {
   EXPECT_TRUE(compiles(fmt::format("-fsyntax-only {} -include {}", options, with_values)));
 }
 
+TEST_P(Generated, AMemberHasTheTypeOfItsTypedef) {
+  expect_same(build(
+      {folder_.write("book.idl", "typedef sequence<long> Sizes; struct Book { Sizes sizes; };")}));
+  const std::string use = folder_.write("use.h", R"(
+    #include "book.h"
+    static inline void fill(Book* book, Sizes sizes) { book->sizes = sizes; })");
+  EXPECT_TRUE(compiles("-fsyntax-only -include " + use));
+}
+
 TEST_P(Generated, NamesMakeWayForThoseOfTheCLibrary) {
   expect_same(build({folder_.write("library.idl", R"(
     struct time { long INT32_MAX; long index; };

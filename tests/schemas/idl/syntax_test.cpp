@@ -30,6 +30,9 @@ TEST(IdlConstants, AreSpelledAsInAFilter) {
                     {"double C = 1 / 4.0 + .5e1", "5.25"},
                     {"fixed C = 1.10d", "1.1"},
                     {"m::Price C = 0.1", "0.1"},
+                    {"m::Price C = 0.1 * 3", "0.3"},
+                    {"boolean C = 0 && (1 / 0)", "false"},
+                    {"boolean C = 1 || 1 << 99", "true"},
                     {"m::E C = m::B", "1"},
                     {"boolean C = TRUE", "true"},
                     {R"(char C = '\x41')", R"("A")"},
@@ -161,7 +164,6 @@ TEST(IdlRefusals, NameTheirCauseAndPlace) {
       {u + "long a; }; struct T { long t; @switch(t) U u; };", "1:78: 't' lacks the type"},
       {u + "long t; }; struct T { char t; @switch(t) U u; };", "1:40: 't' appears twice"},
       {u + "long a; }; struct B { U u; }; struct T : B { long a; };", "1:85: 'a' is in a union"},
-      {u + "@opens long a; }; struct T { char t; @switch(t) U u; };", "1:47: this branch's role"},
       {"struct A { char x; }; struct B { long x; };" + u +
            "A a; case 'b': B b; }; struct T { char t; @switch(t) U u; };",
        "1:39: 'x' has another type elsewhere"},

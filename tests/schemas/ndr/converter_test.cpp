@@ -24,11 +24,6 @@ Result<Converter> converter_for(const FormatPtr& from, const FormatPtr& to, Outp
   return Converter::make({*from, "the sender"}, {*to, "the subscriber"}, output);
 }
 
-template <typename T>
-Bytes bytes_in(const T& object) {
-  return std::as_bytes(std::span{&object, 1});
-}
-
 /// The result, which must be there.
 Bytes converted(Converter& converter, Bytes event) {
   const std::optional<Bytes> result = converter.convert(event);

@@ -231,6 +231,10 @@ TEST(Fit, TakesALengthFromItsSequence) {
   EXPECT_EQ(misfit(shared, shared), "");
   EXPECT_EQ(misfit(shared, {x, y}), "");
   EXPECT_THAT(misfit({x, y}, shared), HasSubstr("shares its length with 'y'"));
+  const std::vector<Part> narrow{{"n", signed_int(1)}, counted(x)};
+  EXPECT_EQ(misfit(narrow, narrow), "");
+  EXPECT_EQ(misfit({{"x", sequence(real(8), 127)}}, narrow), "");
+  EXPECT_THAT(misfit({{"x", sequence(real(8), 128)}}, narrow), HasSubstr("than the 127 elements"));
 }
 
 }  // namespace

@@ -189,6 +189,19 @@ TEST(Json, ASequenceAgreesWithWhatCountsIt) {
   EXPECT_THAT(echo(shape, R"({"a":[1],"b":[]})"), HasSubstr("shares its length with 'b'"));
 }
 
+TEST(Json, ABitFieldBesideACountIsNoCount) {
+  Description description =
+      describe(record({{"n", unsigned_int(1)},
+                       {.name = "flags", .shape = unsigned_int(4), .bits = 3},
+                       {.name = "x", .shape = sequence(real(8)), .counted_by = "n"}}));
+  Member& flags = description.types.back().members.at(1);
+  flags.offset = 0;  // as C packs it
+  flags.bit_offset = 8;
+  const std::string line = R"({"n":1,"flags":5,"x":[1.0]})";
+  const FormatPtr format = must(Format::make(description));
+  EXPECT_EQ(print(format, must(event_of(format, line))), line);
+}
+
 TEST(Json, TheDiscriminatorChoosesTheKeys) {
   EXPECT_EQ(echo(message(), R"({"size":300,"stock":"A","type":"F"})"),
             R"({"type":"F","size":300,"stock":"A"})");

@@ -17,11 +17,11 @@ int main(int count, char** words) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   if (count == 3 && penstock_join(words[1], words[2], &stamp_type, &subscriber) == PENSTOCK_OK) {
     puts("ready");
-    while (penstock_next(subscriber, -1, &next) == PENSTOCK_OK) {
+    while (penstock_poll(subscriber, -1, &next) == PENSTOCK_OK) {
       if (next->kind == PENSTOCK_EVENT) {
         printf("%" PRId64 "\n", ((const struct stamp*)next->event)->timestamp);
       } else {
-        printf("notice %d: %s\n", next->kind, next->notice);
+        printf("notice %d: %s\n", next->kind, next->message);
       }
     }
   }

@@ -42,7 +42,9 @@ penstock::Subscription orders_with(std::string penstock::Subscription::*option, 
 
 int main() try {
   using penstock::Subscription;
-  penstock::Publisher<Order> publisher{"orders", {}, penstock::Acknowledged::kOnDisk};
+  penstock::PublishOptions options;
+  options.durable = true;
+  penstock::Publisher<Order> publisher{"orders", {}, options};
   for (std::uint64_t n = 1; n <= 4; ++n) publisher.publish({n % 2 == 0 ? "even" : "odd", n});
   publisher.flush();
 

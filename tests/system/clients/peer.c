@@ -33,7 +33,7 @@ int main(void) {
     check(penstock_publish(publisher, &(struct tick){.symbol = "C", .id = id}));
     for (int i = 0; i < 3; ++i) {
       const penstock_delivery* next;
-      check(penstock_next(subscriber, -1, &next));
+      check(penstock_poll(subscriber, -1, &next));
       const struct tick* tick = next->event;
       printf("%" PRIu64 " %s\n", tick->id, tick->symbol);
     }

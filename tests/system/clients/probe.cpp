@@ -132,7 +132,7 @@ void publish(std::chrono::milliseconds timeout) {
 template <typename T>
 void print(const penstock::Delivery<T>& delivery) {
   if (delivery.event == nullptr) {
-    std::cout << "notice " << delivery.kind << ": " << delivery.notice << '\n';
+    std::cout << "notice " << delivery.kind << ": " << delivery.message << '\n';
     return;
   }
   const T& event = *delivery.event;

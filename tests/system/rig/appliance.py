@@ -1,10 +1,13 @@
 """One penstockd with its data plane, driven through penctl."""
+import contextlib
 import fcntl
+import http.client
 import json
 import os
 import re
 import select
 import signal
+import socket
 import struct
 import subprocess
 from collections.abc import Sequence
@@ -21,6 +24,7 @@ class Appliance:
     def __init__(self, home: Path, config: str | None = None, state: Path | None = None) -> None:
         home.mkdir()
         self.config = config
+        self.options: list[str] = []  # penstockd's
         self.state = state or home / "state"
         self.socket = self.state / "ctl.sock"
         self.environment = dict(os.environ, PENSTOCK_SOCKET=str(self.socket))
@@ -31,7 +35,7 @@ class Appliance:
 
     def launch(self) -> subprocess.Popen[bytes]:
         """Starts penstockd, and does not wait for it."""
-        command = programs.command("penstockd", "--state-dir", self.state)
+        command = programs.command("penstockd", "--state-dir", self.state, *self.options)
         if self.config is not None:
             file = self.home / "penstock.toml"
             file.write_text(self.config)
@@ -104,6 +108,16 @@ class Appliance:
 
     def json(self, *words: object) -> Any:
         return json.loads(self.ctl(*words, "--json"))
+
+    def call(self, method: str, path: str, body: Any = None) -> tuple[int, str]:
+        """Asks the API on the control socket. Returns the reply's status and text."""
+        with contextlib.closing(http.client.HTTPConnection("localhost")) as api:
+            api.sock = socket.socket(socket.AF_UNIX)
+            api.sock.settimeout(PATIENCE)
+            api.sock.connect(str(self.socket))
+            api.request(method, path, None if body is None else json.dumps(body))
+            reply = api.getresponse()
+            return reply.status, reply.read().decode()
 
     def background(self, *words: object) -> tuple[subprocess.Popen[bytes], Path, Path]:
         """Starts penctl. Returns it, and the files of its standard output and standard error."""

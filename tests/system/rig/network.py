@@ -70,9 +70,11 @@ def bound_socket(address: str, interface: str = LOOPBACK) -> socket.socket:
     host, port = split(address)
     receiver = socket.socket(type=socket.SOCK_DGRAM)
     receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 32 << 20)
-    receiver.bind((host, port))
     group = socket.inet_aton(host)
-    if group[0] >> 4 == 0xE:
+    is_group = group[0] >> 4 == 0xE
+    receiver.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, is_group)
+    receiver.bind((host, port))
+    if is_group:
         membership = group + socket.inet_aton(interface)
         receiver.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, membership)
     return receiver

@@ -1,4 +1,5 @@
 """Runs the built programs."""
+import json
 import os
 import re
 import subprocess
@@ -15,6 +16,17 @@ _SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime
 
 def assert_no_sanitizer_report(output: str) -> None:
     assert not _SANITIZER_REPORT.search(output), output
+
+
+def scaled(count: int) -> int:
+    """Of events, for a test that a sanitizer would otherwise make the longest."""
+    return count // 4 if is_sanitized() else count
+
+
+def is_sanitized() -> bool:
+    options = BIN.parent / "meson-info/intro-buildoptions.json"
+    return any(each["name"] == "b_sanitize" and each["value"] != "none"
+               for each in json.loads(options.read_text()))
 
 
 def command(program: str, *arguments: object) -> list[str]:

@@ -36,7 +36,7 @@ def take(subscriber: penstock.Subscriber[Any], count: int) -> list[Any]:
     """The next events, as dicts or as the rows of arrays."""
     events: list[Any] = []
     while len(events) < count:
-        received = subscriber.receive(PATIENCE)
+        received = subscriber.poll(PATIENCE)
         assert received is not None, f"only {len(events)} of {count} events came"
         events.extend([received] if isinstance(received, dict) else received)
     return events

@@ -38,6 +38,7 @@ class Machine:
         with _returning():
             _check(_libc.unshare(_CLONE_NEWNET))
             self._namespace = _current()
+        self.path = f"/proc/{os.getpid()}/fd/{self._namespace}"
         self._taps: list[Tap] = []
         self.run("ip link set lo up")
 
@@ -59,7 +60,7 @@ class Machine:
 
     def cable(self, name: str, other: "Machine", address: str, mtu: int = 1500) -> None:
         """Joins this machine's new interface `name` to the other's eth0, which gets `address`."""
-        there = f"/proc/{os.getpid()}/fd/{other._namespace}"
+        there = other.path
         self.run(f"ip link add {name} mtu {mtu} type veth peer name eth0 mtu {mtu} netns {there}")
         self.run(f"ip link set {name} up")
         other.run(f"ip address add {address}/24 dev eth0")

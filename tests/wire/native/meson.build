@@ -1,1 +1,1 @@
-suites += {'native': [files('history_test.cpp', 'packet_test.cpp'), [native]]}
+suites += {'native': [files('history_test.cpp', 'intake_test.cpp', 'packet_test.cpp', 'slow_path_test.cpp'), [native]]}

@@ -1,5 +1,6 @@
 // Signs in, joins the console's parts, and keeps them fresh.
 import { forgetToken, hasToken, keepToken, session, takeTokenFromAddress } from "./api.js";
+import { refreshCluster } from "./cluster.js";
 import { byId, control, onChoice, pause, say } from "./dom.js";
 import { chooseChannel, edit, refreshChannels, startEditor } from "./editor.js";
 import { refreshOverview, showVerdict } from "./overview.js";
@@ -12,6 +13,7 @@ import {
 
 const REFRESHES_MS = new Map([
   [refreshOverview, 1000],
+  [refreshCluster, 1000],
   [refreshSubscriptions, 2000],
   [refreshChannels, 5000],
 ]);

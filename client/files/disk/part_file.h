@@ -1,0 +1,41 @@
+#pragma once
+
+#include "client/files/disk/folder.h"
+#include "client/files/manifest.h"
+
+namespace penstock::client::files {
+
+/// A file that is on its way, under a hidden name. Nothing records which pieces it has: they are
+/// known by their digests, so a crash at any point leaves nothing to mistrust.
+class PartFile {
+ public:
+  /// Reserves its room on the disk. The folder and the manifest must outlast it.
+  static Result<PartFile> open(const Folder& folder, std::string name, const Manifest& manifest);
+
+  /// Whether `recover` has anywhere to look.
+  [[nodiscard]] bool has_past() const { return was_there_ || older_; }
+  /// True if an earlier try left the piece, or an older file of the name has it in the same place.
+  Result<bool> recover(PieceIndex index);
+  Result<> write(PieceIndex index, Bytes bytes);
+  /// Gives it its name, in place of any file that has that, once it is on the disk.
+  Result<> commit();
+
+  [[nodiscard]] const FileDescriptor& descriptor() const { return file_; }
+
+ private:
+  PartFile(const Folder& folder, std::string name, const Manifest& manifest)
+      : folder_{&folder}, name_{std::move(name)}, manifest_{&manifest} {}
+
+  Result<> claim();
+  [[nodiscard]] std::string hidden_name() const { return Folder::hidden_name(name_, ".part"); }
+  [[nodiscard]] Failure cannot(std::string_view verb) const;
+
+  const Folder* folder_;
+  std::string name_;
+  const Manifest* manifest_;
+  FileDescriptor file_;
+  FileDescriptor older_;
+  bool was_there_ = false;
+};
+
+}  // namespace penstock::client::files

@@ -1,0 +1,224 @@
+#include "client/stream/failover.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace penstock::client {
+namespace {
+
+constexpr Duration kAskForPlaceEvery = std::chrono::milliseconds{20};
+/// So that a stream which is far behind cannot hold up the leader's events.
+constexpr unsigned kMostPassedOverAtOnce = 1024;
+
+}  // namespace
+
+Result<std::unique_ptr<Failover>> Failover::of(std::vector<std::unique_ptr<Source>> streams,
+                                               bool follows_orders) {
+  std::vector<Line> lines(streams.size());
+  std::vector<int> descriptors(streams.size());
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    descriptors[i] = streams[i]->descriptor();
+    lines[i].stream = std::move(streams[i]);
+    if (const Outcome<> standing = lines[i].stream->standing(); !standing) {
+      note_break(lines[i], {.notice = "an appliance was down, and the others have failed since"});
+    }
+  }
+  TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(descriptors));
+  return std::unique_ptr<Failover>{
+      new Failover{std::move(lines), std::move(doorbell), follows_orders}};
+}
+
+Outcome<std::optional<Delivery>> Failover::next(Duration wait) {
+  const Instant deadline = Clock::now() + std::clamp(wait, Duration::zero(), kMaxDuration);
+  do {
+    const Instant now = Clock::now();
+    Outcome<std::optional<Delivery>> taken = take(now);
+    if (!taken || *taken) {
+      // A stream that is not watched may hold the next.
+      if (!std::exchange(is_rung_, true)) doorbell_.ring();
+      return taken;
+    }
+    if (std::exchange(is_rung_, false)) doorbell_.hush();
+    prepare_to_wait(now);
+  } while (Clock::now() < deadline && doorbell_.wait_until(deadline));
+  return std::nullopt;
+}
+
+Outcome<std::optional<Delivery>> Failover::take(Instant now) {
+  for (std::size_t changes = 0; changes <= lines_.size(); ++changes) {
+    if (leader_ != nullptr) TRY(read(*leader_));
+    for (Line& line : lines_) {
+      if (&line != leader_) TRY(read(line));
+    }
+    if (!is_open_ && !open(now)) return std::nullopt;
+    if (leader_ != nullptr && leader_->head) return deliver(*leader_);
+    if (leader_ != nullptr && leader_->began && !is_leader_overdue(now)) break;
+    const Line* const before = leader_;
+    if (std::optional<Delivery> news = change_leader(now)) return news;
+    if (leader_ == nullptr && before == nullptr) break;
+  }
+  const bool is_stale =
+      std::ranges::all_of(lines_, [](const Line& each) { return each.is_stale || !each.began; }) &&
+      std::ranges::any_of(lines_, &Line::is_stale);
+  if (std::exchange(is_stale_, is_stale) == is_stale) return std::nullopt;
+  if (!is_stale)
+    return Delivery{.kind = Delivery::Kind::kLive, .notice = "the stream is live again"};
+  return Delivery{.kind = Delivery::Kind::kStale,
+                  .notice = "the stream is stale at every appliance"};
+}
+
+Delivery Failover::deliver(Line& line) {
+  if (std::exchange(is_stale_, false))
+    return {.kind = Delivery::Kind::kLive, .notice = "the stream is live again"};
+  Delivery event = std::exchange(line.head, std::nullopt).value();
+  seen_.add(line.latest.publisher, line.latest.number);
+  reach({line.latest.term, line.latest.position + 1});
+  told_.reset();
+  event.number = ++delivered_;
+  return event;
+}
+
+void Failover::reach(Place place) {
+  reached_ = std::max(reached_, place);
+  waiting_since_ = kNever;
+  untold_.reset();
+}
+
+Outcome<> Failover::read(Line& line) {
+  const auto is_past = [&] {
+    return line.place() < start_ || line.latest.number < seen_.next_of(line.latest.publisher) ||
+           (&line != leader_ && line.latest.term == reached_.term && line.place() < reached_);
+  };
+  for (unsigned left = kMostPassedOverAtOnce; left != 0 && !line.is_refused; --left) {
+    if (line.head && !is_past()) break;
+    line.head.reset();
+    if (&line == leader_ && !line.began) break;  // what follows a break must wait its turn
+    const Outcome<std::optional<Delivery>> next = line.stream->next(Duration::zero());
+    if (next && !*next) break;
+    if (next) {
+      note(line, **next);
+      continue;
+    }
+    line.is_refused = true;
+    note_break(line, {.notice = next.error().message});
+    if (std::ranges::all_of(lines_, &Line::is_refused)) refusal_ = setback_of(next);
+  }
+  if (line.head && is_past()) line.head.reset();
+  return refusal_;
+}
+
+void Failover::note(Line& line, const Delivery& delivery) {
+  using Kind = Delivery::Kind;
+  if (delivery.kind == Kind::kPlace) {
+    const Place before = line.place();
+    std::memcpy(&line.latest, delivery.event.data(), sizeof line.latest);
+    line.latest_number = delivery.number;
+    if (!line.began) line.began = line.place();
+    if (&line == leader_ && (line.place() > reached_ || (untold_ && line.place() >= before)))
+      reach(line.place());
+  } else if (delivery.kind == Kind::kEvent) {
+    // Without its notice it is part of a loss, which has been noted.
+    if (line.began && delivery.number == line.latest_number + 1) line.head = delivery;
+  } else if (delivery.kind == Kind::kStale || delivery.kind == Kind::kLive) {
+    line.is_stale = delivery.kind == Kind::kStale;
+  } else {
+    note_break(line, {delivery.kind, delivery.count, std::string{delivery.notice}});
+  }
+}
+
+void Failover::note_break(Line& line, Break reason) {
+  line.began.reset();
+  line.has_all_orders = false;
+  line.broken = std::move(reason);
+}
+
+bool Failover::open(Instant now) {
+  const auto is_awaited = [](const Line& each) { return !each.began && !each.broken; };
+  if (std::ranges::none_of(lines_, [](const Line& each) { return each.began.has_value(); }))
+    return false;
+  waiting_since_ = std::min(waiting_since_, now);
+  if (std::ranges::any_of(lines_, is_awaited) && now < waiting_since_ + kPatience) return false;
+  for (const Line& line : lines_) {
+    if (line.began && !line.broken) start_ = std::max(start_, *line.began);
+  }
+  reach(start_);
+  is_open_ = true;
+  return true;
+}
+
+bool Failover::is_whole(const Line& line) const {
+  return line.began && *line.began <= reached_ && (line.has_all_orders || !follows_orders_);
+}
+
+bool Failover::is_leader_overdue(Instant now) {
+  const auto is_ahead = [&](const Line& each) {
+    return &each != leader_ && (each.head || (each.began && *each.began > reached_));
+  };
+  if (!untold_ && std::ranges::none_of(lines_, is_ahead)) {
+    waiting_since_ = kNever;
+    return false;
+  }
+  waiting_since_ = std::min(waiting_since_, now);
+  if (now >= std::max(asked_at_, waiting_since_) + kAskForPlaceEvery) {
+    asked_at_ = now;
+    leader_->stream->ask_for_stamp();
+  }
+  return now >= waiting_since_ + kPatience;
+}
+
+std::optional<Delivery> Failover::change_leader(Instant now) {
+  if (Line* const old = std::exchange(leader_, nullptr)) {
+    if (!old->began) untold_ = old->broken;
+    // One that was merely silent counts again once it has been heard.
+    old->began.reset();
+  }
+  waiting_since_ = kNever;
+  const auto rank = [&](const Line& each) {
+    return std::tuple{!is_whole(each), !each.began, !each.head, each.began.value_or(Place{})};
+  };
+  Line& best = *std::ranges::min_element(lines_, {}, rank);
+  if (is_whole(best)) {
+    leader_ = &best;
+    if (untold_) best.stream->ask_for_stamp();
+    asked_at_ = now;
+    return std::nullopt;
+  }
+  const Break lapse{.notice = "an appliance has failed, and no other had all the events since"};
+  std::optional<Break> news = std::exchange(untold_, std::nullopt);
+  if (best.began) {
+    leader_ = &best;
+    // It may be in another list, whose places have nothing to do with the old one's.
+    reached_ = *best.began;
+    for (Line& line : lines_) line.has_all_orders = line.began.has_value();
+    const bool is_explained = news || (told_ && told_->kind != Delivery::Kind::kEndOfSession);
+    if (!is_explained || (best.broken && best.broken->kind == Delivery::Kind::kNewSession)) {
+      news = best.broken.value_or(lapse);
+    }
+  }
+  if (!news) return std::nullopt;
+  told_ = std::move(news);
+  return Delivery{.kind = told_->kind,
+                  .number = delivered_ + 1,
+                  .count = told_->count,
+                  .notice = told_->notice};
+}
+
+void Failover::prepare_to_wait(Instant now) {
+  for (Line& line : lines_) {
+    const bool is_awaited = !line.head && !line.is_refused;
+    if (std::exchange(line.is_watched, is_awaited) != is_awaited)
+      doorbell_.watch(line.stream->descriptor(), is_awaited);
+  }
+  doorbell_.set_alarm(waiting_since_ != kNever ? now + kAskForPlaceEvery : kNever);
+}
+
+Outcome<> Failover::standing() const {
+  Outcome<> standing;
+  for (const Line& line : lines_) {
+    standing = line.stream->standing();
+    if (standing) break;
+  }
+  return standing;
+}
+
+}  // namespace penstock::client

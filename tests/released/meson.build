@@ -1,0 +1,1 @@
+suites += {'released': [files('wire_test.cpp'), [arrays, bulk, cluster_links, twin]]}
