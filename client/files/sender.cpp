@@ -49,6 +49,12 @@ Result<Offer> offer_of(const FileDescriptor& file, const Sender::Settings& setti
   return offer;
 }
 
+std::pair<std::time_t, long> modified_at(const FileDescriptor& file) {
+  struct stat status {};
+  fstat(file.get(), &status);
+  return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
 }  // namespace
 
 class Sender::State {
@@ -115,6 +121,7 @@ class Sender::State {
 
   Result<> take_digests(const std::stop_token& stop) {
     const Content& content = manifest_.content = offer_.content;
+    const auto modified = modified_at(file_);
     std::vector<std::byte> bytes;
     for (PieceIndex index = 0; index < content.pieces() && !stop.stop_requested(); ++index) {
       bytes.resize(content.size_of(index));
@@ -126,6 +133,9 @@ class Sender::State {
     }
     if (std::byte more{}; read_at(file_, content.size, {&more, 1}))
       return fail("it is still growing; send it once it has been written");
+    // Later reads would not show it for the pieces that receivers take from an older file.
+    if (modified_at(file_) != modified)
+      return fail("it has changed while it was read; send it once it has been written");
     offer_.content.digest = manifest_.content.digest = manifest_.digest();
     return {};
   }

@@ -132,8 +132,11 @@ class Receive : public Command {
 
   Result<> take_files(files::Receiver& receiver, bool as_json) const {
     std::optional<ProgressBar> bar;
-    for (std::uint64_t count = 0;
-         count < settings_.limit.value_or(UINT64_MAX) && !stop_requested();) {
+    for (std::uint64_t count = 0; count < settings_.limit.value_or(UINT64_MAX);) {
+      if (stop_requested()) {
+        if (!settings_.limit) break;
+        return fail("interrupted after {} of {}", count, counted(*settings_.limit, "file"));
+      }
       const auto next = receiver.next(kRedrawEvery);
       TRY_ASSIGN(const files::Backlog backlog, receiver.backlog());
       if (!next || *next || backlog.files == 0) bar.reset();

@@ -1,6 +1,7 @@
 """Files on their way while processes die, disks fill, and the network loses or spoils packets."""
 import contextlib
 import json
+import os
 import shutil
 import signal
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from rig.cluster import OWN_ADDRESS, Switch, needs_etcd
 from rig.files import MIB, Receiver, Sender, random_file, receivers
-from rig.waiting import wait_until
+from rig.waiting import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -135,7 +136,8 @@ def test_a_receiver_warns_of_a_lapse_and_outlasts_its_folder(hub, tmp_path):
     assert "a file may have been missed" in taker.said()
 
 
-def test_a_restarted_receiver_finds_its_peers_without_the_sender(hub, tmp_path):
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_restarted_receiver_finds_its_peers_without_the_sender(hub, tmp_path, how):
     file = random_file(tmp_path / "file", 6 * MIB)
     (first := tmp_path / "first").mkdir()
     (first / "file").write_bytes(file.read_bytes())
@@ -143,9 +145,47 @@ def test_a_restarted_receiver_finds_its_peers_without_the_sender(hub, tmp_path):
     second = Receiver(hub, tmp_path / "second", "--limit", 1).ready()
     sender = Sender(hub, file, "--upload-rate", "64KiB")
     second.await_part(file, MIB)
-    sender.process.kill()
-    second.kill()
+    for each in (sender, second):
+        each.process.send_signal(how)
+        each.process.wait(PATIENCE)
     Receiver(hub, second.folder, "--limit", 1).ends_with(file)
+
+
+def test_a_receiver_that_is_stopped_short_of_its_limit_fails(hub, tmp_path):
+    limited, endless = Receiver(hub, tmp_path / "a", "--limit", 2), Receiver(hub, tmp_path / "b")
+    for each, code in ((limited, 1), (endless, 0)):
+        each.ready().process.terminate()
+        each.end(code)
+    assert "interrupted after 0 of 2 files" in limited.said()
+
+
+@pytest.mark.parametrize("first_stays", [True, False])
+def test_two_receivers_take_turns_in_one_folder(hub, tmp_path, first_stays):
+    file = random_file(tmp_path / "file", 6 * MIB)
+    first = Receiver(hub, tmp_path / "in").ready()
+    sender = Sender(hub, file, "--upload-rate", "2MiB")
+    first.await_part(file, MIB)
+    second = Receiver(hub, first.folder, "--limit", 1).ready()
+    first.await_part(file, 3 * MIB)
+    if not first_stays:
+        first.process.terminate()
+    second.ends_with(file)
+    assert sender.report()["stored"] == 1
+
+
+@pytest.mark.parametrize("moves_folder", [True, False])
+def test_a_copy_of_the_part_does_not_get_the_name(hub, tmp_path, moves_folder):
+    file = random_file(tmp_path / "file", 4 * MIB)
+    taker, = receivers(hub, 1)
+    sender = Sender(hub, file, "--upload-rate", "2MiB")
+    taker.await_part(file, MIB)
+    if moves_folder:
+        shutil.copytree(taker.folder.rename(tmp_path / "old"), taker.folder)
+    else:
+        part = next(taker.folder.glob(".*.part"))
+        os.replace(shutil.copy(part, tmp_path), part)
+    taker.ends_with(file)
+    assert "has been moved or deleted" in taker.said() and sender.report()["stored"] == 1
 
 
 def test_a_second_try_takes_only_what_is_missing_or_damaged(hub, tmp_path):
@@ -193,6 +233,15 @@ def test_a_file_that_changes_on_the_way_fails_and_appears_nowhere(hub, tmp_path)
     assert f"it has changed on the disk, at or after byte {7 * MIB}" in sender.refusal()
     taker.await_saying("warning: file:")
     assert "file" not in taker.names()
+
+
+def test_a_file_that_changes_while_its_digests_are_taken_is_not_offered(hub, tmp_path):
+    file = tmp_path / "file"
+    with file.open("wb", buffering=0) as opened:
+        opened.truncate(256 * MIB)
+        sender = Sender(hub, file, "--wait", "1s")
+        wait_until(lambda: os.pwrite(opened.fileno(), b"x", 0) and sender.process.poll(), "its end")
+    assert "it has changed while it was read" in sender.refusal()
 
 
 def test_a_full_disk_is_told_at_both_ends_and_spares_the_others(hub, tmp_path, small_disk):

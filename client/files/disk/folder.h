@@ -18,7 +18,8 @@ class Folder {
   /// Makes it if it is not there.
   static Result<Folder> open(const std::string& path);
 
-  /// In case it has been deleted or moved, and made anew. Files that are on their way then fail.
+  /// In case it has been deleted or moved, and made anew. Files that are on their way then begin
+  /// again.
   void open_again();
 
   /// Absolute.

@@ -16,41 +16,58 @@ constexpr std::uint64_t kMostUnsynced = 64 << 20;
 
 }  // namespace
 
-Result<PartFile> PartFile::open(const Folder& folder, std::string name, const Manifest& manifest) {
+Result<std::optional<PartFile>> PartFile::open(const Folder& folder, std::string name,
+                                               const Manifest& manifest) {
   PartFile part{folder, std::move(name), manifest};
   struct stat status {};
   if (fstatat(folder.descriptor(), part.name_.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
       S_ISDIR(status.st_mode)) {
     return fail("{} is a folder", (folder.path() / part.name_).string());
   }
-  TRY(part.claim());
-  const auto size = static_cast<off_t>(manifest.content.size);
-  const int file = part.file_.get();
-  if (ftruncate(file, size) != 0 ||
-      (size != 0 && fallocate(file, 0, 0, size) != 0 && errno != EOPNOTSUPP)) {
-    const Failure failure = part.cannot(fmt::format("reserve {} bytes", size));
-    folder.remove(part.hidden_name());  // it may hold all the room that there was
-    return failure;
-  }
+  TRY_ASSIGN(const bool is_own, part.claim());
+  if (!is_own) return std::nullopt;
+  TRY(part.reserve());
   part.older_ = folder.open_file(part.name_, O_RDONLY);
   return part;
 }
 
-Result<> PartFile::claim() {
+Result<bool> PartFile::claim() {
   file_ = folder_->open_file(hidden_name(), O_RDWR | O_CREAT, 0666);
   if (!file_) return cannot("write");
-  struct stat own {};
-  struct stat named {};
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0)
+    return errno == EWOULDBLOCK ? Result<bool>{false} : cannot("lock a file");
   // Whoever had the lock may have given the file its name before letting go.
-  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 || fstat(file_.get(), &own) != 0 ||
-      fstatat(folder_->descriptor(), hidden_name().c_str(), &named, 0) != 0 ||
-      own.st_ino != named.st_ino) {
-    return fail("another receiver is fetching it into {}", folder_->path().string());
-  }
+  if (!is_at(folder_->descriptor(), hidden_name())) return false;
+  struct stat own {};
+  if (fstat(file_.get(), &own) != 0) return cannot("write");
   if (own.st_nlink != 1)
     return fail("{} has a second name; remove it", (folder_->path() / hidden_name()).string());
   was_there_ = own.st_size != 0;
-  return {};
+  return true;
+}
+
+Result<> PartFile::reserve() {
+  constexpr off_t kBlockSize = 512;
+  const auto size = static_cast<off_t>(manifest_->content.size);
+  const int file = file_.get();
+  struct stat own {};
+  // XFS wants free room even for a range that the file has already.
+  if (ftruncate(file, size) == 0 && fstat(file, &own) == 0 &&
+      (own.st_blocks * kBlockSize >= size || fallocate(file, 0, 0, size) == 0 ||
+       errno == EOPNOTSUPP)) {
+    return {};
+  }
+  const Failure failure = cannot(fmt::format("reserve {} bytes", size));
+  folder_->remove(hidden_name());  // it may hold all the room that there was
+  return failure;
+}
+
+bool PartFile::is_at(int folder, const std::string& name) const {
+  struct stat own {};
+  struct stat named {};
+  return fstat(file_.get(), &own) == 0 &&
+         fstatat(folder, name.c_str(), &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+         own.st_dev == named.st_dev && own.st_ino == named.st_ino;
 }
 
 Result<bool> PartFile::recover(PieceIndex index) {
@@ -82,9 +99,12 @@ Result<> PartFile::write(PieceIndex index, Bytes bytes) {
   return {};
 }
 
-Result<> PartFile::commit() {
+Outcome<> PartFile::commit() {
   const int folder = folder_->descriptor();
   if (fsync(file_.get()) != 0) return cannot("write");
+  // Whatever else has the hidden name has not been verified.
+  if (!is_at(folder, hidden_name()) || !is_at(AT_FDCWD, folder_->path() / hidden_name()))
+    return unavailable("its part in {} has been moved or deleted", folder_->path().string());
   if (renameat(folder, hidden_name().c_str(), folder, name_.c_str()) != 0 || fsync(folder) != 0)
     return cannot("give it its name");
   flock(file_.get(), LOCK_UN);

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "client/files/disk/folder.h"
 #include "client/files/manifest.h"
+#include "client/setback.h"
 
 namespace penstock::client::files {
 
@@ -9,8 +12,10 @@ namespace penstock::client::files {
 /// known by their digests, so a crash at any point leaves nothing to mistrust.
 class PartFile {
  public:
-  /// Reserves its room on the disk. The folder and the manifest must outlast it.
-  static Result<PartFile> open(const Folder& folder, std::string name, const Manifest& manifest);
+  /// Reserves its room on the disk. The folder and the manifest must outlast it. Gives nothing
+  /// while another receiver is fetching that name into the folder.
+  static Result<std::optional<PartFile>> open(const Folder& folder, std::string name,
+                                              const Manifest& manifest);
 
   /// Whether `recover` has anywhere to look.
   [[nodiscard]] bool has_past() const { return was_there_ || older_; }
@@ -18,7 +23,7 @@ class PartFile {
   Result<bool> recover(PieceIndex index);
   Result<> write(PieceIndex index, Bytes bytes);
   /// Gives it its name, in place of any file that has that, once it is on the disk.
-  Result<> commit();
+  Outcome<> commit();
 
   [[nodiscard]] const FileDescriptor& descriptor() const { return file_; }
 
@@ -26,7 +31,9 @@ class PartFile {
   PartFile(const Folder& folder, std::string name, const Manifest& manifest)
       : folder_{&folder}, name_{std::move(name)}, manifest_{&manifest} {}
 
-  Result<> claim();
+  Result<bool> claim();
+  Result<> reserve();
+  [[nodiscard]] bool is_at(int folder, const std::string& name) const;
   [[nodiscard]] std::string hidden_name() const { return Folder::hidden_name(name_, ".part"); }
   [[nodiscard]] Failure cannot(std::string_view verb) const;
 

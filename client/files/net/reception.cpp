@@ -99,7 +99,8 @@ void Reception::stop_giving(Instant now) {
     if (each->is_fetching() || each->is_leaving()) continue;
     // While the sender is there, more receivers may come.
     const Download& download = each->download();
-    const bool is_of_use = download.is_needed() || (!is_closed_ && download.sender() != nullptr);
+    const bool may_be_needed = download.sender() != nullptr || download.expects_return(now);
+    const bool is_of_use = download.is_needed() || (!is_closed_ && may_be_needed);
     is_of_use ? giving.push_back(each.get()) : each->leave(now);
   }
   std::stable_partition(giving.begin(), giving.end(),

@@ -29,7 +29,9 @@ Result<> Download::receive(PeerId peer, Bytes bytes) {
 }
 
 void Download::part(PeerId peer, std::string_view failure) {
-  const Card card = peers_.extract(peer).mapped().card;
+  const Peer gone = peers_.extract(peer).mapped();
+  const Card& card = gone.card;
+  has_lost_taker_ = has_lost_taker_ || gone.lacks_file;
   if (card.gives != 0) {
     senders_fate_ =
         fmt::format("{} has {}{}", card.label(), failure.empty() ? "left" : "failed: ", failure);
@@ -76,11 +78,8 @@ bool Download::gather_digests() {
 }
 
 Outcome<bool> Download::step(Instant now) {
-  if (may_begin_ && !file_ && gather_digests()) {
-    TRY_ASSIGN(file_, PartFile::open(folder_, settings_.name, manifest_));
-    shelf_.emplace(file_->descriptor(), manifest_);
-    fetcher_.begin();
-  }
+  if (std::exchange(has_lost_taker_, false)) expected_until_ = now + kTimeToReturn;
+  if (may_begin_ && !file_ && gather_digests()) TRY(open_file());
   bool has_more = false;
   if (file_) {
     TRY(fetcher_.verify([this](PieceIndex index, Piece piece) {
@@ -89,7 +88,9 @@ Outcome<bool> Download::step(Instant now) {
       return written;
     }));
     TRY_ASSIGN(has_more, open_pieces());
-    if (fetcher_.first() == settings_.content.pieces() && !is_stored_) TRY(store());
+    if (fetcher_.first() == settings_.content.pieces() && !is_stored_) {
+      if (const Outcome<> stored = store(); !stored) return setback_of(stored);
+    }
     fetcher_.ask(now);
     const Result<> given = uploads_.give(manifest_, [this](PieceIndex index) {
       return fetcher_.is_kept(index) ? shelf_->load(index) : fetcher_.find(index);
@@ -99,6 +100,14 @@ Outcome<bool> Download::step(Instant now) {
   }
   if (const Outcome<> hope = keep_hope(now); !hope) return setback_of(hope);
   return has_more;
+}
+
+Result<> Download::open_file() {
+  TRY_ASSIGN(file_, PartFile::open(folder_, settings_.name, manifest_));
+  if (!file_) return {};
+  shelf_.emplace(file_->descriptor(), manifest_);
+  fetcher_.begin();
+  return {};
 }
 
 Result<bool> Download::open_pieces() {
@@ -111,8 +120,8 @@ Result<bool> Download::open_pieces() {
   return fetcher_.first() < fetcher_.end() && fetcher_.is_kept(fetcher_.first());
 }
 
-Result<> Download::store() {
-  TRY(file_->commit());
+Outcome<> Download::store() {
+  if (Outcome<> named = file_->commit(); !named) return named;
   is_stored_ = true;
   shelf_->shrink();
   for (const auto& [id, peer] : peers_) post_.say(id, Stored{});

@@ -18,6 +18,8 @@ class Download final : public PeerHandler {
  public:
   /// With no sender and nothing to ask for, it waits so long for a peer to come by more.
   static constexpr Duration kPatience = std::chrono::seconds{5};
+  /// For a receiver that has gone without the file, and may be restarting.
+  static constexpr Duration kTimeToReturn = std::chrono::minutes{1};
 
   struct Settings {
     std::string name;
@@ -51,6 +53,7 @@ class Download final : public PeerHandler {
   [[nodiscard]] bool is_stored() const { return is_stored_; }
   /// Whether a receiver that it has heard from still lacks the file.
   [[nodiscard]] bool is_needed() const;
+  [[nodiscard]] bool expects_return(Instant now) const { return now < expected_until_; }
   [[nodiscard]] std::uint64_t done() const { return settings_.content.offset_of(fetcher_.first()); }
   [[nodiscard]] std::uint64_t spoilt_pieces() const { return fetcher_.spoilt_pieces(); }
   [[nodiscard]] std::vector<Card> peers() const;
@@ -67,8 +70,9 @@ class Download final : public PeerHandler {
   Result<> take_digests(Bytes bytes);
   /// Returns whether it has them all.
   bool gather_digests();
+  Result<> open_file();
   Result<bool> open_pieces();
-  Result<> store();
+  Outcome<> store();
   Outcome<> keep_hope(Instant now);
 
   Settings settings_;
@@ -87,7 +91,9 @@ class Download final : public PeerHandler {
   bool is_stored_ = false;
   bool has_heard_ = false;
   bool has_news_ = true;
+  bool has_lost_taker_ = false;
   Instant hoped_at_;
+  Instant expected_until_;
   std::string senders_fate_ = "the sender has left";
 };
 
