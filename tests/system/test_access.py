@@ -11,19 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rig import mold, network, programs
+from rig.certificates import make_certificate
 from rig.itch import adds
 from rig.waiting import PATIENCE, wait_until
 
 ROLES = ["view", "subscribe", "publish", "admin"]
-
-
-def make_certificate(folder, name):
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
-         "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    return certificate, key
 
 
 def tls_table(address, certificate, key):

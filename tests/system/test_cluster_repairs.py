@@ -16,27 +16,18 @@ def cluster(new_cluster):
     return new_cluster()
 
 
-@pytest.fixture
-def publish(tmp_path):
-    def publish(appliance, ids, *options):
-        file = tmp_path / "ticks"
-        file.write_text("\n".join(json.dumps({"id": each, "key": 0, "note": ""}) for each in ids))
-        appliance.ctl("publish", "ticks", file, *options)
-    return publish
-
-
-def test_a_journal_says_what_it_missed_and_moves_by_way_of_a_second_home(cluster, publish):
+def test_a_journal_says_what_it_missed_and_moves_by_way_of_a_second_home(cluster):
     cluster.start("abc")
     a, b = cluster["a"], cluster["b"]
     cluster.add_ticks("a", "--journal", "--home", "a,b")
     b.ctl("queue", "add", "work", "--channel", "ticks")
-    publish(a, [1, 2], "--durable")
+    cluster.publish("a", [1, 2], "--durable")
     wait_until(lambda: b.json("journal", "ticks")["last"], "the standby's journal")
     assert b.stop() == 0
-    publish(a, [3, 4, 5], "--durable")
+    cluster.publish("a", [3, 4, 5], "--durable")
     cluster.start("b")
     cluster.await_standbys("a")
-    publish(a, [6], "--durable")
+    cluster.publish("a", [6], "--durable")
     for way in (["--queue", "work"], ["--from", "start", *cluster.at("cb")]):
         done = b.run("tail", "ticks", "--json", "--limit", 3, *way)
         assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [1, 2, 6]
@@ -44,13 +35,13 @@ def test_a_journal_says_what_it_missed_and_moves_by_way_of_a_second_home(cluster
 
     a.ctl("channel", "set", "ticks", "--home", "b,c")
     wait_until(lambda: cluster.channel("b")["in_step"] == ["c"], "the new standby")
-    publish(a, [7], "--durable")
+    cluster.publish("a", [7], "--durable")
     done = cluster["c"].run("tail", "ticks", "--json", "--limit", 1, "--from", "start")
     assert json.loads(done.stdout)["id"] == 7 and "gap" in done.stderr
     assert [each.name for each in (a.state / "journals").iterdir()] == ["ticks~removed"]
 
 
-def test_a_cluster_outlasts_the_loss_of_etcd_and_so_do_its_subscribers(cluster, publish, tmp_path):
+def test_a_cluster_outlasts_the_loss_of_etcd_and_so_do_its_subscribers(cluster, tmp_path):
     cluster.start("abc")
     a = cluster["a"]
     cluster.add_ticks("a", "--home", "a,b")
@@ -62,9 +53,9 @@ def test_a_cluster_outlasts_the_loss_of_etcd_and_so_do_its_subscribers(cluster, 
     a.ctl("user", "rm", "gone")
     a.ctl("channel", "rm", "old")
     a.ctl("channel", "add", "new", "--schema", "Tick", "--home", "a")
-    publish(a, range(100))
+    cluster.publish("a", range(100))
     tail = Tail(a, where=cluster.at("ab"))
-    publish(a, [100])
+    cluster.publish("a", [100])
     wait_until(lambda: tail.ids() == [100], "the tick")
 
     assert a.stop() == cluster["b"].stop() == 0
@@ -79,7 +70,7 @@ def test_a_cluster_outlasts_the_loss_of_etcd_and_so_do_its_subscribers(cluster, 
     assert [each["name"] for each in cluster["c"].json("channel", "ls")] == ["new", "ticks"]
     assert cluster["c"].json("user", "ls") == []
     wait_until(lambda: all(cluster[name].json("status")["leases"] for name in "ab"), "the leases")
-    publish(a, [101])
+    cluster.publish("a", [101])
     wait_until(lambda: tail.ids() == [100, 101], "the next tick")
     assert "session" in tail.notices()
 

@@ -87,13 +87,11 @@ void Cluster::step(Instant now) {
   // Without the writer's turn, which may be waiting for another appliance to do just this.
   supply_interests(channels_in_force(deployment_, *accord), report, *accord);
   std::map<std::string, Claim> claims = plan_claims(report, *accord, now);
-  bool is_routed = false;
   controller_.follow_commons([&] {
-    is_routed = adopted_ != nullptr && adopted_->revision >= accord->revision;
     if (is_in_touch) requests_.narrow(now);
   });
   if (!is_in_touch) return;
-  if (!is_routed) claims.clear();
+  if (!is_routed_by(*accord)) claims.clear();
   for (const auto& [channel, claim] : claims) write_claim(channel, claim, *accord);
   say_in_force(report, *accord, now);
   if (const Revision call = accord->record(keys::kRollCall).modified; call != answered_) {
@@ -103,6 +101,12 @@ void Cluster::step(Instant now) {
     std::ignore = etcd_.transact({}, {answer});  // or it counts as silent, until the next call
   }
   vault_.store(deployment_);
+}
+
+/// Whichever thread has adopted it, since a queue of changes may keep the turn from this one.
+bool Cluster::is_routed_by(const Accord& accord) const {
+  const std::scoped_lock lock{mutex_};
+  return !has_new_awaited_ && routed_ >= accord.revision;
 }
 
 bool Cluster::supply_interests(const std::vector<plant::Channel>& channels,

@@ -65,6 +65,7 @@ class Cluster final : public Commons {
 
   void run(const std::stop_token& stop);
   void step(Instant now);
+  [[nodiscard]] bool is_routed_by(const Accord& accord) const;
   bool supply_interests(const std::vector<plant::Channel>& channels, const plant::Report& report,
                         const Accord& accord);
   /// By channel.
@@ -96,9 +97,10 @@ class Cluster final : public Commons {
   std::optional<Inventory> rolls_;  ///< of `plant_in_force_`
   std::vector<Etcd::Write> undo_;   ///< of the change under way
 
-  mutable std::mutex mutex_;  ///< guards the next three
+  mutable std::mutex mutex_;  ///< guards the next four
   std::map<std::string, Succession> successions_;
   bool has_new_awaited_ = false;
+  Revision routed_ = 0;  ///< of the accord in force; 0 while another is being adopted
   std::string adoption_fault_;
 
   std::jthread thread_;

@@ -187,12 +187,14 @@ bool Cluster::catch_up() {
     const std::scoped_lock lock{mutex_};
     if (!accord || (accord == adopted_ && !has_new_awaited_)) return false;
     has_new_awaited_ = false;
+    routed_ = 0;
   }
   const plant::Roster before = inventory.roster();
   const Result<> adopted = adopt();
   adopted_ = adopted ? accord : nullptr;
   if (adopted) plant_in_force_ = accord->plant_revision();
   const std::scoped_lock lock{mutex_};
+  if (adopted) routed_ = accord->revision;
   adoption_fault_ = adopted ? "" : adopted.error().message;
   return inventory.roster() != before;
 }

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -209,6 +209,12 @@ class Cluster:
         self[name].ctl("schema", "add", file)
         self[name].ctl("channel", "add", "ticks", "--schema", "Tick", *options)
         self.await_standbys(name)
+
+    def publish(self, name: str, ids: Iterable[int], *options: object) -> None:
+        """Ticks whose key is 0."""
+        file = self._folder / "ticks"
+        file.write_text("\n".join(json.dumps({"id": each, "key": 0, "note": ""}) for each in ids))
+        self[name].ctl("publish", "ticks", file, *options)
 
     def await_standbys(self, name: str) -> None:
         def are_in_step() -> bool:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "ctl/daemon/inventory/leases.h"
 #include "plant/coding/codec.h"
@@ -16,6 +17,7 @@ using plant::Want;
 constexpr Duration kNarrowEvery = std::chrono::seconds{1};
 constexpr Duration kTimeToRoute = std::chrono::seconds{3};
 constexpr Duration kLookForRouteEvery = std::chrono::milliseconds{2};
+constexpr int kMostTriesToWrite = 3;
 
 Want want_of(const plant::Subscription& subscription) {
   return {subscription.filter, subscription.options.follow, subscription.options.include_status};
@@ -79,16 +81,24 @@ Result<> Requests::write(const Channel& channel, Page& page, bool has_subscripti
                         has_subscriptions};
   if (page.written == request || (page.revision == 0 && request == Request{})) return {};
   const std::string spec = keys::spec(channel.name);
+  const std::string key = keys::interests(channel.name) + self_;
   page.written.reset();  // whatever happens, it may have reached etcd
-  page.revision = std::max<Revision>(page.revision, 1);
-  TRY_ASSIGN(const std::optional<Revision> revision,
-             etcd_.transact({{spec, accord.record(spec).created, true}},
-                            {{keys::interests(channel.name) + self_, plant::serialize(request)}}));
-  if (!revision)
-    return fail("channel '{}' has just been removed at another appliance", channel.name);
-  page.written = request;
-  page.revision = *revision;
-  return {};
+  for (int tries = 0; tries < kMostTriesToWrite; ++tries) {
+    // Without this condition, a write that has timed out could be made after a later one.
+    const Revision known = std::exchange(page.revision, std::max<Revision>(page.revision, 1));
+    TRY_ASSIGN(const std::optional<Revision> revision,
+               etcd_.transact({{spec, accord.record(spec).created, true}, {key, known}},
+                              {{key, plant::serialize(request)}}));
+    if (revision) {
+      page.written = request;
+      page.revision = *revision;
+      return {};
+    }
+    TRY_ASSIGN(const Etcd::Listing listing, etcd_.list(key));
+    const auto own = std::ranges::find(listing.records, key, &Etcd::Record::key);
+    page.revision = own != listing.records.end() ? own->modified : 0;
+  }
+  return fail("channel '{}' has just been removed at another appliance", channel.name);
 }
 
 Outcome<> Requests::widen_for(const plant::Change& change, const std::string& fault) {
@@ -129,24 +139,33 @@ Outcome<> Requests::widen_for(const plant::Change& change, const std::string& fa
                              : is_covered  ? Result<>{}
                                            : fail("out of touch with the cluster: {}", fault);
     if (!written) return refuse(Refusal::Kind::kUnavailable, written.error().message);
-    if (!is_fresh && !is_sequenced_here) TRY(await_route(name, page->revision));
+    if (!is_fresh && !is_sequenced_here) TRY(await_route(channel, page->revision));
   }
   return {};
 }
 
-Outcome<> Requests::await_route(const std::string& channel, Revision revision) const {
+bool Requests::may_have_to_take_over(const Channel& channel) const {
+  const AccordPtr accord = mirror_.latest();
+  const Claim* claim = accord->claim_on(channel.name);
+  return claim != nullptr && !accord->is_live(claim->home) &&
+         std::ranges::count(channel.cluster.value().homes, self_) != 0;
+}
+
+/// A takeover needs the writer's turn, so it gives way to one.
+Outcome<> Requests::await_route(const Channel& channel, Revision revision) const {
   bool is_cut_off = true;
   for (const Instant end = Clock::now() + kTimeToRoute; Clock::now() < end;
        std::this_thread::sleep_for(kLookForRouteEvery)) {
     const plant::Report report = deployment_.glance({.max_streams = 0});
-    const auto own = std::ranges::find(report.channels, channel, &plant::ChannelReport::name);
+    const auto own = std::ranges::find(report.channels, channel.name, &plant::ChannelReport::name);
     if (own == report.channels.end() || !own->trunk) return {};  // which the deployment will refuse
     if (own->trunk->routed >= revision) return {};
     is_cut_off = own->trunk->state == "cut off";
+    if (is_cut_off && may_have_to_take_over(channel)) break;
   }
   return refuse(
       Refusal::Kind::kUnavailable,
-      fmt::format("channel '{}' {}; see penctl cluster status", channel,
+      fmt::format("channel '{}' {}; see penctl cluster status", channel.name,
                   is_cut_off
                       ? "cannot be reached at its home"
                       : "has a home that is out of touch with etcd, and has not taken the filter"));

@@ -40,7 +40,8 @@ class Requests {
   Page* page_of(const plant::Channel& channel, const Accord& accord);
   Result<> write(const plant::Channel& channel, Page& page, bool has_subscriptions,
                  const Accord& accord);
-  [[nodiscard]] Outcome<> await_route(const std::string& channel, Revision revision) const;
+  [[nodiscard]] bool may_have_to_take_over(const plant::Channel& channel) const;
+  [[nodiscard]] Outcome<> await_route(const plant::Channel& channel, Revision revision) const;
 
   Etcd& etcd_;
   const Mirror& mirror_;
