@@ -185,6 +185,28 @@ std::vector<ApiClient> ApiClient::each() const {
   return all;
 }
 
+ApiClient ApiClient::apart() const {
+  ApiClient copy{settings_, addresses_};
+  *copy.turn_ = turn_->load();
+  return copy;
+}
+
+Outcome<> ApiClient::ask_around(const std::function<Outcome<>(const ApiClient&)>& attempt) const {
+  Outcome<> first = attempt(*this);
+  if (first || !first.error().is_refusal) return first;
+  Outcome<> verdict = first;
+  for (std::size_t turn = *turn_ + 1, left = addresses_.size() - 1; left != 0; ++turn, --left) {
+    const Outcome<> other = attempt({settings_, {addresses_[turn % addresses_.size()]}});
+    if (other) {
+      *turn_ = turn;
+      return {};
+    }
+    if (!other.error().is_refusal)
+      verdict = unavailable("{}; and {}", first.error().message, other.error().message);
+  }
+  return verdict;
+}
+
 std::string escaped(std::string_view text) {
   std::string result;
   for (const unsigned char byte : text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -62,6 +63,13 @@ class ApiClient {
 
   /// One for each of its addresses.
   [[nodiscard]] std::vector<ApiClient> each() const;
+  /// For the address in use alone.
+  [[nodiscard]] ApiClient pinned() const { return {settings_, {address()}}; }
+  /// A copy that turns from one address to another by itself.
+  [[nodiscard]] ApiClient apart() const;
+  /// Makes the attempt, and after a refusal makes it at each other address. It turns to the first
+  /// that agrees. A refusal comes back only if all have refused.
+  Outcome<> ask_around(const std::function<Outcome<>(const ApiClient&)>& attempt) const;
   /// Has it and its copies try the next address first.
   void turn_away() const { ++*turn_; }
 

@@ -70,6 +70,15 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
       .has_output = derived.is_object() && derived.value("has_output", Json{}) == true};
 }
 
+Outcome<ChannelInfo> locate_anywhere(const ApiClient& api, std::string_view name,
+                                     const std::stop_token& stop) {
+  ChannelInfo info;
+  const Outcome<> found = api.ask_around([&](const ApiClient& one) {
+    return locate_channel(one, name, stop).map([&](const ChannelInfo& there) { info = there; });
+  });
+  return found.map([&] { return std::move(info); });
+}
+
 Outcome<ChannelInfo> Appliance::channel(std::string_view name) const {
   TRY_ASSIGN(const ApiClient api, Result<ApiClient>{api_});
   Outcome<ChannelInfo> info = locate_channel(api, name);

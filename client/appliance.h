@@ -52,5 +52,8 @@ class Appliance {
 /// A channel without its format, for one request less.
 Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
                                     const std::stop_token& stop = {});
+/// The same at whichever address knows it, since an appliance may have missed its addition.
+Outcome<ChannelInfo> locate_anywhere(const ApiClient& api, std::string_view name,
+                                     const std::stop_token& stop);
 
 }  // namespace penstock::client

@@ -12,7 +12,7 @@ namespace penstock::client {
 
 Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, Wish wish, Watch watch) {
   std::unique_ptr<Lease> lease{new Lease{api, std::move(wish), std::move(watch)}};
-  lease->standing_ = lease->put({}, lease->wish_.from);
+  lease->standing_ = lease->put(lease->api_, {}, lease->wish_.from);
   if (!lease->standing_ && (lease->standing_.error().is_refusal || !lease->wish_.is_patient)) {
     return setback_of(lease->standing_);
   }
@@ -20,8 +20,8 @@ Outcome<std::unique_ptr<Lease>> Lease::take(const ApiClient& api, Wish wish, Wat
   return lease;
 }
 
-Lease::Lease(ApiClient api, Wish wish, Watch watch)
-    : api_{std::move(api)},
+Lease::Lease(const ApiClient& api, Wish wish, Watch watch)
+    : api_{api.apart()},
       wish_{std::move(wish)},
       watch_{std::move(watch)},
       path_{"/v1/leases/" + random_name()} {}
@@ -39,12 +39,13 @@ Outcome<> Lease::standing() const {
   return standing_;
 }
 
-Outcome<> Lease::put(const std::stop_token& stop, const std::string& from) const {
+Outcome<> Lease::put(const ApiClient& api, const std::stop_token& stop,
+                     const std::string& from) const {
   Json body = plant::encode(wish_.subscription);
   if (wish_.is_direct) body["direct"] = true;
   if (!from.empty()) body["from"] = from;
   body.erase("name");
-  if (const auto answer = api_.call("PUT", path_, body, stop); !answer) return setback_of(answer);
+  if (const auto answer = api.call("PUT", path_, body, stop); !answer) return setback_of(answer);
   return {};
 }
 
@@ -53,7 +54,8 @@ Outcome<> Lease::renew(const std::stop_token& stop) const {
   if (answer) return {};
   if (!answer.error().is_refusal) return setback_of(answer);
   watch_.on_lapse();
-  return put(stop);
+  // Only a channel's homes have its journal and its views.
+  return api_.ask_around([&](const ApiClient& one) { return put(one, stop); });
 }
 
 void Lease::renew_until(const std::stop_token& stop) {

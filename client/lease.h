@@ -42,8 +42,9 @@ class Lease {
   [[nodiscard]] Outcome<> standing() const;
 
  private:
-  Lease(ApiClient api, Wish wish, Watch watch);
-  Outcome<> put(const std::stop_token& stop, const std::string& from = {}) const;
+  Lease(const ApiClient& api, Wish wish, Watch watch);
+  Outcome<> put(const ApiClient& api, const std::stop_token& stop,
+                const std::string& from = {}) const;
   Outcome<> renew(const std::stop_token& stop) const;
   void renew_until(const std::stop_token& stop);
 

@@ -327,7 +327,7 @@ class Publisher::State {
   /// On a thread of its own, since direct subscribers' replies cannot wait for a silent penstockd.
   void look_up(const std::stop_token& stop) {
     parts_.api.turn_away();  // this one may answer, and yet be cut off from the channel's home
-    const auto channel = locate_channel(parts_.api.within(kLookUpTimeout), parts_.channel, stop);
+    const auto channel = locate_anywhere(parts_.api.within(kLookUpTimeout), parts_.channel, stop);
     const Lock lock{mutex_};
     parts_.doorbell.ring();
     looked_up_at_ = Clock::now();
@@ -394,7 +394,7 @@ Outcome<Publisher> Publisher::open(const Appliance& appliance, std::string_view 
   TRY_ASSIGN(const Route route, route_to(info->host));
   TRY_ASSIGN(DatagramSocket socket, DatagramSocket::open({route.source}));
   TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(std::array{socket.descriptor()}));
-  auto state = std::make_unique<State>(State::Parts{.api = *appliance.api(),
+  auto state = std::make_unique<State>(State::Parts{.api = appliance.api()->apart(),
                                                     .channel = std::string{channel},
                                                     .format = std::move(format),
                                                     .address = info->address,

@@ -165,7 +165,8 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
   }
   if (!settings.durable.empty() || !settings.queue.empty()) {
     if (is_causal) return fail("a queue or a durable subscription cannot be in causal order");
-    return open_queue(*appliance.api(), settings, std::move(target));
+    // Another appliance's queue of that name would be another queue.
+    return open_queue(appliance.api()->pinned(), settings, std::move(target));
   }
   const ApiClient& api = *appliance.api();
   const bool can_change_over = channel->has_one_list && !is_causal && !catches_up(settings) &&
@@ -183,8 +184,9 @@ Outcome<Subscriber> Subscriber::open(const Appliance& appliance, const Settings&
   // Only a channel's homes have its journal and its views.
   const std::size_t addresses = appliance.api() ? appliance.api()->each().size() : 0;
   for (std::size_t tries = 1; tries < addresses && !source && source.error().is_refusal; ++tries) {
-    appliance.api()->turn_away();
-    if (auto other = open_source(appliance, settings, false)) source = std::move(other);
+    const ApiClient next = appliance.api()->apart();
+    for (std::size_t turns = 0; turns < tries; ++turns) next.turn_away();
+    if (auto other = open_source(Appliance{next}, settings, false)) source = std::move(other);
   }
   if (!source) return setback_of(source);
   return Subscriber{std::move(*source)};

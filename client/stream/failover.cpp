@@ -20,7 +20,8 @@ Result<std::unique_ptr<Failover>> Failover::of(std::vector<std::unique_ptr<Sourc
     descriptors[i] = streams[i]->descriptor();
     lines[i].stream = std::move(streams[i]);
     if (const Outcome<> standing = lines[i].stream->standing(); !standing) {
-      note_break(lines[i], {.notice = "an appliance was down, and the others have failed since"});
+      lines[i].has_all_orders = false;
+      lines[i].breaks = {{.notice = "an appliance was down, and the others have failed since"}};
     }
   }
   TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(descriptors));
@@ -45,6 +46,7 @@ Outcome<std::optional<Delivery>> Failover::next(Duration wait) {
 }
 
 Outcome<std::optional<Delivery>> Failover::take(Instant now) {
+  if (std::optional<Delivery> news = tell()) return news;
   for (std::size_t changes = 0; changes <= lines_.size(); ++changes) {
     if (leader_ != nullptr) TRY(read(*leader_));
     for (Line& line : lines_) {
@@ -54,7 +56,8 @@ Outcome<std::optional<Delivery>> Failover::take(Instant now) {
     if (leader_ != nullptr && leader_->head) return deliver(*leader_);
     if (leader_ != nullptr && leader_->began && !is_leader_overdue(now)) break;
     const Line* const before = leader_;
-    if (std::optional<Delivery> news = change_leader(now)) return news;
+    change_leader(now);
+    if (std::optional<Delivery> news = tell()) return news;
     if (leader_ == nullptr && before == nullptr) break;
   }
   const bool is_stale =
@@ -73,7 +76,7 @@ Delivery Failover::deliver(Line& line) {
   Delivery event = std::exchange(line.head, std::nullopt).value();
   seen_.add(line.latest.publisher, line.latest.number);
   reach({line.latest.term, line.latest.position + 1});
-  told_.reset();
+  forget_news();
   event.number = ++delivered_;
   return event;
 }
@@ -81,7 +84,7 @@ Delivery Failover::deliver(Line& line) {
 void Failover::reach(Place place) {
   reached_ = std::max(reached_, place);
   waiting_since_ = kNever;
-  untold_.reset();
+  unsettled_.clear();
 }
 
 Outcome<> Failover::read(Line& line) {
@@ -114,7 +117,8 @@ void Failover::note(Line& line, const Delivery& delivery) {
     std::memcpy(&line.latest, delivery.event.data(), sizeof line.latest);
     line.latest_number = delivery.number;
     if (!line.began) line.began = line.place();
-    if (&line == leader_ && (line.place() > reached_ || (untold_ && line.place() >= before)))
+    if (&line == leader_ &&
+        (line.place() > reached_ || (!unsettled_.empty() && line.place() >= before)))
       reach(line.place());
   } else if (delivery.kind == Kind::kEvent) {
     // Without its notice it is part of a loss, which has been noted.
@@ -126,20 +130,28 @@ void Failover::note(Line& line, const Delivery& delivery) {
   }
 }
 
-void Failover::note_break(Line& line, Break reason) {
+void Failover::note_break(Line& line, const Break& reason) {
+  if (is_whole(line)) line.breaks.clear();
   line.began.reset();
   line.has_all_orders = false;
-  line.broken = std::move(reason);
+  add(line.breaks, reason);
+  add(unsettled_, reason);
+  // A leader that has died looks like one whose filter is quiet.
+  if (leader_ != nullptr && leader_ != &line) leader_->stream->ask_for_stamp();
+}
+
+void Failover::add(Breaks& breaks, const Break& reason) {
+  if (std::ranges::count(breaks, reason.kind, &Break::kind) == 0) breaks.push_back(reason);
 }
 
 bool Failover::open(Instant now) {
-  const auto is_awaited = [](const Line& each) { return !each.began && !each.broken; };
+  const auto is_awaited = [](const Line& each) { return !each.began && each.breaks.empty(); };
   if (std::ranges::none_of(lines_, [](const Line& each) { return each.began.has_value(); }))
     return false;
   waiting_since_ = std::min(waiting_since_, now);
   if (std::ranges::any_of(lines_, is_awaited) && now < waiting_since_ + kPatience) return false;
   for (const Line& line : lines_) {
-    if (line.began && !line.broken) start_ = std::max(start_, *line.began);
+    if (line.began && line.breaks.empty()) start_ = std::max(start_, *line.began);
   }
   reach(start_);
   is_open_ = true;
@@ -154,7 +166,7 @@ bool Failover::is_leader_overdue(Instant now) {
   const auto is_ahead = [&](const Line& each) {
     return &each != leader_ && (each.head || (each.began && *each.began > reached_));
   };
-  if (!untold_ && std::ranges::none_of(lines_, is_ahead)) {
+  if (unsettled_.empty() && std::ranges::none_of(lines_, is_ahead)) {
     waiting_since_ = kNever;
     return false;
   }
@@ -166,11 +178,11 @@ bool Failover::is_leader_overdue(Instant now) {
   return now >= waiting_since_ + kPatience;
 }
 
-std::optional<Delivery> Failover::change_leader(Instant now) {
+void Failover::change_leader(Instant now) {
   if (Line* const old = std::exchange(leader_, nullptr)) {
-    if (!old->began) untold_ = old->broken;
     // One that was merely silent counts again once it has been heard.
     old->began.reset();
+    forget_news();
   }
   waiting_since_ = kNever;
   const auto rank = [&](const Line& each) {
@@ -179,28 +191,40 @@ std::optional<Delivery> Failover::change_leader(Instant now) {
   Line& best = *std::ranges::min_element(lines_, {}, rank);
   if (is_whole(best)) {
     leader_ = &best;
-    if (untold_) best.stream->ask_for_stamp();
+    best.breaks.clear();
+    if (!unsettled_.empty()) best.stream->ask_for_stamp();
     asked_at_ = now;
-    return std::nullopt;
+    return;
   }
-  const Break lapse{.notice = "an appliance has failed, and no other had all the events since"};
-  std::optional<Break> news = std::exchange(untold_, std::nullopt);
-  if (best.began) {
-    leader_ = &best;
-    // It may be in another list, whose places have nothing to do with the old one's.
-    reached_ = *best.began;
-    for (Line& line : lines_) line.has_all_orders = line.began.has_value();
-    const bool is_explained = news || (told_ && told_->kind != Delivery::Kind::kEndOfSession);
-    if (!is_explained || (best.broken && best.broken->kind == Delivery::Kind::kNewSession)) {
-      news = best.broken.value_or(lapse);
-    }
+  for (const Break& each : std::exchange(unsettled_, {})) add(news_, each);
+  if (best.began) lead_across_break(best);
+}
+
+void Failover::lead_across_break(Line& line) {
+  leader_ = &line;
+  // It may be in another list, whose places have nothing to do with the old one's.
+  reached_ = line.began.value();
+  for (Line& each : lines_) each.has_all_orders = each.began.has_value();
+  const auto explains = [](const Break& each) {
+    return each.kind != Delivery::Kind::kEndOfSession;
+  };
+  for (const Break& each : std::exchange(line.breaks, {})) {
+    if (explains(each)) add(news_, each);
   }
-  if (!news) return std::nullopt;
-  told_ = std::move(news);
-  return Delivery{.kind = told_->kind,
-                  .number = delivered_ + 1,
-                  .count = told_->count,
-                  .notice = told_->notice};
+  if (std::ranges::none_of(news_, explains))
+    news_.push_back({.notice = "an appliance has failed, and no other had all the events since"});
+}
+
+std::optional<Delivery> Failover::tell() {
+  if (told_ == news_.size()) return std::nullopt;
+  const Break& news = news_[told_++];
+  return Delivery{
+      .kind = news.kind, .number = delivered_ + 1, .count = news.count, .notice = news.notice};
+}
+
+void Failover::forget_news() {
+  news_.clear();
+  told_ = 0;
 }
 
 void Failover::prepare_to_wait(Instant now) {

@@ -45,10 +45,13 @@ class Failover final : public Source {
     std::string notice;
   };
 
+  /// The first of each kind, in their order.
+  using Breaks = std::vector<Break>;
+
   struct Line {
     std::unique_ptr<Source> stream;
-    std::optional<Place> began;   ///< it has missed nothing from there on
-    std::optional<Break> broken;  ///< why it began there and no sooner, if not at first
+    std::optional<Place> began;  ///< it has missed nothing from there on
+    Breaks breaks;               ///< why it began there and no sooner, if not at first
     wire::native::Whereabouts latest;
     std::uint64_t latest_number = 0;  ///< of that notice
     std::optional<Delivery> head;     ///< an event that waits
@@ -66,12 +69,16 @@ class Failover final : public Source {
   /// Reads until the line has an event that has not been delivered, or has nothing more.
   Outcome<> read(Line& line);
   void note(Line& line, const Delivery& delivery);
-  static void note_break(Line& line, Break reason);
+  void note_break(Line& line, const Break& reason);
+  static void add(Breaks& breaks, const Break& reason);
   /// Waits for every stream's beginning, and starts from the last, so that all are whole.
   bool open(Instant now);
   [[nodiscard]] bool is_whole(const Line& line) const;
-  /// Returns what the program must be told, if no other has all.
-  std::optional<Delivery> change_leader(Instant now);
+  /// If no other has all, the program is then to be told.
+  void change_leader(Instant now);
+  void lead_across_break(Line& line);
+  std::optional<Delivery> tell();
+  void forget_news();
   [[nodiscard]] bool is_leader_overdue(Instant now);
   Delivery deliver(Line& line);
   /// The leader has shown that it is there, and has brought all before that place.
@@ -91,8 +98,9 @@ class Failover final : public Source {
   std::uint64_t delivered_ = 0;
   Instant waiting_since_ = kNever;
   Instant asked_at_;
-  std::optional<Break> untold_;  ///< the last leader's, until another shows that it has gone on
-  std::optional<Break> told_;    ///< since the latest event
+  Breaks unsettled_;      ///< of any line, until a leader shows that it has gone on
+  Breaks news_;           ///< for the program, since the latest event or the fall of a leader
+  std::size_t told_ = 0;  ///< of those
   bool is_stale_ = false;
   Outcome<> refusal_;  ///< once every stream has ended for good
 };

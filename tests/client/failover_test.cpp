@@ -148,6 +148,37 @@ TEST_F(Changeover, TellsOnceOfWhatAllHave) {
   EXPECT_EQ(told(), "new 9 10 ");
 }
 
+TEST_F(Changeover, TellsOfEachBreakInARow) {
+  for (const auto& [last, expected] :
+       {std::pair{Kind::kEndOfSession, "1 gap end "}, {Kind::kNewSession, "1 gap new 5 "}}) {
+    open_at_first_event();
+    for (Script* each : {a, b}) {
+      each->events(1, 1);
+      each->say(Kind::kGap);
+      each->say(last);
+      each->answers = last == Kind::kNewSession;
+      if (each->answers) each->events(5, 5);
+    }
+    EXPECT_EQ(told(), expected);
+  }
+}
+
+TEST_F(Changeover, TellsOfAnothersBreaksOnlyIfAQuietLeaderHasDied) {
+  for (const bool is_alive : {true, false}) {
+    open_at_first_event();
+    for (Script* each : {a, b}) each->events(1, 1);
+    EXPECT_EQ(told(), "1 ");
+    a->answers = is_alive;
+    b->answers = false;
+    b->say(Kind::kGap);
+    b->say(Kind::kEndOfSession);
+    EXPECT_EQ(told(), is_alive ? "" : "gap end ");
+    b->say(Kind::kNewSession);
+    b->events(5, 5);
+    EXPECT_EQ(told(), is_alive ? "gap new 5 " : "new 5 ");
+  }
+}
+
 TEST_F(Changeover, TellsOfAGapThatADeadStreamCannotFill) {
   open_at_first_event();
   b->answers = false;

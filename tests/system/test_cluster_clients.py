@@ -1,0 +1,71 @@
+"""Clients that have several appliances' addresses, and are served by one at a time."""
+import json
+import signal
+
+import pytest
+
+from rig.cluster import Tail, needs_etcd
+from rig.waiting import PATIENCE, wait_until
+
+pytestmark = needs_etcd
+
+
+@pytest.fixture
+def cluster(new_cluster):
+    return new_cluster()
+
+
+def leases(cluster, names):
+    return [cluster[name].json("status")["leases"] for name in names]
+
+
+def test_subscribers_that_turn_to_the_standby_do_not_keep_it_from_taking_over(cluster):
+    cluster.start("ab")
+    cluster.add_ticks("a", "--home", "a,b")
+    tails = [Tail(cluster["a"], keys, [*cluster.at("ab"), "--conflate", "10ms"])
+             for keys in (1, 2, 3)]
+    cluster.signal("a", signal.SIGKILL)
+    wait_until(lambda: cluster.channel("b")["home"] == "b", "b to take over")
+    wait_until(lambda: leases(cluster, "b") == [3], "the leases")
+    cluster.publish("b", [1])
+    wait_until(lambda: all(each.ids() == [1] for each in tails), "the tick")
+
+
+def test_a_subscriber_passes_over_an_appliance_that_cannot_serve_it(cluster):
+    cluster.start("abc")
+    cluster.add_ticks("a", "--journal", "--home", "a,b")
+    tail = Tail(cluster["a"], where=[*cluster.at("acb"), "--snapshot"])
+    assert cluster["a"].stop() == 0
+    wait_until(lambda: leases(cluster, "cb") == [0, 1], "a lease at the other home")
+    cluster.publish("b", [1], "--durable")
+    wait_until(lambda: tail.ids() == [1], "the tick")
+
+
+@pytest.mark.parametrize("way", ["--member", "--queue"])
+def test_one_that_only_its_own_appliance_can_serve_waits_for_that(cluster, way):
+    cluster.start("ab")
+    cluster.add_ticks("a", "--journal", "--home", "a")
+    process, out, _ = cluster["a"].tail("ticks", "--json", way, "work", *cluster.at("ab"))
+    assert cluster["a"].stop() == 0
+    wait_until(lambda: "a is down" in cluster["b"].run("cluster", "status").stderr, "b to notice")
+    cluster["b"].kill_dataplane()  # the time that this takes lets the client try b
+    wait_until(cluster["b"].is_ready, "a new data plane")
+    cluster.start("a")
+    wait_until(lambda: way == "--queue" or leases(cluster, "a") == [1] or process.poll(), "it")
+    cluster.publish("a", [1], "--durable")
+    wait_until(lambda: out.read_text().endswith("\n") or process.poll(), "the tick")
+    assert json.loads(out.read_text())["id"] == 1
+
+
+def test_a_refusal_for_one_client_moves_no_other(cluster):
+    from rig.python import penstock  # which skips only this test where there is no package
+
+    cluster.start("ab")
+    cluster.add_ticks("a", "--journal", "--home", "a")
+    plant = penstock.Appliance(cluster.at("ab")[1], timeout=PATIENCE)
+    with plant.subscribe("ticks", durable="desk") as subscriber:
+        with pytest.raises(penstock.Error, match="no field 'kee'"):
+            plant.subscribe("ticks", filter="kee == 1")
+        for number in (1, 2, 3):
+            cluster.publish("a", [number], "--durable")
+            assert subscriber.poll(PATIENCE)["id"] == number
