@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <penstock.hpp>
+#include <penstock/arrays.hpp>
 #include <thread>
 
 struct Count {
@@ -55,6 +56,20 @@ TEST(CApi, AnUnknownFlagIsRefused) {
   penstock_subscriber* subscriber = nullptr;
   EXPECT_EQ(penstock_subscribe(&where, &what, kType, &subscriber), PENSTOCK_FAILED);
   EXPECT_THAT(penstock_error(), HasSubstr("flags 0x4"));
+}
+
+template <typename Element>
+constexpr bool kCanBePutAsCounts = requires(penstock::Producer<Count>& producer,
+                                            const Element* all) {
+  producer.try_put(all, 2, std::chrono::milliseconds{0});
+};
+
+TEST(CApi, AProducerTakesNoElementsOfADerivedType) {
+  struct Larger : Count {
+    std::int32_t more = 0;
+  };
+  EXPECT_TRUE(kCanBePutAsCounts<Count>);
+  EXPECT_FALSE(kCanBePutAsCounts<Larger>);
 }
 
 TEST(CApi, NullPointersAreErrors) {

@@ -1,6 +1,6 @@
 suites += {
   'client': [
-    files('failover_test.cpp', 'inbox_test.cpp', 'overlap_test.cpp', 'process_test.cpp', 'subscriber_test.cpp'),
+    files('failover_test.cpp', 'inbox_test.cpp', 'links_test.cpp', 'overlap_test.cpp', 'process_test.cpp', 'subscriber_test.cpp'),
     [arrays, test_formats],
   ],
   'files': [files('files/coding_test.cpp', 'files/swarm_test.cpp'), [bulk, test_formats]],

@@ -1,4 +1,5 @@
 """Derived channels, their placement and direct channels, through the built programs."""
+import contextlib
 import itertools
 import json
 import signal
@@ -90,9 +91,10 @@ class Publisher:
         self.process.stdin.write("".join(json.dumps(each) + "\n" for each in events).encode())
 
     def _go_on(self):
-        while not self._stop.wait(0.001):
-            self.send(ticks(range(self.count, self.count + 5)))
-            self.count += 5
+        with contextlib.suppress(BrokenPipeError):  # `close` gives its exit code
+            while not self._stop.wait(0.001):
+                self.send(ticks(range(self.count, self.count + 5)))
+                self.count += 5
 
     def start_counting(self):
         self._thread.start()
@@ -313,6 +315,17 @@ def test_the_appliance_runs_the_code_while_a_subscriber_cannot(plant):
     plant.publish(ticks([2]))
     assert able.wait_for(2) == scaled([1], size=9000) + scaled([2])
     assert unable.wait_for(1) == scaled([2])
+
+
+def test_the_appliance_runs_the_code_for_a_stream_that_conflates(plant):
+    plant.ctl("derive", "out", "--from", "ticks", "--code", plant.file("return input.n > 0;"),
+              "--at", "consumer")
+    lease = {"channel": "out", "framing": "native", "runs_code": True}
+    for name, more, at in [("a", {}, "consumer"), ("b", {"conflate": "1s"}, "appliance")]:
+        status, text = plant.appliance.call(
+            "PUT", f"/v1/leases/{name}", {**lease, "to": network.new_address(), **more})
+        assert status < 300, text
+        assert plant.stats("out")["at"] == at
 
 
 def test_a_filter_of_one_in_a_hundred_at_the_source_cuts_the_bytes_fiftyfold(plant):

@@ -192,6 +192,18 @@ TEST(Converter, RefusesOnlyTheEventThatGrowsPastTheLimit) {
   EXPECT_TRUE(structs.convert(bytes_of(event_of(16))));
 }
 
+TEST(Converter, TellsApartTwoLayoutsOfOneId) {
+  // A search found these names.
+  const auto from =
+      format_of(record({{"n", unsigned_int(4)}, {"iytffa", unsigned_int(4), 0, true}}));
+  const auto to = format_of(record({{"igbhld", unsigned_int(4), 0, true}, {"n", unsigned_int(4)}}));
+  ASSERT_EQ(from->id(), to->id());
+  std::string event(from->root().size, '\0');
+  event.front() = 7;
+  Converter converter = must(converter_for(from, to, Output::kEvent));
+  EXPECT_EQ(converted(converter, bytes_of(event))[to->root().members.back().offset], std::byte{7});
+}
+
 TEST(Converter, SaysWhyItCannotBeMade) {
   const auto error_of = [](const Shape& from, const Shape& to, Abi abi = {}) {
     const auto converter = converter_for(format_of(from), format_of(to, abi), Output::kStruct);
