@@ -150,8 +150,10 @@ std::optional<Delivery> QueueMember::take() {
       case RecordKind::kEvent: inbox_.event(record.number, record.format, bytes); break;
       case RecordKind::kGap:
         if (!is_durable_) seen_gaps_.push_back(record.id);
-        notice_ = fmt::format("at least {} of the channel's events are missing here: {}",
-                              record.number, text_of(bytes));
+        notice_ = record.number == 0
+                      ? fmt::format("events may be missing here: {}", text_of(bytes))
+                      : fmt::format("at least {} of the channel's events are missing here: {}",
+                                    record.number, text_of(bytes));
         return Delivery{.kind = Delivery::Kind::kGap, .count = record.number, .notice = notice_};
       case RecordKind::kNewSession:
         return Delivery{.kind = Delivery::Kind::kNewSession,

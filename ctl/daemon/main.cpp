@@ -111,16 +111,13 @@ Result<std::optional<Admittance>> seek_cluster(const Options& options, const con
   return Admittance{std::move(etcd), std::move(applicant)};
 }
 
-/// Of channels that have left the cluster, or this home. A restore of etcd looks just the same, so
-/// no journal is deleted.
+/// Of users and channels that have left the cluster, or this home. A restore of etcd or an `apply`
+/// looks just the same, so a channel's journal and queues are not deleted.
 void forget_removed(const Journals& journals, Queues& queues, const plant::Change& change) {
-  std::vector<std::string> names = change.remove_channels;
+  if (const auto gone = queues.remove_orphans(); !gone) log::warning(gone.error().message);
+  for (const std::string& name : change.remove_channels) journals.set_aside(name);
   for (const plant::Channel& each : change.add_channels) {
-    if (each.is_replica()) names.push_back(each.name);
-  }
-  for (const std::string& name : names) {
-    if (const auto gone = queues.remove_all_of(name); !gone) log::warning(gone.error().message);
-    journals.set_aside(name);
+    if (each.is_replica()) journals.set_aside(each.name);
   }
 }
 

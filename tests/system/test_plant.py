@@ -111,6 +111,20 @@ def test_a_file_builds_a_plant_whose_export_builds_the_same(drawing, new_applian
     assert drawing.appliance.ctl("export") == drawing.text
 
 
+def test_an_export_keeps_a_port_and_a_name_that_the_file_has_another_use_for(
+    new_appliance, tmp_path
+):
+    appliance = new_appliance('[[port]]\nname = "one"\n[[port]]\nname = "two"\n').start()
+    (code := tmp_path / "large.tc").write_text("param long size = 1; { return input.size > size; }")
+    appliance.ctl("channel", "add", "size", "--schema", "file", "--via", "two")
+    appliance.ctl("derive", "large", "--from", "size", "--code", code, "--param", "size=1000",
+                  "--via", "one")
+    appliance.ctl("user", "add", "ann", "--role", "subscribe", "--read", "size")
+    drawing = Drawing(appliance, tmp_path)
+    drawing.text = appliance.ctl("export")
+    assert drawing.steps() == []
+
+
 def test_changes_leave_the_rest_running(drawing):
     appliance = drawing.appliance
     drawing.steps()
@@ -231,6 +245,20 @@ def test_a_backup_brings_a_lost_registry_back_under_new_sessions(appliance, tmp_
     programs.output_of(restore(appliance, backup))
     assert session_after_restart() != used
     assert (appliance.ctl("export"), appliance.ctl("token", "ls")) == before
+
+
+def test_a_channel_that_a_backup_lacks_gets_new_sessions_too(appliance, tmp_path):
+    appliance.ctl("backup", backup := tmp_path / "backup.db")
+    sessions = set()
+    for _ in range(2):
+        feed = appliance.add_feed()
+        feed.subscribe("desk", "127.0.0.1:9")
+        feed.play(adds(1, 1))
+        sessions.add(appliance.json("stream", "ls")[0]["session"])
+        appliance.stop()
+        programs.output_of(restore(appliance, backup))
+        appliance.start()
+    assert len(sessions) == 2
 
 
 def test_a_damaged_backup_or_registry_is_refused_and_left_alone(appliance, tmp_path):

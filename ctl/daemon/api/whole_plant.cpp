@@ -23,7 +23,7 @@ Json without_defaults(Json record, const Json& usual) {
   return record;
 }
 
-Json written_channel(const plant::Channel& channel, const Inventory& inventory) {
+Json written_channel(const plant::Channel& channel, const Inventory& inventory, const Site& site) {
   Json written = without_defaults(plant::encode(channel), plant::encode(plant::Channel{}));
   for (const char* daemons_own : {"idl", "incarnation", "passes", "route"})
     written.erase(daemons_own);
@@ -36,6 +36,9 @@ Json written_channel(const plant::Channel& channel, const Inventory& inventory) 
       written.erase("framing");
     return written;
   }
+  // Without one, it would be put on its first source's port.
+  if (channel.via != inventory.channels().at(channel.derived->from.front()).via)
+    written["via"] = site.port_named(channel.via);
   if (!channel.derived->has_output) written.erase("schema");
   Json& derived = written["derived"] =
       without_defaults(written["derived"], plant::encode(plant::Derivation{}));
@@ -139,7 +142,7 @@ Reply export_plant(const Backend& backend, const Request& request) {
     for (const plant::IdlFile& idl : inventory.idl_files())
       whole["schemas"].push_back(plant::encode(idl));
     for (const plant::Channel* each : inventory.sources_first())
-      whole["channels"].push_back(written_channel(*each, inventory));
+      whole["channels"].push_back(written_channel(*each, inventory, backend.site));
     for (const plant::User& user : inventory.roster().users) {
       whole["users"].push_back(without_defaults(plant::encode(user), plant::encode(plant::User{})));
     }
@@ -169,7 +172,7 @@ Reply apply_plant(const Backend& backend, const Request& request) {
   std::optional<Switchboard::Floodgate> floodgate;
   if (!is_dry_run) floodgate.emplace(backend.switchboard, std::move(flooded));
   TRY_ASSIGN(const Rebuilding done, backend.controller.apply(std::move(blueprint), is_dry_run));
-  TRY(backend.queues.remove_orphans());
+  if (!is_dry_run) TRY(backend.queues.remove_orphans());
 
   backend.switchboard.enforce_roster();
   Json reply = reply_with(done.warnings);

@@ -55,6 +55,8 @@ class QueueReader {
   journal::Formats formats_;
   journal::Replay replay_;
   journal::Position from_;
+  std::optional<journal::Position>
+      fresh_start_;  ///< of a journal that has replaced its own, until told
   std::optional<schemas::Path> key_;
 };
 

@@ -115,13 +115,16 @@ Result<> QueueStore::update(const std::string& queue, const Update& update) {
   });
 }
 
-Result<> QueueStore::clear_set_aside(const std::string& queue, bool retries) {
+Result<> QueueStore::clear_set_aside(const std::string& queue, bool retries, std::uint64_t after) {
   const std::scoped_lock lock{mutex_};
   return database_.transact([&]() -> Result<> {
-    if (retries)
-      TRY(database_.run("REPLACE INTO open SELECT queue, id, 0 FROM set_aside WHERE queue = ?",
-                        {queue}));
-    return database_.run("DELETE FROM set_aside WHERE queue = ?", {queue});
+    if (retries) {
+      TRY(database_.run(
+          "REPLACE INTO open SELECT queue, id, 0 FROM set_aside WHERE queue = ? AND id > ?",
+          {queue, as_integer(after)}));
+    }
+    return database_.run("DELETE FROM set_aside WHERE queue = ? AND id > ?",
+                         {queue, as_integer(after)});
   });
 }
 

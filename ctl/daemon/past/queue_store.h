@@ -46,8 +46,8 @@ class QueueStore {
   Result<> add(const plant::Queue& queue);
   Result<> remove(const std::string& queue);
   Result<> update(const std::string& queue, const Update& update);
-  /// They are open again if it `retries`, and else gone.
-  Result<> clear_set_aside(const std::string& queue, bool retries);
+  /// Those with ids above `after` are open again if it `retries`, and else gone.
+  Result<> clear_set_aside(const std::string& queue, bool retries, std::uint64_t after);
 
  private:
   explicit QueueStore(Database database) : database_{std::move(database)} {}

@@ -266,10 +266,7 @@ Outcome<> Queues::clear_set_aside(const std::string& name, bool retries, const C
   if (!caller.is_administrator() && entry->queue().owner != caller.user->name) {
     return forbid("{} '{}' is not yours to change", kind_of(entry->queue()), name);
   }
-  return entry->use([&](ServedQueue& queue) -> Outcome<> {
-    TRY(queue.clear_set_aside(retries));
-    return {};
-  });
+  return entry->use([&](ServedQueue& queue) { return queue.clear_set_aside(retries); });
 }
 
 }  // namespace penstock::ctl

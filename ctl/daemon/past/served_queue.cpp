@@ -130,6 +130,7 @@ Outcome<> ServedQueue::open_reader(const std::string& filter, journal::Position 
 Outcome<> ServedQueue::open_dealer(const std::string& filter) {
   if (dealer_ && reader_->filter() == filter) return {};
   TRY(save());
+  if (dealer_) interrupted_at_ = called_at_;
   dealer_.reset();
   TRY_ASSIGN(unread_, parts_.store.open_events(queue_.name));
   TRY_ASSIGN(set_aside_, parts_.store.count_set_aside(queue_.name));
@@ -227,13 +228,29 @@ void ServedQueue::tend(Instant now) {
   reader_.reset();
 }
 
-Result<> ServedQueue::clear_set_aside(bool retries) {
-  if (const Outcome<> saved = save(); !saved) return Failure{Error{saved.error().message}};
-  TRY(parts_.store.clear_set_aside(queue_.name, retries));
+Outcome<> ServedQueue::clear_set_aside(bool retries) {
+  TRY(save());
+  if (retries) return retry_set_aside();
+  TRY(parts_.store.clear_set_aside(queue_.name, false, 0));
   set_aside_ = 0;
   if (dealer_) dealer_->may_give_up = true;
-  if (retries) dealer_.reset();
   return {};
+}
+
+/// They are read from the journal again, so those that have left it keep their last copy here.
+Outcome<> ServedQueue::retry_set_aside() {
+  TRY_ASSIGN(const Journals::Journal found, parts_.journals.find(queue_.channel, "a queue"));
+  const std::optional<journal::Frame> first = journal::Ends::of(found.folder).first;
+  TRY(parts_.store.clear_set_aside(queue_.name, true,
+                                   first ? first->head.position : journal::kNoEnd));
+  dealer_.reset();
+  interrupted_at_ = Clock::now();
+  TRY_ASSIGN(const std::uint64_t left, parts_.store.count_set_aside(queue_.name));
+  if (left == 0) return {};
+  return fail(
+      "{} of the events cannot be tried again, as the journal no longer has them; they stay aside, "
+      "and any others are back in the queue",
+      left);
 }
 
 Readings ServedQueue::readings() const {

@@ -49,7 +49,7 @@ class ServedQueue {
   /// Takes back what is overdue, and lets go of the journal if nobody has called for long.
   void tend(Instant now);
 
-  Result<> clear_set_aside(bool retries);
+  Outcome<> clear_set_aside(bool retries);
   [[nodiscard]] Readings readings() const;
 
  private:
@@ -63,6 +63,7 @@ class ServedQueue {
   void take(const QueueReader::Found& found);
   void add(Answer& answer, const plant::QueueRecord& record, Bytes bytes);
   void note_news();
+  Outcome<> retry_set_aside();
   Outcome<> save();
 
   const plant::Queue queue_;

@@ -149,7 +149,9 @@ Result<> Registry::store(const plant::Change& change, const Timetable* timetable
 }
 
 Result<std::uint64_t> Registry::next_incarnation(std::string_view channel) {
-  return database_.number("SELECT next FROM incarnations WHERE channel = ?", {channel});
+  // The row without a name is a floor for all.
+  return database_.number(
+      "SELECT coalesce(max(next), 0) FROM incarnations WHERE channel IN (?, '')", {channel});
 }
 
 Result<> Registry::give_back_incarnation(const plant::Channel& channel) {
@@ -160,7 +162,7 @@ Result<> Registry::skip_incarnations_to(std::uint64_t least) {
   TRY_ASSIGN(plant::Plant stored, load());
   for (plant::Channel& channel : stored.channels)
     channel.incarnation = std::max(channel.incarnation, least);
-  TRY(database_.run("UPDATE incarnations SET next = max(next, ?)",
+  TRY(database_.run("REPLACE INTO incarnations VALUES ('', ?)",
                     {static_cast<std::int64_t>(least)}));
   return store({.add_channels = std::move(stored.channels)});
 }

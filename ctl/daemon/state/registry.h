@@ -46,7 +46,7 @@ class Registry {
 
   /// The file as it would be if it were closed now.
   Result<std::string> image() { return database_.image(); }
-  /// Makes every channel's next incarnation at least this.
+  /// Makes every channel's next incarnation at least this, even one that it has never had.
   Result<> skip_incarnations_to(std::uint64_t least);
 
  private:

@@ -34,9 +34,10 @@ Result<> check_dots(std::string_view text, std::string_view path) {
   return {};
 }
 
-Result<Json> json_of(const Value& value) {
+/// A key that `is_users` is a name of their own, and says nothing of its value.
+Result<Json> json_of(const Value& value, bool is_users = false) {
   using enum Value::Kind;
-  if (value.kind == kString &&
+  if (value.kind == kString && !is_users &&
       (value.key == "max_queue_size" || value.key == "max_state" || value.key == "size")) {
     return value.locate(parse_size(value.text)).map([](std::uint64_t size) { return Json(size); });
   }
@@ -47,7 +48,7 @@ Result<Json> json_of(const Value& value) {
     return value.refuse("{} must be in quotes, or a whole number", value.key);
   Json whole = value.kind == kArray ? Json::array() : Json::object();
   for (const Value& member : value.members) {
-    TRY_ASSIGN(Json part, json_of(member));
+    TRY_ASSIGN(Json part, json_of(member, value.key == "parameters" || value.key == "reads"));
     (value.kind == kArray ? whole.emplace_back() : whole[member.key]) = std::move(part);
   }
   return whole;
