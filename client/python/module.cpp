@@ -85,7 +85,13 @@ Notice notice_of(const Delivery& delivery) {
           delivery.view != nullptr ? std::optional{*delivery.view} : std::nullopt, delivery.source};
 }
 
-/// For one thread at a time. No call waits longer than `kLongestWait`.
+/// Of the events that one call has returned.
+struct Receipt {
+  std::vector<std::uint64_t> numbers;
+  std::uint32_t tries = 1;  ///< of the last
+};
+
+/// For one thread at a time, but for `acknowledge`. No call waits longer than `kLongestWait`.
 class Subscriber : public Closable<client::Subscriber> {
  public:
   Subscriber(const client::Appliance& appliance, const std::vector<Settings>& all, bool is_causal)
@@ -101,9 +107,8 @@ class Subscriber : public Closable<client::Subscriber> {
     const auto delivery = or_raise(without_gil([&] { return subscriber->next(shortened(wait)); }));
     if (!delivery) return {py::none(), {}};
     if (delivery->kind != Delivery::Kind::kEvent) return {py::none(), notice_of(*delivery)};
-    latest_ = {delivery->number};
+    latest_ = {{delivery->number}, delivery->tries};
     source = delivery->source;
-    tries = delivery->tries;
     return {readers_[source].read(delivery->event), {}};
   }
 
@@ -117,15 +122,16 @@ class Subscriber : public Closable<client::Subscriber> {
         [&] { return fill(*subscriber, writer, span_of<MutableBytes>(buffer), shortened(wait)); }));
   }
 
-  void acknowledge() {
-    call_patiently(
-        [subscriber = end(), numbers = latest_] { return subscriber->acknowledge(numbers); });
-    latest_.clear();
+  Receipt take_receipt() { return std::exchange(latest_, {}); }
+
+  void acknowledge(Receipt& receipt) {
+    call_patiently([subscriber = end(), numbers = receipt.numbers] {
+      return subscriber->acknowledge(numbers);
+    });
+    receipt.numbers.clear();
   }
 
-  // Of the latest event.
-  std::size_t source = 0;
-  std::uint32_t tries = 1;
+  std::size_t source = 0;  ///< of the latest event
 
   [[nodiscard]] int fileno() const { return end()->descriptor(); }
 
@@ -144,15 +150,15 @@ class Subscriber : public Closable<client::Subscriber> {
             fmt::format("event {} cannot be read: {}", delivery.number, written.error().message);
         return Filled{count, Notice{"gap", 1, why, std::nullopt, 0}};
       }
-      latest_.resize(count);
-      latest_.push_back(delivery.number);
-      tries = delivery.tries;
+      latest_.numbers.resize(count);
+      latest_.numbers.push_back(delivery.number);
+      latest_.tries = delivery.tries;
     }
     return Filled{count, std::nullopt};
   }
 
   std::deque<DictReader> readers_;
-  std::vector<std::uint64_t> latest_;  ///< the numbers of the events that it last returned
+  Receipt latest_;
 };
 
 void bind_descriptions(py::module_& core) {
@@ -247,10 +253,11 @@ void bind_ends(py::module_& core) {
       .def_readwrite("queue", &Settings::queue)
       .def_readwrite("member", &Settings::member);
 
+  py::class_<Receipt>(core, "Receipt").def_readonly("tries", &Receipt::tries);
   py::class_<Subscriber>(core, "Subscriber")
       .def(py::init<const Appliance&, const std::vector<Settings>&, bool>())
       .def_readonly("source", &Subscriber::source)
-      .def_readonly("tries", &Subscriber::tries)
+      .def("take_receipt", &Subscriber::take_receipt)
       .def("acknowledge", &Subscriber::acknowledge)
       .def("take_dict", &Subscriber::take_dict)
       .def("take_rows", &Subscriber::take_rows)

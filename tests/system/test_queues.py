@@ -1,4 +1,5 @@
 """Durable subscriptions and queues, through penctl and the Python package."""
+import concurrent.futures
 import contextlib
 import json
 import signal
@@ -7,7 +8,7 @@ import time
 
 import pytest
 
-from rig import mold, network
+from rig import mold, network, programs
 from rig.itch import trades
 from rig.orders import IDL, Orders, numbers_in, order
 from rig.python import penstock, take
@@ -139,6 +140,67 @@ def test_an_event_that_is_never_acknowledged_is_tried_again_and_set_aside(
     assert (shown["acknowledged"], shown["set_aside"]) == (3, 0)
 
 
+def test_a_retry_keeps_what_has_left_the_journal(appliance, client):
+    orders = Orders(appliance, "--journal-age", "3s")
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--ack-within", "100ms",
+                  "--max-tries", 1)
+    with client.subscribe("orders", queue="work") as member:
+        orders.publish(1, 1)
+        assert numbers(member, 1) == [1]
+        aside = wait_until(lambda: appliance.ctl("queue", "aside", "work"), "it to be set aside")
+    wait_until(lambda: appliance.json("journal", "orders")["first"] is None, "the event to go")
+    assert "1 of the events cannot" in appliance.refusal("queue", "aside", "work", "--retry")
+    assert appliance.ctl("queue", "aside", "work") == aside
+
+
+def test_a_retry_gives_no_member_the_work_of_another(appliance, orders, client):
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--key", "account")
+    members = [client.subscribe("orders", queue="work") for _ in range(2)]
+    had = []
+
+    def take_all(total):
+        for member in members:
+            had.extend(each["n"] for each in iter(lambda: member.poll(0), None))
+        return len(had) >= total
+
+    orders.publish(1, 40)
+    wait_until(lambda: take_all(40), "the events")
+    for number in range(41, 44):
+        appliance.ctl("queue", "aside", "work", "--retry")
+        orders.publish(number, number)
+        wait_until(lambda: take_all(number), "one more")
+    assert sorted(had) == list(range(1, 44))
+
+
+def test_each_thread_acknowledges_its_own_event_while_another_waits(appliance, orders, client):
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        with client.subscribe("orders", queue="work") as shared:
+            orders.publish(1, 2)
+            assert numbers(shared, 1) + other.submit(numbers, shared, 1).result() == [1, 2]
+            waiting = other.submit(shared.poll)
+            assert shared.poll(0.01) is None
+            shared.ack()
+        assert waiting.result() is None
+    assert orders.tail(1, "--queue", "work") == [2]
+
+
+def test_a_dry_run_removes_no_queue(new_appliance, tmp_path):
+    address = network.new_address()
+    appliance = new_appliance(f'[api]\nlisten = "{address}"\n').start()
+    Orders(appliance)
+    appliance.ctl("backup", backup := tmp_path / "backup.db")
+    appliance.ctl("user", "add", "bob", "--role", "subscribe", "--read", "orders")
+    (plant := tmp_path / "plant.toml").write_text(appliance.ctl("export"))
+    token = appliance.ctl("token", "add", "bob")
+    penstock.Appliance(address, token=token).subscribe("orders", durable="bobs").close()
+    appliance.stop()
+    programs.output_of(
+        programs.run("penstockd", "--state-dir", appliance.state, "--restore", backup))
+    appliance.start().ctl("apply", plant, "--dry-run")
+    appliance.ctl("apply", plant)
+    assert [each["name"] for each in appliance.json("queue", "ls")] == ["bobs"]
+
+
 def test_what_a_member_held_when_it_left_or_died_goes_to_another(appliance, orders, client):
     tail, out, _ = appliance.tail("orders", "--queue", "work", "--json")
     orders.publish(1, 5)
@@ -218,14 +280,17 @@ def test_a_batch_with_two_sessions_is_acknowledged_whole(appliance, client):
     assert appliance.json("queue", "show", "q")["acknowledged"] == 7
 
 
-def test_a_durable_subscription_follows_a_channel_that_is_added_again(appliance, orders):
+@pytest.mark.parametrize("way", ["--durable", "--queue"])
+def test_it_follows_a_channel_that_is_added_again(appliance, orders, way):
     orders.publish(1, 1)
-    assert orders.tail(1, "--durable", "d", "--from", 1) == [1]
+    assert orders.tail(1, way, "d", "--from", "start") == [1] and "gap" not in orders.said
     (empty := appliance.home / "empty.toml").write_text("version = 1\n")
     appliance.ctl("apply", empty)
     orders.folder.rename(appliance.home / "moved")
     Orders(appliance).publish(2, 2)
-    assert orders.tail(1, "--durable", "d") == [2]
+    assert orders.tail(1, way, "d") == [2] and "has a new journal" in orders.said
+    orders.publish(3, 3)
+    assert orders.tail(1, way, "d") == [3] and "gap" not in orders.said
 
 
 def test_the_queues_of_a_newer_release_are_refused(appliance):

@@ -53,7 +53,7 @@ class Producer(End):
     def set_part(self, part: Part) -> None:
         """For the next step on."""
         ranges = ranges_of(part)
-        with self._lock:
+        with self._turn.lock:
             self._core.set_part(ranges)
             self._shape = tuple(_core.shape_of(ranges))
 
@@ -84,7 +84,7 @@ class Consumer(End):
 
     def set_part(self, part: Part) -> None:
         """For the steps that it has not asked for yet, as is the next."""
-        with self._lock:
+        with self._turn.lock:
             self._core.set_part(ranges_of(part))
 
     def set_code(
@@ -93,5 +93,5 @@ class Consumer(End):
         """The code makes an element of each that passes the filter."""
         if at not in ("producer", "consumer"):
             raise Error(f"code runs at the 'producer' or the 'consumer', not at {at!r}")
-        with self._lock:
+        with self._turn.lock:
             self._core.set_code(filter, code, at == "consumer")

@@ -2,11 +2,12 @@
 from __future__ import annotations
 
 import math
-import threading
 import time
 import weakref
 from collections.abc import Callable
 from typing import TypeVar
+
+from penstock._turn import Turn
 
 _Outcome = TypeVar("_Outcome")
 _Self = TypeVar("_Self", bound="End")
@@ -14,7 +15,7 @@ _Self = TypeVar("_Self", bound="End")
 
 class End:
     def __init__(self, close: Callable[[bool], None]) -> None:
-        self._lock = threading.Lock()
+        self._turn = Turn()
         self._finalizer = weakref.finalize(self, close, True)
 
     def close(self) -> None:
@@ -31,7 +32,7 @@ class End:
         """Each attempt is short, so that signals and other threads get their turn."""
         end = time.monotonic() + (math.inf if timeout is None else timeout)
         while True:
-            with self._lock:
+            with self._turn.lock:
                 outcome = attempt(end - time.monotonic())
             if outcome or not time.monotonic() < end:
                 return outcome

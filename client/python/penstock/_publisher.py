@@ -1,13 +1,13 @@
 """The sending end of a channel."""
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from penstock import _core
 from penstock._errors import Error
+from penstock._turn import Turn
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,14 +30,14 @@ class Publisher:
         self._channel = channel
         self._schema = schema
         self._durable = durable
-        self._lock = threading.RLock()
+        self._turn = Turn()
         self._sessions: Sessions = {None: self._open(None)}
         # What is still unacknowledged is not lost if the program forgets to close.
         self._finalizer = weakref.finalize(self, _close, self._sessions, True)
 
     def publish(self, event: Mapping[str, object]) -> None:
         """Waits only while too much is unacknowledged. A refused event is not sent."""
-        with self._lock:
+        with self._turn.lock:
             self._session_for(None).publish_dict(event)
 
     def publish_array(self, array: NDArray[Any]) -> None:
@@ -45,17 +45,17 @@ class Publisher:
         from penstock import _dtypes
 
         dtype, rows = _dtypes.bytes_to_publish(array)
-        with self._lock:
+        with self._turn.lock:
             self._session_for(dtype).publish_rows(rows)
 
     def flush(self) -> None:
         """Waits until the appliance has every event; on its disk, if the publisher is durable."""
-        with self._lock:
+        with self._turn.lock:
             self._sessions[self._layout()].flush()
 
     def close(self) -> None:
         """Flushes, and closes even if that fails."""
-        with self._lock:
+        with self._turn.lock:
             if not self._finalizer.detach():
                 return
             try:

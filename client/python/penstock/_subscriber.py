@@ -12,8 +12,10 @@ from typing import Generic, Literal, TypeVar
 
 from penstock import _core
 from penstock._errors import Error
+from penstock._turn import Turn
 
 T = TypeVar("T")
+_LONGEST_WAIT = 0.1  # seconds, for the turn of another thread
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,9 +60,11 @@ class Subscriber(Generic[T]):
         self._take = take
         self._on_notice = on_notice
         self._notice: _core._Notice | None = None  # it comes after what was last returned
-        self._lock = threading.RLock()
+        self._latest = core.take_receipt()  # of any thread
+        self._own = threading.local()
+        self._turn = Turn()
         self._closed = threading.Event()
-        self._finalizer = weakref.finalize(self, _close, core, self._lock, self._closed, False)
+        self._finalizer = weakref.finalize(self, _close, core, self._turn, self._closed, False)
 
     def poll(self, timeout: float | None = None) -> T | None:
         """The next event or batch. None if `timeout` seconds pass first, or if it is closed."""
@@ -68,8 +72,16 @@ class Subscriber(Generic[T]):
             raise Error(f"the timeout must be None or at least 0, not {timeout}")
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         while not self._closed.is_set():
-            with self._lock:
+            lock = self._turn.lock
+            if not lock.acquire(False) and not lock.acquire(
+                    timeout=max(0, min(deadline - time.monotonic(), _LONGEST_WAIT))):
+                if time.monotonic() >= deadline:
+                    break
+                continue
+            try:
                 taken = self._step(deadline - time.monotonic())
+            finally:
+                lock.release()
             if taken is not None or (self._notice is None and time.monotonic() >= deadline):
                 return taken
         return None
@@ -77,15 +89,14 @@ class Subscriber(Generic[T]):
     def ack(self) -> None:
         """Acknowledges what `poll` last returned; in a durable subscription, all before it too.
 
-        Returns once the appliance has stored that.
+        A thread that has polled means its own. Returns once the appliance has stored that.
         """
-        with self._lock:
-            self._core.acknowledge()
+        self._core.acknowledge(self._receipt())
 
     @property
     def tries(self) -> int:
         """How often a queue has delivered the latest event, counting this time."""
-        return self._core.tries
+        return self._receipt().tries
 
     def fileno(self) -> int:
         """For an event loop. When it is readable, call `poll(0)` until that gives None."""
@@ -114,16 +125,19 @@ class Subscriber(Generic[T]):
         if self._closed.is_set():
             return None
         taken, self._notice = self._take(self._core, wait)
+        if taken is not None:
+            self._own.receipt = self._latest = self._core.take_receipt()
         return taken
+
+    def _receipt(self) -> _core.Receipt:
+        return getattr(self._own, "receipt", self._latest)
 
     def _close(self, waits: bool) -> None:
         if self._finalizer.detach():
-            _close(self._core, self._lock, self._closed, waits)
+            _close(self._core, self._turn, self._closed, waits)
 
 
-def _close(
-    core: _core.Subscriber, lock: threading.RLock, closed: threading.Event, waits: bool
-) -> None:
+def _close(core: _core.Subscriber, turn: Turn, closed: threading.Event, waits: bool) -> None:
     closed.set()  # first, so that a thread in `poll` lets go of the lock for good
-    with lock:
+    with turn.lock:
         core.close(waits)

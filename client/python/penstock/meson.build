@@ -29,6 +29,7 @@ python_files = [
   '_parts.py',
   '_publisher.py',
   '_subscriber.py',
+  '_turn.py',
   'py.typed',
 ]
 foreach file : python_files
