@@ -67,11 +67,10 @@ class Publisher::State {
   Outcome<> start() {
     sender_.set_pass(parts_.pass);
     TRY_ASSIGN(thread_, start_thread(std::bind_front(&State::serve, this)));
-    auto watch = DemandWatch::start({parts_.api, parts_.channel, parts_.format, parts_.is_direct},
-                                    {std::bind_front(&State::follow, this), [this](Instant until) {
-                                       const Lock lock{mutex_};
-                                       dispatch_until_ = until;
-                                     }});
+    auto watch = DemandWatch::start(
+        {parts_.api, parts_.channel, parts_.format, parts_.is_direct},
+        {std::bind_front(&State::follow, this), std::bind_front(&State::extend, this),
+         std::bind_front(&State::refuse, this)});
     if (!watch) return setback_of(watch);
     watch_ = std::move(*watch);
     return wait_for_room();
@@ -191,6 +190,17 @@ class Publisher::State {
     progress_.wait_for(lock, plant::kDemandTerm / 4, [this, pushed = sender_.pushed()] {
       return sender_.acknowledged() >= pushed;
     });
+  }
+
+  void extend(Instant until) {
+    const Lock lock{mutex_};
+    dispatch_until_ = until;
+  }
+
+  void refuse(Error why) {
+    const Lock lock{mutex_};
+    refusal_ = std::move(why);
+    parts_.doorbell.ring();
   }
 
   /// Waits for as long as the appliance makes progress.
@@ -336,6 +346,8 @@ class Publisher::State {
       if (channel.error().is_refusal) refusal_ = channel.error();
     } else if (!channel->may_publish) {
       refusal_ = not_entitled(parts_.channel).value();
+    } else if (channel->is_direct && !parts_.is_direct) {
+      refusal_ = has_become_direct(parts_.channel);
     } else if (channel->address.port == 0) {
       look_up_note_ = "the channel is not running";
     } else {

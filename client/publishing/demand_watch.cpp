@@ -18,6 +18,13 @@ constexpr Duration kAskSeldom = std::chrono::seconds{1};
 
 }  // namespace
 
+Error has_become_direct(std::string_view channel) {
+  return {
+      fmt::format("channel '{}' has been added again with --direct, and its subscribers may lack "
+                  "the latest events; open another publisher",
+                  channel)};
+}
+
 Outcome<std::unique_ptr<DemandWatch>> DemandWatch::start(Settings settings, Follower follower) {
   const Instant deadline = Clock::now() + settings.api.timeout();
   settings.api = settings.api.within(plant::kDemandTerm);
@@ -65,6 +72,9 @@ Outcome<> DemandWatch::follow(const Json& reply) {
     });
   }
   if (!dispatch && settings_.is_direct) return Failure{dispatch.error()};
+  if (dispatch && *dispatch && (*dispatch)->demand().is_direct &&
+      !std::exchange(settings_.is_direct, true))
+    return Failure{has_become_direct(settings_.channel)};
   follower_.replace(dispatch ? std::move(*dispatch) : nullptr);
   version_ = version;
   is_acknowledged_ = false;
@@ -79,8 +89,11 @@ void DemandWatch::ask_until(const std::stop_token& stop) {
     return !is_acknowledged_ ? Duration::zero() : version_ != 0 ? kAskOften : kAskSeldom;
   };
   while (!pause.wait_for(lock, stop, time_to_wait(), [&] { return stop.stop_requested(); })) {
-    if (version_ != 0 || !is_acknowledged_ || has_published_.exchange(false))
-      std::ignore = ask(stop);
+    if (version_ == 0 && is_acknowledged_ && !has_published_.exchange(false)) continue;
+    // Any other publisher is refused by the data plane.
+    if (const Outcome<> asked = ask(stop);
+        !asked && asked.error().is_refusal && settings_.is_direct)
+      return follower_.refuse(asked.error());
   }
 }
 

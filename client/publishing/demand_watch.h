@@ -12,6 +12,9 @@
 
 namespace penstock::client {
 
+/// For a publisher that has not known it, and so has sent to the appliance alone.
+Error has_become_direct(std::string_view channel);
+
 /// Keeps asking penstockd what a channel wants of one publisher, on a thread of its own. Each
 /// question says which answer is being followed, and a change at the appliance waits for that.
 class DemandWatch {
@@ -22,6 +25,8 @@ class DemandWatch {
     std::function<void(std::unique_ptr<Dispatch>)> replace;
     /// The latest may be followed until then.
     std::function<void(Instant)> extend;
+    /// A direct channel's subscribers can no longer be known.
+    std::function<void(Error)> refuse;
   };
 
   struct Settings {

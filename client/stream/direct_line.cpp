@@ -72,6 +72,7 @@ void DirectLine::drain_into(native::Receiver::Sink& sink) {
   for (const auto [kind, format, size] : taken_.entries) {
     if (kind == Entry::Kind::kLapse) {
       sink.begin_session(0);
+      next_number_ = 1;
     } else if (kind == Entry::Kind::kMissed) {
       sink.gap({.number = std::exchange(next_number_, next_number_ + size), .count = size});
     } else {

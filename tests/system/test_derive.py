@@ -421,6 +421,10 @@ def test_a_frozen_direct_subscriber_holds_nobody_up_and_learns_its_loss(new_plan
     publisher = new_publisher(plant)
     publisher.send(ticks([0]))
     frozen.wait_for(1)
+    plant.appliance.stop(signal.SIGKILL)
+    plant.appliance.start()
+    wait_until(lambda: "new session" in frozen.err.read_text(), "numbers to begin again")
+    wait_until(lambda: plant.appliance.json("status")["leases"] == 2, "the leases")
     frozen.process.send_signal(signal.SIGSTOP)
     publisher.send(ticks([1] * 30, size=50_000) + ticks([99]))
     well.wait_for(1)
@@ -428,4 +432,4 @@ def test_a_frozen_direct_subscriber_holds_nobody_up_and_learns_its_loss(new_plan
     assert publisher.close() == 0
     wait_until(lambda: "were lost" in frozen.err.read_text(), "the notice")
     wait_until(
-        lambda: f"events {len(frozen.events()) + 1} to 32 were" in frozen.err.read_text(), "all")
+        lambda: f"events {len(frozen.events())} to 31 were" in frozen.err.read_text(), "all")

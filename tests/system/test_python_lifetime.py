@@ -67,6 +67,40 @@ def test_other_threads_run_during_a_wait_and_can_end_it(appliance, client):
         publisher.publish({"n": 2})
 
 
+def test_a_forked_child_ends_though_a_thread_was_waiting(appliance, client):
+    parent = program(appliance, """
+import os, sys
+subscriber, has_turn = client.subscribe("events"), threading.Event()
+subscriber._take = lambda *_: (has_turn.set(), threading.Event().wait())
+threading.Thread(target=subscriber.poll, daemon=True).start()
+has_turn.wait()
+if os.fork() == 0:
+    signal.alarm(20)
+    sys.exit(7)
+os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+""")
+    assert parent.communicate(timeout=PATIENCE) == ("", "") and parent.returncode == 7
+
+
+def test_a_direct_publisher_fails_once_its_channel_is_removed_or_has_become_direct(
+    appliance, client
+):
+    def refusal_of(publisher):
+        try:
+            publisher.publish({"n": 1})
+            publisher.flush()
+        except penstock.Error as error:
+            return str(error)
+
+    earlier = client.publisher("events")
+    appliance.ctl("channel", "rm", "events")
+    appliance.ctl("channel", "add", "events", "--schema", "Count", "--direct")
+    assert "with --direct" in wait_until(lambda: refusal_of(earlier), "the refusal")
+    direct = client.publisher("events")
+    appliance.ctl("channel", "rm", "events")
+    assert "no channel 'events'" in wait_until(lambda: refusal_of(direct), "the refusal")
+
+
 def test_an_event_loop_is_woken_by_the_descriptor(client):
     async def gather(subscriber, publisher):
         events = asyncio.Queue()
