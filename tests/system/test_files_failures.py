@@ -147,6 +147,7 @@ def test_a_restarted_receiver_finds_its_peers_without_the_sender(hub, tmp_path, 
     second.await_part(file, MIB)
     for each in (sender, second):
         each.process.send_signal(how)
+    for each in (sender, second):
         each.process.wait(PATIENCE)
     Receiver(hub, second.folder, "--limit", 1).ends_with(file)
 
@@ -159,25 +160,28 @@ def test_a_receiver_that_is_stopped_short_of_its_limit_fails(hub, tmp_path):
     assert "interrupted after 0 of 2 files" in limited.said()
 
 
-@pytest.mark.parametrize("first_stays", [True, False])
-def test_two_receivers_take_turns_in_one_folder(hub, tmp_path, first_stays):
-    file = random_file(tmp_path / "file", 6 * MIB)
-    first = Receiver(hub, tmp_path / "in").ready()
-    sender = Sender(hub, file, "--upload-rate", "2MiB")
-    first.await_part(file, MIB)
-    second = Receiver(hub, first.folder, "--limit", 1).ready()
-    first.await_part(file, 3 * MIB)
-    if not first_stays:
-        first.process.terminate()
-    second.ends_with(file)
+@pytest.mark.parametrize("mishap", ["none", "the first stops", "the folder goes"])
+def test_two_receivers_take_turns_in_one_folder(hub, tmp_path, mishap):
+    file = random_file(tmp_path / "file", 4 * MIB)
+    takers = [Receiver(hub, tmp_path / "in", "--limit", 1).ready() for _ in range(2)]
+    sender = Sender(hub, file, "--upload-rate", "1MiB")
+    takers[0].await_part(file, MIB)
+    if mishap == "the first stops":
+        locks = Path("/proc/locks").read_text()
+        takers.sort(key=lambda each: f" {each.process.pid} " in locks)
+        takers.pop().process.terminate()
+    elif mishap == "the folder goes":
+        shutil.rmtree(takers[0].folder.rename(tmp_path / "old"))
     assert sender.report()["stored"] == 1
+    assert (tmp_path / "in/file").read_bytes() == file.read_bytes()
+    assert not any(each.process.poll() for each in takers)
 
 
 @pytest.mark.parametrize("moves_folder", [True, False])
 def test_a_copy_of_the_part_does_not_get_the_name(hub, tmp_path, moves_folder):
     file = random_file(tmp_path / "file", 4 * MIB)
     taker, = receivers(hub, 1)
-    sender = Sender(hub, file, "--upload-rate", "2MiB")
+    sender = Sender(hub, file, "--upload-rate", "1MiB")
     taker.await_part(file, MIB)
     if moves_folder:
         shutil.copytree(taker.folder.rename(tmp_path / "old"), taker.folder)
@@ -238,7 +242,7 @@ def test_a_file_that_changes_on_the_way_fails_and_appears_nowhere(hub, tmp_path)
 def test_a_file_that_changes_while_its_digests_are_taken_is_not_offered(hub, tmp_path):
     file = tmp_path / "file"
     with file.open("wb", buffering=0) as opened:
-        opened.truncate(256 * MIB)
+        opened.truncate(1024 * MIB)
         sender = Sender(hub, file, "--wait", "1s")
         wait_until(lambda: os.pwrite(opened.fileno(), b"x", 0) and sender.process.poll(), "its end")
     assert "it has changed while it was read" in sender.refusal()

@@ -16,26 +16,29 @@ constexpr std::uint64_t kMostUnsynced = 64 << 20;
 
 }  // namespace
 
-Result<std::optional<PartFile>> PartFile::open(const Folder& folder, std::string name,
-                                               const Manifest& manifest) {
+Outcome<std::optional<PartFile>> PartFile::open(const Folder& folder, std::string name,
+                                                const Manifest& manifest) {
   PartFile part{folder, std::move(name), manifest};
   struct stat status {};
   if (fstatat(folder.descriptor(), part.name_.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
       S_ISDIR(status.st_mode)) {
     return fail("{} is a folder", (folder.path() / part.name_).string());
   }
-  TRY_ASSIGN(const bool is_own, part.claim());
-  if (!is_own) return std::nullopt;
+  const Outcome<bool> is_own = part.claim();
+  if (!is_own) return setback_of(is_own);
+  if (!*is_own) return std::nullopt;
   TRY(part.reserve());
   part.older_ = folder.open_file(part.name_, O_RDONLY);
   return part;
 }
 
-Result<bool> PartFile::claim() {
+Outcome<bool> PartFile::claim() {
   file_ = folder_->open_file(hidden_name(), O_RDWR | O_CREAT, 0666);
+  if (!file_ && errno == ENOENT)
+    return unavailable("{} has been deleted", folder_->path().string());
   if (!file_) return cannot("write");
   if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0)
-    return errno == EWOULDBLOCK ? Result<bool>{false} : cannot("lock a file");
+    return errno == EWOULDBLOCK ? Outcome<bool>{false} : cannot("lock a file");
   // Whoever had the lock may have given the file its name before letting go.
   if (!is_at(folder_->descriptor(), hidden_name())) return false;
   struct stat own {};

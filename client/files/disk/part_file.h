@@ -14,8 +14,8 @@ class PartFile {
  public:
   /// Reserves its room on the disk. The folder and the manifest must outlast it. Gives nothing
   /// while another receiver is fetching that name into the folder.
-  static Result<std::optional<PartFile>> open(const Folder& folder, std::string name,
-                                              const Manifest& manifest);
+  static Outcome<std::optional<PartFile>> open(const Folder& folder, std::string name,
+                                               const Manifest& manifest);
 
   /// Whether `recover` has anywhere to look.
   [[nodiscard]] bool has_past() const { return was_there_ || older_; }
@@ -31,7 +31,7 @@ class PartFile {
   PartFile(const Folder& folder, std::string name, const Manifest& manifest)
       : folder_{&folder}, name_{std::move(name)}, manifest_{&manifest} {}
 
-  Result<bool> claim();
+  Outcome<bool> claim();
   Result<> reserve();
   [[nodiscard]] bool is_at(int folder, const std::string& name) const;
   [[nodiscard]] std::string hidden_name() const { return Folder::hidden_name(name_, ".part"); }

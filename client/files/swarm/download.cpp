@@ -79,7 +79,9 @@ bool Download::gather_digests() {
 
 Outcome<bool> Download::step(Instant now) {
   if (std::exchange(has_lost_taker_, false)) expected_until_ = now + kTimeToReturn;
-  if (may_begin_ && !file_ && gather_digests()) TRY(open_file());
+  if (may_begin_ && !file_ && gather_digests()) {
+    if (const Outcome<> opened = open_file(); !opened) return setback_of(opened);
+  }
   bool has_more = false;
   if (file_) {
     TRY(fetcher_.verify([this](PieceIndex index, Piece piece) {
@@ -102,8 +104,10 @@ Outcome<bool> Download::step(Instant now) {
   return has_more;
 }
 
-Result<> Download::open_file() {
-  TRY_ASSIGN(file_, PartFile::open(folder_, settings_.name, manifest_));
+Outcome<> Download::open_file() {
+  Outcome<std::optional<PartFile>> opened = PartFile::open(folder_, settings_.name, manifest_);
+  if (!opened) return setback_of(opened);
+  file_ = std::move(*opened);
   if (!file_) return {};
   shelf_.emplace(file_->descriptor(), manifest_);
   fetcher_.begin();

@@ -70,7 +70,7 @@ class Download final : public PeerHandler {
   Result<> take_digests(Bytes bytes);
   /// Returns whether it has them all.
   bool gather_digests();
-  Result<> open_file();
+  Outcome<> open_file();
   Result<bool> open_pieces();
   Outcome<> store();
   Outcome<> keep_hope(Instant now);
