@@ -55,7 +55,9 @@ Outcome<> Lease::renew(const std::stop_token& stop) const {
   if (!answer.error().is_refusal) return setback_of(answer);
   watch_.on_lapse();
   // Only a channel's homes have its journal and its views.
-  return api_.ask_around([&](const ApiClient& one) { return put(one, stop); });
+  Outcome<> taken = api_.ask_around([&](const ApiClient& one) { return put(one, stop); });
+  if (!taken) api_.turn_away();  // this one is ready, and yet may be drained or cut off
+  return taken;
 }
 
 void Lease::renew_until(const std::stop_token& stop) {

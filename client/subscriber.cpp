@@ -69,6 +69,21 @@ std::shared_ptr<Workbench> workbench_for(const Appliance& appliance, const Chann
       new Workbench{*input, *own, channel.has_output, std::move(*filter)}};
 }
 
+/// Another appliance's queue of that name would be another queue, so none may be made while one is
+/// silent. If none has it, this is the one in use.
+Outcome<ApiClient> keeper_of_queue(const ApiClient& api, const std::string& name) {
+  const std::vector<ApiClient> all = api.each();
+  Outcome<ApiClient> keeper = api.pinned();
+  if (all.size() == 1) return keeper;
+  for (const ApiClient& one : all) {
+    const ApiClient::Answer shown = one.call("GET", item_path("/v1/queues", name), nullptr);
+    if (shown) return one;
+    if (!shown.error().is_refusal)
+      keeper = unavailable("cannot tell where '{}' is: {}", name, shown.error().message);
+  }
+  return keeper;
+}
+
 Outcome<std::unique_ptr<Source>> open_queue(const ApiClient& api,
                                             const Subscriber::Settings& settings, Target target) {
   const bool is_durable = !settings.durable.empty();
@@ -165,8 +180,10 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
   }
   if (!settings.durable.empty() || !settings.queue.empty()) {
     if (is_causal) return fail("a queue or a durable subscription cannot be in causal order");
-    // Another appliance's queue of that name would be another queue.
-    return open_queue(appliance.api()->pinned(), settings, std::move(target));
+    const Outcome<ApiClient> keeper = keeper_of_queue(
+        *appliance.api(), settings.durable.empty() ? settings.queue : settings.durable);
+    if (!keeper) return setback_of(keeper);
+    return open_queue(*keeper, settings, std::move(target));
   }
   const ApiClient& api = *appliance.api();
   const bool can_change_over = channel->has_one_list && !is_causal && !catches_up(settings) &&
@@ -180,11 +197,13 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
 }  // namespace
 
 Outcome<Subscriber> Subscriber::open(const Appliance& appliance, const Settings& settings) {
+  TRY_ASSIGN(const ApiClient api, Result<ApiClient>{appliance.api()});
+  const Instant deadline = Clock::now() + api.timeout();
   Outcome<std::unique_ptr<Source>> source = open_source(appliance, settings, false);
-  // Only a channel's homes have its journal and its views.
-  const std::size_t addresses = appliance.api() ? appliance.api()->each().size() : 0;
-  for (std::size_t tries = 1; tries < addresses && !source && source.error().is_refusal; ++tries) {
-    const ApiClient next = appliance.api()->apart();
+  // Only a channel's homes have its journal and its views, and one may be drained or cut off.
+  for (std::size_t tries = 1; tries < api.each().size() && !source && Clock::now() < deadline;
+       ++tries) {
+    const ApiClient next = api.apart();
     for (std::size_t turns = 0; turns < tries; ++turns) next.turn_away();
     if (auto other = open_source(Appliance{next}, settings, false)) source = std::move(other);
   }

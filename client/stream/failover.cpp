@@ -116,7 +116,7 @@ void Failover::note(Line& line, const Delivery& delivery) {
     const Place before = line.place();
     std::memcpy(&line.latest, delivery.event.data(), sizeof line.latest);
     line.latest_number = delivery.number;
-    if (!line.began) line.began = line.place();
+    if (!line.began) begin(line);
     if (&line == leader_ &&
         (line.place() > reached_ || (!unsettled_.empty() && line.place() >= before)))
       reach(line.place());
@@ -128,6 +128,12 @@ void Failover::note(Line& line, const Delivery& delivery) {
   } else {
     note_break(line, {delivery.kind, delivery.count, std::string{delivery.notice}});
   }
+}
+
+void Failover::begin(Line& line) const {
+  line.began = line.place();
+  // It may only have been read later than the line with which the program began afresh.
+  line.has_all_orders = line.has_all_orders || line.began == afresh_at_;
 }
 
 void Failover::note_break(Line& line, const Break& reason) {
@@ -203,7 +209,7 @@ void Failover::change_leader(Instant now) {
 void Failover::lead_across_break(Line& line) {
   leader_ = &line;
   // It may be in another list, whose places have nothing to do with the old one's.
-  reached_ = line.began.value();
+  afresh_at_ = reached_ = line.began.value();
   for (Line& each : lines_) each.has_all_orders = each.began.has_value();
   const auto explains = [](const Break& each) {
     return each.kind != Delivery::Kind::kEndOfSession;

@@ -69,6 +69,7 @@ class Failover final : public Source {
   /// Reads until the line has an event that has not been delivered, or has nothing more.
   Outcome<> read(Line& line);
   void note(Line& line, const Delivery& delivery);
+  void begin(Line& line) const;
   void note_break(Line& line, const Break& reason);
   static void add(Breaks& breaks, const Break& reason);
   /// Waits for every stream's beginning, and starts from the last, so that all are whole.
@@ -94,6 +95,7 @@ class Failover final : public Source {
   Line* leader_ = nullptr;
   Place start_;
   Place reached_;
+  std::optional<Place> afresh_at_;  ///< after the latest break that the program was told of
   wire::cluster::Seen seen_;
   std::uint64_t delivered_ = 0;
   Instant waiting_since_ = kNever;

@@ -210,6 +210,25 @@ TEST_F(Changeover, SaysSoIfTheStreamThatIsLeftDoesNotFollowTheSameOrders) {
   EXPECT_EQ(told(), "1 2 3 new 4 ");
 }
 
+TEST_F(Changeover, TrustsAStreamThatIsReadLateToFollowTheOrdersOfANewSession) {
+  open_at_first_event(true);
+  EXPECT_EQ(told(), "");
+  for (Script* each : {a, b}) {
+    each->answers = false;
+    each->say(Kind::kEndOfSession);
+  }
+  EXPECT_EQ(told(), "end ");
+  for (Script* each : {a, b}) {
+    each->answers = true;
+    each->say(Kind::kNewSession);
+    each->events(9, 10);
+    EXPECT_EQ(told(), each == a ? "new 9 10 " : "");
+  }
+  a->say(Kind::kEndOfSession);
+  b->events(11, 11);
+  EXPECT_EQ(told(), "11 ");
+}
+
 TEST_F(Changeover, RepeatsNothingThatALaterHomeHasPlacedAgain) {
   open_at_first_event();
   a->events(1, 4);

@@ -69,3 +69,41 @@ def test_a_refusal_for_one_client_moves_no_other(cluster):
         for number in (1, 2, 3):
             cluster.publish("a", [number], "--durable")
             assert subscriber.poll(PATIENCE)["id"] == number
+
+
+@pytest.mark.parametrize("addresses", ["abc", "bac"])
+def test_a_subscriber_passes_over_a_drained_appliance(cluster, addresses):
+    cluster.start("abc")
+    cluster.add_ticks("c", "--home", "c")
+    cluster["b"].ctl("cluster", "drain", "b")
+    Tail(cluster["a"], where=[*cluster.at(addresses), "--conflate", "10ms"])
+    assert cluster["a"].stop() == 0
+    wait_until(lambda: leases(cluster, "bc") == [0, 1], "a lease at the third")
+
+
+def test_a_durable_subscription_is_not_made_again_at_another_home(cluster):
+    cluster.start("ab")
+    cluster.add_ticks("a", "--journal", "--home", "a,b")
+    a, b = cluster["a"], cluster["b"]
+    a.ctl("queue", "add", "desk", "--channel", "ticks", "--durable", "--filter", "id > 0")
+    cluster.publish("a", [1], "--durable")
+    tail = ["tail", "ticks", "--json", "--limit", 1, "--durable", "desk", *cluster.at("ba")]
+    assert json.loads(b.ctl(*tail))["id"] == 1
+    assert "has the filter" in b.refusal(*tail, "--filter", "id > 1")
+    assert a.stop() == 0
+    assert "cannot tell where 'desk' is" in b.refusal(*tail)
+    assert b.json("queue", "ls") == []
+
+
+def test_a_queue_outlasts_its_channels_absence_and_is_told_what_it_missed(cluster, tmp_path):
+    cluster.start("ab")
+    cluster.add_ticks("a", "--journal", "--home", "a")
+    a, b = cluster["a"], cluster["b"]
+    a.ctl("queue", "add", "desk", "--channel", "ticks", "--durable")
+    cluster.publish("a", [1], "--durable")
+    for text in ("version = 1\n", b.ctl("export")):
+        (file := tmp_path / "plant.toml").write_text(text)
+        b.ctl("apply", file)
+    cluster.publish("a", [2], "--durable")
+    done = a.run("tail", "ticks", "--json", "--limit", 1, "--durable", "desk")
+    assert json.loads(done.stdout)["id"] == 2 and "gap" in done.stderr, done.stderr
