@@ -59,7 +59,8 @@ struct StreamReport {
   std::string session;               ///< empty until the feed has begun
   std::uint64_t next_sequence = 1;
   std::uint64_t subscriptions = 0;
-  std::string slow;  ///< the latest sign that it or a subscriber cannot keep up, if any
+  bool is_catching_up = false;  ///< it is being sent from the journal
+  std::string slow;             ///< the latest sign that it or a subscriber cannot keep up, if any
   Readings counters;
 };
 

@@ -242,6 +242,7 @@ void Stream::report(plant::StreamReport& report) const {
   if (const std::uint64_t hash = session()) report.session = name_of(hash);
   report.recovery = recovery_;
   report.next_sequence = next_number();
+  report.is_catching_up = counters_.catching_up.value() != 0;
   report.slow = counters_.slowness();
   report.counters = counters_.readings();
 }

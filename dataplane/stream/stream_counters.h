@@ -37,6 +37,7 @@ struct StreamCounters {
   Counter oversize;
   Counter unfollowed;
 
+  Counter catching_up;  ///< 1 or 0
   Counter queued;
   Counter dropped;
   Counter conflated;

@@ -7,6 +7,7 @@ namespace penstock::dataplane {
 void Stream::begin_detour(Detour& detour) {
   send();
   detour_ = &detour;
+  counters_.catching_up.set(1);
   set_direct(false);
 }
 
@@ -18,6 +19,7 @@ bool Stream::supply(Parcel parcel) {
 
 void Stream::end_detour(bool keeps_session) {
   detour_ = nullptr;
+  counters_.catching_up.set(0);
   keeps_session_ = keeps_session;
   go_direct_if_free();
 }

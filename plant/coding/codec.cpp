@@ -265,6 +265,7 @@ void keys_of(Is<StreamReport> auto& stream, auto& key) {
   key("session", stream.session);
   key("next_sequence", stream.next_sequence);
   key("subscriptions", stream.subscriptions);
+  key("catching_up", stream.is_catching_up);
   key("slow", stream.slow);
   key("counters", stream.counters);
 }

@@ -12,7 +12,7 @@ import pytest
 
 from rig import mold, network, programs
 from rig.certificates import make_certificate
-from rig.itch import adds
+from rig.itch import adds, message
 from rig.waiting import PATIENCE, wait_until
 
 ROLES = ["view", "subscribe", "publish", "admin"]
@@ -222,6 +222,34 @@ def test_why_tells_only_of_ones_own_subscriptions_and_events(floor):
     assert json.loads(hidden)["verdict"] == "not_entitled" and "MSFT" not in hidden
     assert desk.ctl("why", "own", 2).startswith("delivered")
     assert "no journal knows" in desk.refusal("why", "plants", 1)
+
+
+def test_why_tells_of_the_status_messages_that_a_desk_was_sent(floor):
+    desk = floor.desk()
+    programs.output_of(desk.subscribe("own", "--include", "status"))
+    floor.feed.play([message("S", event_code="O"), message("H", locate=2, stock="MSFT")])
+    verdicts = [json.loads(desk.ctl("why", "own", n, "--json"))["verdict"] for n in (1, 2)]
+    assert verdicts == ["delivered", "not_entitled"]
+
+
+@pytest.mark.parametrize("way", [["--follow", "order"], ["--from", "start", "--rate", 1]])
+def test_what_a_narrower_right_would_not_reach_ends(floor, way):
+    desk = floor.desk("nasdaq:stock in ('AAPL', 'MSFT')")
+    floor.feed.play(adds(1, 3000, "MSFT", 2))
+    programs.output_of(desk.subscribe("deep", "--max-queue", 1024, *way))
+    programs.output_of(desk.subscribe("plain", to="127.0.0.1:10"))
+    for stocks, left in [("'AAPL', 'MSFT', 'IBM'", ["deep", "plain"]), ("'AAPL'", ["plain"])]:
+        floor.ctl("user", "set", "desk", "--read", f"nasdaq:stock in ({stocks})")
+        assert floor.subscriptions() == left
+
+
+def test_an_export_keeps_the_forced_filter(floor, tmp_path):
+    programs.output_of(floor.desk().subscribe("own", "--filter", "shares > 1"))
+    before = floor.appliance.json("sub", "show", "own")["filter_in_force"]
+    assert "users own 1" in floor.appliance.run("sub", "export", file := tmp_path / "s.csv").stderr
+    floor.ctl("sub", "rm", "own")
+    floor.ctl("sub", "import", file)
+    assert floor.appliance.json("sub", "show", "own")["filter"] == before
 
 
 def test_a_queue_gives_nobody_more_than_they_may_read(floor):

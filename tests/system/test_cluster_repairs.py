@@ -98,6 +98,17 @@ def test_orders_stay_followed_though_the_home_restarts_before_it_has_the_filters
     assert desk.wait_for(2) == [*itch.adds(2, 2), delete]
 
 
+def test_why_looks_for_a_removed_subscription_only_in_the_journals_here(cluster):
+    cluster.start("ab")
+    cluster.add_ticks("a", "--journal", "--home", "a")
+    a = cluster["a"]
+    a.ctl("channel", "add", "earlier", "--schema", "Tick", "--journal", "--home", "b")
+    a.ctl("sub", "add", "desk", "--channel", "ticks", "--to", f"{OWN_ADDRESS}:9")
+    cluster.publish("a", [1], "--durable")
+    a.ctl("sub", "rm", "desk")
+    assert a.json("why", "desk", 1)["verdict"] == "delivered"
+
+
 def test_a_publisher_is_told_a_size_that_the_links_can_carry(cluster, tmp_path):
     for name in "ab":
         cluster.prepare(name)

@@ -5,6 +5,7 @@
 #include "ctl/daemon/access/secrets.h"
 #include "ctl/daemon/rules/groups.h"
 #include "ctl/daemon/rules/subscription_rules.h"
+#include "matcher/covering.h"
 #include "matcher/language/parser.h"
 
 namespace penstock::ctl {
@@ -14,26 +15,16 @@ using plant::Role;
 using plant::Subscription;
 using plant::User;
 
-/// Such a filter passes all of a key's events, or none.
-bool reads_only_keys(const matcher::Filter& filter) {
-  return filter.recalls.empty() &&
-         std::ranges::all_of(filter.nodes, [&](const matcher::Node& node) {
-           return !node.reads() || filter.field_of(node).is_key ||
-                  filter.schema->is_looked_up(node.path.field);
-         });
-}
-
 Outcome<> force_filter(Subscription& subscription, const std::string& forced,
                        const Inventory& inventory) {
   TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(subscription.channel));
   // A filter that is whole by itself cannot reach out of its parentheses.
   TRY_ASSIGN(const matcher::Filter own, matcher::parse(*schema, subscription.filter));
-  const Result<matcher::Filter> limit = matcher::parse(*schema, forced);
-  if (!limit)
+  if (!matcher::parse(*schema, forced))
     return forbid("your entitlement to channel '{}' does not fit its schema", subscription.channel);
   const plant::StreamOptions& options = subscription.options;
   if ((!options.follow.empty() || options.include_status || !own.recalls.empty()) &&
-      !reads_only_keys(*limit)) {
+      !reads_only_keys(*schema, forced)) {
     return forbid(
         "--follow, --include and filters that look back would tell of events that you may not read "
         "on channel '{}'",
@@ -66,7 +57,26 @@ bool renew_entitlement(Subscription& subscription, const Inventory& inventory) {
          (subscription.share.empty() && check_filter(subscription, inventory));
 }
 
+/// Whether its owner, who may read its channel, may still read all that its filter passes.
+bool is_within_entitlement(const Subscription& held, const Inventory& inventory) {
+  const User* user = restricted_owner(held, inventory).value_or(nullptr);
+  if (user == nullptr || user->reads.at(held.channel).empty()) return true;
+  const schemas::Schema& schema = *inventory.schema_of(held.channel).value();
+  const Result<matcher::Rule> allowed = matcher::compile(schema, user->reads.at(held.channel));
+  const Result<matcher::Rule> wanted = matcher::compile(schema, held.filter);
+  return allowed && wanted && matcher::covers(*allowed, *wanted);
+}
+
 }  // namespace
+
+bool reads_only_keys(const schemas::Schema& schema, const std::string& filter) {
+  const Result<matcher::Filter> parsed = matcher::parse(schema, filter);
+  return parsed && parsed->recalls.empty() &&
+         std::ranges::all_of(parsed->nodes, [&](const matcher::Node& node) {
+           return !node.reads() || parsed->field_of(node).is_key ||
+                  schema.is_looked_up(node.path.field);
+         });
+}
 
 Result<std::vector<std::string>> check_user(const User& user, const Inventory& inventory) {
   TRY(check_name("user", user.name));
@@ -158,14 +168,21 @@ void settle_passes(plant::Channel& channel, const plant::Roster& roster) {
   }
 }
 
-plant::Change plan_enforcement(const Inventory& inventory) {
+plant::Change plan_enforcement(const Inventory& inventory,
+                               const std::function<bool(const Subscription&)>& is_catching_up) {
+  // A new filter holds neither for the orders that a stream follows already, nor for its past.
+  const auto would_outrun = [&](const Subscription& held, const Subscription& due) {
+    return due.filter != held.filter && (!held.options.follow.empty() || is_catching_up(held)) &&
+           !is_within_entitlement(held, inventory);
+  };
   plant::Change change;
   for (const auto& [user, names] : inventory.owned()) {
     for (const std::string& name : names) {
       const Subscription& held = inventory.subscriptions().at(name);
       Subscription due = held;
       // A stream's options cannot change while it runs.
-      if (!renew_entitlement(due, inventory) || due.options != held.options) {
+      if (!renew_entitlement(due, inventory) || due.options != held.options ||
+          would_outrun(held, due)) {
         change.remove_subscriptions.push_back(name);
       } else if (due != held) {
         change.put_subscriptions.push_back(std::move(due));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,15 @@ Outcome<> entitle(plant::Subscription& subscription, const Inventory& inventory)
 Outcome<> check_destination(const plant::Subscription& subscription, const Inventory& inventory);
 Outcome<> check_quota(const plant::Subscription& added, const Inventory& inventory);
 
+/// Such a filter passes all of a key's events, or none.
+bool reads_only_keys(const schemas::Schema& schema, const std::string& filter);
+
 /// Gives a channel the passes that it should have. The first is the operator's, and stays.
 void settle_passes(plant::Channel& channel, const plant::Roster& roster);
 
 /// The change that brings subscriptions and passes in line with the roster.
-plant::Change plan_enforcement(const Inventory& inventory);
+plant::Change plan_enforcement(
+    const Inventory& inventory,
+    const std::function<bool(const plant::Subscription&)>& is_catching_up);
 
 }  // namespace penstock::ctl

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "ctl/daemon/access/entitlements.h"
 #include "ctl/daemon/past/moment.h"
 #include "ctl/daemon/past/rehearing.h"
 #include "journal/reading/locate.h"
@@ -39,7 +40,7 @@ Outcome<Subject> find_subject(const std::string& name, const Caller& caller,
       channels.push_back(held->second.channel);
     } else {
       for (const auto& [channel, spec] : view.inventory.channels()) {
-        if (spec.journal) channels.push_back(channel);
+        if (spec.journal && !spec.is_replica()) channels.push_back(channel);
       }
     }
   }
@@ -207,7 +208,10 @@ Outcome<Json> explain_delivery(const std::string& subscription, const std::strin
   if (!limit.empty()) {
     TRY_ASSIGN(const Rehearing allowed,
                rehear(formats, journals.limits(), position, limit, journal::kNoPosition));
-    if (allowed.verdict.truth != matcher::Truth::kTrue)
+    const bool is_market_wide = version->include_status && heard.role == schemas::Role::kStatus &&
+                                allowed.verdict.truth != matcher::Truth::kFalse &&
+                                reads_only_keys(formats.schema(), limit);
+    if (allowed.verdict.truth != matcher::Truth::kTrue && !is_market_wide)
       return with_verdict(answer, "not_entitled", "you may not read that event");
   }
   const Fate fate = await_fate(subject, *version, position, is_wanted(*version, heard));

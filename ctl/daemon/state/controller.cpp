@@ -209,7 +209,14 @@ Outcome<> Controller::edit_roster(const EditRoster& edit) {
 
 // Not at a place in a feed, even with a twin: that matters less than a revocation.
 void Controller::enforce_roster() {
-  plant::Change due = plan_enforcement(deployment_.inventory());
+  std::optional<plant::Report> report;
+  const auto is_catching_up = [&](const plant::Subscription& each) {
+    if (!report) report = deployment_.glance({.max_streams = SIZE_MAX});
+    return std::ranges::any_of(report->streams, [&](const plant::StreamReport& stream) {
+      return stream.is_catching_up && stream.to == each.to && stream.channel == each.channel;
+    });
+  };
+  plant::Change due = plan_enforcement(deployment_.inventory(), is_catching_up);
   const auto make = [&](plant::Change part) {
     return part == plant::Change{} ? Outcome<>{} : deployment_.commit(part);
   };

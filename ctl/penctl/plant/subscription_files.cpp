@@ -100,22 +100,25 @@ std::string inert(const std::string& filter) {
 }
 
 std::string row_for(const Json& each) {
-  const std::array<std::string, kCells> cells{each.at("name"),
-                                              each.at("channel"),
-                                              inert(each.at("filter")),
-                                              each.at("auto") ? "auto" : each.at("to"),
-                                              each.at("follow"),
-                                              each.at("include_status") ? "status" : "",
-                                              each.at("on_gap"),
-                                              each.at("framing"),
-                                              each.at("via"),
-                                              cell_of(each.at("rate")),
-                                              cell_of(each.at("priority")),
-                                              cell_of(each.at("max_queue")),
-                                              each.at("on_full"),
-                                              each.at("conflate"),
-                                              each.at("snapshot") ? "yes" : "",
-                                              ""};
+  // Whoever imports it is an administrator, on whom nothing is forced.
+  const Json& in_force = each.at("filter_in_force");
+  const std::array<std::string, kCells> cells{
+      each.at("name"),
+      each.at("channel"),
+      inert(in_force.is_null() ? each.at("filter") : in_force),
+      each.at("auto") ? "auto" : each.at("to"),
+      each.at("follow"),
+      each.at("include_status") ? "status" : "",
+      each.at("on_gap"),
+      each.at("framing"),
+      each.at("via"),
+      cell_of(each.at("rate")),
+      cell_of(each.at("priority")),
+      cell_of(each.at("max_queue")),
+      each.at("on_full"),
+      each.at("conflate"),
+      each.at("snapshot") ? "yes" : "",
+      ""};
   return row_of(cells);
 }
 
@@ -135,11 +138,20 @@ class Export : public Command {
     std::vector<std::string> headings;
     for (const Column& column : subscription_columns(true)) headings.emplace_back(column.name);
     std::string text = row_of(headings);
+    std::size_t owned = 0;
     TRY(for_each_page(api, kSubscriptions, {}, [&](const Json& page) {
       for (const Json& each : page) {
-        if (!channel_ || each.at("channel") == *channel_) text += row_for(each);
+        if (channel_ && each.at("channel") != *channel_) continue;
+        text += row_for(each);
+        owned += each.at("owner").is_null() ? 0 : 1;
       }
     }));
+    if (owned != 0) {
+      notify(
+          fmt::format("warning: users own {} of these. Imported, they are the plant's, and no "
+                      "longer follow their users' rights",
+                      owned));
+    }
     if (file_ == "-") {
       fmt::print("{}", text);
     } else if (!(std::ofstream{file_, std::ios::binary} << text).flush()) {
