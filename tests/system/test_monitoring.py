@@ -105,6 +105,10 @@ def test_top_puts_troubles_first_in_a_pipe_and_in_a_terminal(troubled, appliance
     lines = appliance.ctl("top", "--json", "--limit", 2, "--interval", "100ms").splitlines()
     assert [json.loads(line)["troubles"][0]["count"] for line in lines] == [7, 7]
     assert "from 100ms" in appliance.refusal("top", "--interval", "1ms")
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(programs.command("penctl", "top"), stdout=full, text=True,
+                              stderr=subprocess.PIPE, env=appliance.environment)
+    assert done.returncode == 1 and "No space left" in done.stderr
 
     for number in range(12):
         appliance.ctl("derive", f"slice{number}", "--from", "nasdaq", "--filter", "shares > 1")

@@ -181,6 +181,7 @@ class Top : public Command {
       if (frame != 1 && !as_json) fmt::print("\n");
       as_json ? print_json(overview) : print_overview(overview, SIZE_MAX);
       const bool has_reader = std::fflush(stdout) == 0;
+      if (!has_reader && errno != EPIPE) return fail("cannot write the output: {}", errno_text());
       if (!has_reader || frame == limit_.value_or(1)) return {};
       if (!sleep_until(Clock::now() + interval_)) return {};
     }
