@@ -15,6 +15,7 @@ using RecordKind = plant::QueueRecord::Kind;
 constexpr std::size_t kAheadInQueue = 64;
 constexpr std::size_t kAheadInDurable = 16'384;
 constexpr std::size_t kMaxRemembered = 1 << 20;
+constexpr std::size_t kMaxSettled = 4096;
 constexpr Duration kCallEvery = std::chrono::milliseconds{250};
 constexpr Duration kCallAgainAfter = std::chrono::milliseconds{100};
 
@@ -204,22 +205,33 @@ Outcome<> QueueMember::acknowledge(std::span<const std::uint64_t> numbers) {
     const auto found = std::find_if(taken_.rbegin(), taken_.rend(), [&](const Taken& each) {
       return each.number == number && !ids.contains(each.id);
     });
-    if (found == taken_.rend())
+    if (found != taken_.rend()) {
+      ids.insert(found->id);
+    } else if (std::ranges::count(settled_, number) == 0 &&
+               std::ranges::count(taken_, number, &Taken::number) == 0) {
       return fail("event {} does not await this subscriber's acknowledgement", number);
-    ids.insert(found->id);
+    }
   }
   if (ids.empty()) return {};
   const plant::QueueCall call{.acknowledged = {ids.begin(), ids.end()}};
   lock.unlock();
   if (const Outcome<std::string> answer = send(call); !answer) return setback_of(answer);
   lock.lock();
-  while (is_durable_ && !taken_.empty() && taken_.front().id <= call.acknowledged.back())
+  while (is_durable_ && !taken_.empty() && taken_.front().id <= call.acknowledged.back()) {
+    note_settled(taken_.front().number);
     taken_.pop_front();
+  }
   if (is_durable_) return {};
+  for (const std::uint64_t number : numbers) note_settled(number);
   std::erase_if(taken_, [&](const Taken& each) { return ids.contains(each.id); });
   std::erase_if(fetched_, [&](const Fetched& each) { return ids.contains(each.record.id); });
   settled_in_call_.merge(ids);
   return {};
+}
+
+void QueueMember::note_settled(std::uint64_t number) {
+  if (settled_.size() == kMaxSettled) settled_.pop_front();
+  settled_.push_back(number);
 }
 
 Outcome<> QueueMember::standing() const {

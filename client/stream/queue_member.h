@@ -49,6 +49,7 @@ class QueueMember final : public Source {
   Outcome<> take_answer(std::string text);
   [[nodiscard]] bool has_already(const plant::QueueRecord& record) const;
   void revoke(std::uint64_t id);
+  void note_settled(std::uint64_t number);
   std::optional<Delivery> take();
   [[nodiscard]] Outcome<std::string> send(plant::QueueCall call,
                                           const std::stop_token& stop = {}) const;
@@ -66,6 +67,8 @@ class QueueMember final : public Source {
   std::condition_variable_any has_room_;
   std::deque<Fetched> fetched_;
   std::deque<Taken> taken_;
+  /// The latest numbers, which a slower thread or a second delivery may acknowledge again.
+  std::deque<std::uint64_t> settled_;
   std::vector<std::uint64_t> seen_gaps_;
   std::set<std::uint64_t> settled_in_call_;  ///< acknowledged since the latest fetch was sent
   std::vector<std::uint64_t> formats_;

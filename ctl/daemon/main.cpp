@@ -114,7 +114,10 @@ Result<std::optional<Admittance>> seek_cluster(const Options& options, const con
 /// Of users and channels that have left the cluster, or this home. A restore of etcd or an `apply`
 /// looks just the same, so a channel's journal and queues are not deleted.
 void forget_removed(const Journals& journals, Queues& queues, const plant::Change& change) {
-  if (const auto gone = queues.remove_orphans(); !gone) log::warning(gone.error().message);
+  // The cluster's users come with the first change that removes no channel.
+  if (change.remove_channels.empty()) {
+    if (const auto gone = queues.remove_orphans(); !gone) log::warning(gone.error().message);
+  }
   for (const std::string& name : change.remove_channels) journals.set_aside(name);
   for (const plant::Channel& each : change.add_channels) {
     if (each.is_replica()) journals.set_aside(each.name);

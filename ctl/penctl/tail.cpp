@@ -62,6 +62,8 @@ class Listener {
       TRY_ASSIGN(const std::optional<Delivery> delivery, subscriber_.next(Duration::zero()));
       if (delivery) {
         TRY(delivery->kind == Delivery::Kind::kEvent ? print(*delivery) : tell(*delivery));
+        // The write may have waited so long that a queue has dealt the same events again.
+        if (output_.is_flushed()) TRY(flush(false));
         continue;
       }
       TRY(flush(false));

@@ -2,8 +2,11 @@
 import concurrent.futures
 import contextlib
 import json
+import shutil
 import signal
 import sqlite3
+import subprocess
+import threading
 import time
 
 import pytest
@@ -165,11 +168,10 @@ def test_a_retry_gives_no_member_the_work_of_another(appliance, orders, client):
 
     orders.publish(1, 40)
     wait_until(lambda: take_all(40), "the events")
-    for number in range(41, 44):
-        appliance.ctl("queue", "aside", "work", "--retry")
-        orders.publish(number, number)
-        wait_until(lambda: take_all(number), "one more")
-    assert sorted(had) == list(range(1, 44))
+    appliance.ctl("queue", "aside", "work", "--retry")
+    orders.publish(41, 44)
+    wait_until(lambda: take_all(44), "one more of each key")
+    assert sorted(had) == list(range(1, 45))
 
 
 def test_each_thread_acknowledges_its_own_event_while_another_waits(appliance, orders, client):
@@ -182,6 +184,46 @@ def test_each_thread_acknowledges_its_own_event_while_another_waits(appliance, o
             shared.ack()
         assert waiting.result() is None
     assert orders.tail(1, "--queue", "work") == [2]
+
+
+def test_threads_acknowledge_a_durable_subscription_in_any_order(orders, client):
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        with client.subscribe("orders", durable="audit") as shared:
+            orders.publish(1, 3)
+            assert numbers(shared, 1) + other.submit(numbers, shared, 1).result() == [1, 2]
+            other.submit(shared.ack).result()
+            shared.ack()
+    assert orders.tail(1, "--durable", "audit") == [3]
+
+
+def test_a_tail_outlasts_a_reader_that_is_slower_than_the_queue_allows(appliance, orders):
+    appliance.ctl("queue", "add", "work", "--channel", "orders", "--ack-within", "100ms",
+                  "--max-tries", 1000)
+    (file := appliance.home / "large").write_text(
+        "".join(json.dumps({"account": "x" * 10_000, "n": n}) + "\n" for n in range(20)))
+    appliance.ctl("publish", "orders", file, "--durable")
+    command = programs.command("penctl", "tail", "orders", "--json", "--queue", "work")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=appliance.environment) as tail:
+        try:
+            tail.stdout.peek()
+            time.sleep(1)  # the reader's stall
+            threading.Thread(target=tail.stdout.read, daemon=True).start()
+            wait_until(lambda: appliance.json("queue", "show", "work")["acknowledged"] == 20
+                       or tail.poll(), "all to be acknowledged")
+        finally:
+            tail.terminate()
+    assert tail.returncode == 0
+
+
+def test_a_client_that_waits_out_the_loss_of_the_journal_is_told(appliance, orders, client):
+    notices = []
+    with client.subscribe("orders", durable="audit", on_notice=notices.append) as subscriber:
+        appliance.stop()
+        shutil.rmtree(orders.folder)
+        appliance.start()
+        orders.publish(1, 1)
+        assert numbers(subscriber, 1) == [1]
+    assert ["new journal" in each.message for each in notices].count(True) == 1
 
 
 def test_a_dry_run_removes_no_queue(new_appliance, tmp_path):

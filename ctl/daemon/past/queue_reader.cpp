@@ -10,8 +10,6 @@ namespace {
 
 /// Then the queue's other members have their turn.
 constexpr int kMaxEntriesInRead = 1024;
-constexpr std::string_view kNewJournal =
-    "the channel has a new journal, without what the old one held";
 
 }  // namespace
 
@@ -42,20 +40,25 @@ Result<std::unique_ptr<QueueReader>> QueueReader::open(const plant::Queue& queue
                                      .follow = queue.follow,
                                      .include_status = queue.include_status}}));
   TRY(reader->replay_.start_at(from));
-  const journal::Ends ends = journal::Ends::of(reader->journal_.folder);
-  if (ends.first && !ends.is_trimmed && from < ends.first->head.position)
-    reader->fresh_start_ = ends.first->head.position;
   return reader;
+}
+
+bool QueueReader::look_at_start(absl::FunctionRef<void(const Found&)> take) {
+  const journal::Ends ends = journal::Ends::of(journal_.folder);
+  if (!ends.first) return false;
+  has_seen_start_ = true;
+  if (ends.is_trimmed || from_ >= ends.first->head.position) return true;
+  constexpr std::string_view kWhy = "the channel has a new journal, without what the old one held";
+  const journal::Position before = std::exchange(from_, ends.first->head.position);
+  take({{.id = from_, .kind = plant::QueueRecord::Kind::kGap}, bytes_of(kWhy), {}, before});
+  return true;
 }
 
 Result<bool> QueueReader::read(absl::FunctionRef<bool()> wants_more,
                                absl::FunctionRef<void(const Found&)> take) {
   using Kind = plant::QueueRecord::Kind;
   for (int entries = 0; entries < kMaxEntriesInRead && wants_more(); ++entries) {
-    if (fresh_start_) {
-      const journal::Position before = std::exchange(from_, *std::exchange(fresh_start_, {}));
-      take({{.id = from_, .kind = Kind::kGap}, bytes_of(kNewJournal), {}, before});
-    }
+    if (!has_seen_start_ && !look_at_start(take)) return false;
     TRY_ASSIGN(const std::optional<journal::Replay::Step> step, replay_.next());
     if (!step) return false;
     const journal::Entry& entry = step->entry;

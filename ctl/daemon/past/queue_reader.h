@@ -50,13 +50,15 @@ class QueueReader {
         replay_{formats_, limits},
         from_{from} {}
 
+  /// Gives a gap if the journal has replaced the queue's. False while it has no block.
+  bool look_at_start(absl::FunctionRef<void(const Found&)> take);
+
   std::string filter_;
   Journals::Journal journal_;
   journal::Formats formats_;
   journal::Replay replay_;
   journal::Position from_;
-  std::optional<journal::Position>
-      fresh_start_;  ///< of a journal that has replaced its own, until told
+  bool has_seen_start_ = false;
   std::optional<schemas::Path> key_;
 };
 

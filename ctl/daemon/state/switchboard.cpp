@@ -71,7 +71,10 @@ Outcome<Switchboard::Answer> Switchboard::ask(const std::string& publisher,
   if (answer.version == 0 && held == 0) return Answer{};
   if (publishers_.size() == kMaxPublishers) {
     if (!is_direct) return Answer{};
-    return fail("the appliance is at the limit of {} publishers that it directs", kMaxPublishers);
+    // One that is running may go on, and ask again.
+    return refuse(held != 0 ? Refusal::Kind::kUnavailable : Refusal::Kind::kInvalid,
+                  fmt::format("the appliance is at the limit of {} publishers that it directs",
+                              kMaxPublishers));
   }
   publishers_[publisher] = {channel, held, now + plant::kDemandTerm};
   if (is_direct && now < all_known_at_ && inherited_.contains(channel)) {

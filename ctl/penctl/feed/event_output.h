@@ -26,6 +26,7 @@ class EventOutput {
 
   /// The next event is printed with this channel's name, which needs no escaping.
   void label_next(std::string_view channel) { label_ = channel; }
+  [[nodiscard]] bool is_flushed() { return output_.pending().empty(); }
   Result<> flush() { return output_.flush(); }
 
  private:
