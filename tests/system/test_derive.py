@@ -417,14 +417,16 @@ def test_a_dead_appliance_holds_no_direct_subscriber_up(new_plant, new_publisher
 
 def test_a_frozen_direct_subscriber_holds_nobody_up_and_learns_its_loss(new_plant, new_publisher):
     plant = new_plant("--direct")
-    frozen, well = plant.tail("ticks"), plant.tail("ticks", "--filter", "n == 99")
+    frozen = plant.tail("ticks")
     publisher = new_publisher(plant)
     publisher.send(ticks([0]))
     frozen.wait_for(1)
     plant.appliance.stop(signal.SIGKILL)
     plant.appliance.start()
     wait_until(lambda: "new session" in frozen.err.read_text(), "numbers to begin again")
-    wait_until(lambda: plant.appliance.json("status")["leases"] == 2, "the leases")
+    well = plant.tail("ticks", "--filter", "n == 99")
+    publisher.send(ticks([0]))
+    frozen.wait_for(2)
     frozen.process.send_signal(signal.SIGSTOP)
     publisher.send(ticks([1] * 30, size=50_000) + ticks([99]))
     well.wait_for(1)
@@ -432,4 +434,4 @@ def test_a_frozen_direct_subscriber_holds_nobody_up_and_learns_its_loss(new_plan
     assert publisher.close() == 0
     wait_until(lambda: "were lost" in frozen.err.read_text(), "the notice")
     wait_until(
-        lambda: f"events {len(frozen.events())} to 31 were" in frozen.err.read_text(), "all")
+        lambda: f"events {len(frozen.events())} to 32 were" in frozen.err.read_text(), "all")
