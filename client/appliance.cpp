@@ -1,6 +1,7 @@
 #include "client/appliance.h"
 
 #include <charconv>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -54,6 +55,10 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
   if (!host) return unavailable("the port of channel '{}' has no address yet", name);
   const Json derived = reply->value("derived", Json{});
   const Json spread = reply->value("cluster", Json{});
+  std::vector<std::string> homes;
+  for (const Json& home : spread.is_object() ? spread.value("homes", Json{}) : Json{}) {
+    if (home.is_string()) homes.push_back(home);
+  }
   return ChannelInfo{
       .schema = text_at(*reply, "schema"),
       .framing = text_at(*reply, "framing"),
@@ -62,8 +67,9 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
       .host = *host,
       .is_direct = reply->value("direct", Json{}) == true,
       .has_journal = reply->value("journal", Json{}).is_object(),
-      .has_one_list = spread.is_object() && (spread.value("homes", Json{}).size() == 1 ||
-                                             !reply->value("publishers", Json{}).is_null()),
+      .has_one_list = spread.is_object() &&
+                      (homes.size() == 1 || !reply->value("publishers", Json{}).is_null()),
+      .homes = homes,
       .may_publish = reply->value("may_publish", Json{}) != false,
       .pass = pass_in(*reply),
       .input_schema = text_at(*reply, "input_schema"),
@@ -77,6 +83,29 @@ Outcome<ChannelInfo> locate_anywhere(const ApiClient& api, std::string_view name
     return locate_channel(one, name, stop).map([&](const ChannelInfo& there) { info = there; });
   });
   return found.map([&] { return std::move(info); });
+}
+
+Outcome<ApiClient> keeper_of_queue(const ApiClient& api, std::string_view queue,
+                                   std::string_view channel, std::span<const std::string> homes) {
+  const std::vector<ApiClient> all = api.each();
+  if (all.size() == 1) return api.pinned();
+  std::map<std::size_t, const ApiClient*> having;
+  std::map<std::size_t, const ApiClient*> lacking;
+  std::optional<std::string> silence;
+  for (const ApiClient& one : all) {
+    const ApiClient::Answer status = one.call("GET", "/v1/status", nullptr);
+    const ApiClient::Answer shown =
+        status ? one.call("GET", item_path("/v1/queues", queue), nullptr) : status;
+    if (!shown && !shown.error().is_refusal) silence = shown.error().message;
+    if (!status) continue;
+    const auto home = std::ranges::find(homes, text_at(status->value("cluster", Json{}), "name"));
+    const bool has_it = shown && text_at(*shown, "channel") == channel;
+    if (has_it && home != homes.end()) return one;
+    (has_it ? having : lacking).try_emplace(home - homes.begin(), &one);
+  }
+  if (!having.empty()) return *having.begin()->second;
+  if (silence) return unavailable("cannot tell where '{}' is: {}", queue, *silence);
+  return homes.empty() || lacking.empty() ? api.pinned() : *lacking.begin()->second;
 }
 
 Outcome<ChannelInfo> Appliance::channel(std::string_view name) const {

@@ -22,6 +22,7 @@ struct ChannelInfo {
   bool has_journal = false;
   /// Every appliance of its cluster has the same list of events, so a subscriber can change over.
   bool has_one_list = false;
+  std::vector<std::string> homes;  ///< in a cluster
   bool may_publish = true;
   std::optional<std::uint64_t> pass;  ///< for a channel that takes only registered publishers
   // Of a derived channel.
@@ -55,5 +56,10 @@ Outcome<ChannelInfo> locate_channel(const ApiClient& api, std::string_view name,
 /// The same at whichever address knows it, since an appliance may have missed its addition.
 Outcome<ChannelInfo> locate_anywhere(const ApiClient& api, std::string_view name,
                                      const std::stop_token& stop);
+
+/// Another appliance's queue of that name would be another queue. So none may be made while one is
+/// silent, and all clients choose alike: by the order of the channel's `homes`.
+Outcome<ApiClient> keeper_of_queue(const ApiClient& api, std::string_view queue,
+                                   std::string_view channel, std::span<const std::string> homes);
 
 }  // namespace penstock::client

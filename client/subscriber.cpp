@@ -69,21 +69,6 @@ std::shared_ptr<Workbench> workbench_for(const Appliance& appliance, const Chann
       new Workbench{*input, *own, channel.has_output, std::move(*filter)}};
 }
 
-/// Another appliance's queue of that name would be another queue, so none may be made while one is
-/// silent. If none has it, this is the one in use.
-Outcome<ApiClient> keeper_of_queue(const ApiClient& api, const std::string& name) {
-  const std::vector<ApiClient> all = api.each();
-  Outcome<ApiClient> keeper = api.pinned();
-  if (all.size() == 1) return keeper;
-  for (const ApiClient& one : all) {
-    const ApiClient::Answer shown = one.call("GET", item_path("/v1/queues", name), nullptr);
-    if (shown) return one;
-    if (!shown.error().is_refusal)
-      keeper = unavailable("cannot tell where '{}' is: {}", name, shown.error().message);
-  }
-  return keeper;
-}
-
 Outcome<std::unique_ptr<Source>> open_queue(const ApiClient& api,
                                             const Subscriber::Settings& settings, Target target) {
   const bool is_durable = !settings.durable.empty();
@@ -181,7 +166,8 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
   if (!settings.durable.empty() || !settings.queue.empty()) {
     if (is_causal) return fail("a queue or a durable subscription cannot be in causal order");
     const Outcome<ApiClient> keeper = keeper_of_queue(
-        *appliance.api(), settings.durable.empty() ? settings.queue : settings.durable);
+        *appliance.api(), settings.durable.empty() ? settings.queue : settings.durable,
+        settings.channel, channel->homes);
     if (!keeper) return setback_of(keeper);
     return open_queue(*keeper, settings, std::move(target));
   }
@@ -262,9 +248,9 @@ const Delivery* Subscriber::next_at_hand() {
   return source_->is_inherited() ? nullptr : source_->next_at_hand();
 }
 
-Outcome<> Subscriber::acknowledge(std::span<const std::uint64_t> numbers) {
+Outcome<> Subscriber::acknowledge(std::span<const std::uint64_t> receipts) {
   if (source_->is_inherited()) return forked_subscriber();
-  return source_->acknowledge(numbers);
+  return source_->acknowledge(receipts);
 }
 
 int Subscriber::descriptor() const { return source_->descriptor(); }

@@ -75,7 +75,7 @@ class Subscriber {
 
   /// Of a queue's events; or of a durable subscription's, up to the last of them. Returns once the
   /// appliance has stored that.
-  Outcome<> acknowledge(std::span<const std::uint64_t> numbers);
+  Outcome<> acknowledge(std::span<const std::uint64_t> receipts);
 
   /// Readable when `next` has work to do. That may yield nothing.
   [[nodiscard]] int descriptor() const;

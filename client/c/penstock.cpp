@@ -116,7 +116,8 @@ const penstock_delivery& keep(penstock_subscriber& subscriber, const Delivery& d
       .message = is_event ? "" : subscriber.notice.c_str(),
       .view = delivery.view != nullptr ? &keep(subscriber, *delivery.view) : nullptr,
       .tries = delivery.tries,
-      .source = delivery.source};
+      .source = delivery.source,
+      .receipt = delivery.receipt};
   return subscriber.delivery;
 }
 
@@ -211,10 +212,10 @@ penstock_status penstock_poll(penstock_subscriber* subscriber, std::int64_t wait
   return status == PENSTOCK_OK && *delivery == nullptr ? PENSTOCK_NOTHING : status;
 }
 
-penstock_status penstock_ack(penstock_subscriber* subscriber, std::uint64_t number) {
+penstock_status penstock_ack(penstock_subscriber* subscriber, std::uint64_t receipt) {
   return guarded([&]() -> Outcome<> {
     TRY(require(subscriber, "subscriber"));
-    return subscriber->core.acknowledge({&number, 1});
+    return subscriber->core.acknowledge({&receipt, 1});
   });
 }
 

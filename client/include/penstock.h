@@ -137,6 +137,7 @@ typedef struct penstock_delivery {
   const penstock_view* view; /* null for any other kind */
   uint32_t tries;            /* in a queue: how often the event has been delivered, counting this */
   uint32_t source;           /* in causal order: the place of its subscription, from 0 */
+  uint64_t receipt;          /* of a queue's or a durable subscription's event, for penstock_ack */
 } penstock_delivery;
 
 /* Waits for up to `wait_ms`, or without a limit if that is negative. A signal ends the wait.
@@ -144,9 +145,9 @@ typedef struct penstock_delivery {
 penstock_status penstock_poll(penstock_subscriber* subscriber, int64_t wait_ms,
                               const penstock_delivery** delivery);
 
-/* Acknowledges a queue's event, or a durable subscription's with all before it, by the `number` of
- * its delivery, which there is the channel's. Returns once the appliance has stored that. */
-penstock_status penstock_ack(penstock_subscriber* subscriber, uint64_t number);
+/* Acknowledges a queue's event, or a durable subscription's with all before it, by the `receipt` of
+ * its delivery. Returns once the appliance has stored that. */
+penstock_status penstock_ack(penstock_subscriber* subscriber, uint64_t receipt);
 
 /* Readable whenever `penstock_poll` has work to do, which may yield nothing. Only wait on it. */
 int penstock_descriptor(const penstock_subscriber* subscriber);

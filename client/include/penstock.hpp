@@ -63,6 +63,7 @@ struct Delivery {
   const penstock_view* view = nullptr;
   std::uint32_t tries = 1;
   std::uint32_t source = 0;
+  std::uint64_t receipt = 0;
 };
 
 inline constexpr std::chrono::milliseconds kForever{-1};
@@ -99,7 +100,7 @@ std::optional<Delivery<T>> poll(penstock_subscriber* subscriber, std::chrono::mi
   if (checked(penstock_poll(subscriber, wait.count(), &next)) != PENSTOCK_OK) return std::nullopt;
   return Delivery<T>{next->kind,      next->number,  next->lost, static_cast<const T*>(next->event),
                      next->type_name, next->message, next->view, next->tries,
-                     next->source};
+                     next->source,    next->receipt};
 }
 
 struct Close {
@@ -159,7 +160,7 @@ class Subscriber {
 
   /// For a queue or a durable subscription.
   void ack(const Delivery<T>& delivery) {
-    detail::checked(penstock_ack(handle_.get(), delivery.number));
+    detail::checked(penstock_ack(handle_.get(), delivery.receipt));
   }
 
   /// Calls `on_event(const T&)` and `on_notice(const Delivery<T>&)` on this thread, until one of

@@ -87,7 +87,7 @@ Notice notice_of(const Delivery& delivery) {
 
 /// Of the events that one call has returned.
 struct Receipt {
-  std::vector<std::uint64_t> numbers;
+  std::vector<std::uint64_t> each;
   std::uint32_t tries = 1;  ///< of the last
 };
 
@@ -107,7 +107,7 @@ class Subscriber : public Closable<client::Subscriber> {
     const auto delivery = or_raise(without_gil([&] { return subscriber->next(shortened(wait)); }));
     if (!delivery) return {py::none(), {}};
     if (delivery->kind != Delivery::Kind::kEvent) return {py::none(), notice_of(*delivery)};
-    latest_ = {{delivery->number}, delivery->tries};
+    latest_ = {{delivery->receipt}, delivery->tries};
     source = delivery->source;
     return {readers_[source].read(delivery->event), {}};
   }
@@ -125,10 +125,9 @@ class Subscriber : public Closable<client::Subscriber> {
   Receipt take_receipt() { return std::exchange(latest_, {}); }
 
   void acknowledge(Receipt& receipt) {
-    call_patiently([subscriber = end(), numbers = receipt.numbers] {
-      return subscriber->acknowledge(numbers);
-    });
-    receipt.numbers.clear();
+    call_patiently(
+        [subscriber = end(), all = receipt.each] { return subscriber->acknowledge(all); });
+    receipt.each.clear();
   }
 
   std::size_t source = 0;  ///< of the latest event
@@ -150,8 +149,8 @@ class Subscriber : public Closable<client::Subscriber> {
             fmt::format("event {} cannot be read: {}", delivery.number, written.error().message);
         return Filled{count, Notice{"gap", 1, why, std::nullopt, 0}};
       }
-      latest_.numbers.resize(count);
-      latest_.numbers.push_back(delivery.number);
+      latest_.each.resize(count);
+      latest_.each.push_back(delivery.receipt);
       latest_.tries = delivery.tries;
     }
     return Filled{count, std::nullopt};

@@ -33,6 +33,9 @@ struct Delivery {
   const plant::View* view = nullptr;
   std::uint32_t tries = 1;   ///< in a queue, counting this one
   std::uint32_t source = 0;  ///< which of a causal subscriber's channels it is from
+  /// What acknowledges the event of a queue or a durable subscription. Numbers could not, since
+  /// each session has them again.
+  std::uint64_t receipt = 0;
 };
 
 }  // namespace penstock::client

@@ -14,8 +14,7 @@ using RecordKind = plant::QueueRecord::Kind;
 /// Few for a queue, since what one member has fetched no other can work on.
 constexpr std::size_t kAheadInQueue = 64;
 constexpr std::size_t kAheadInDurable = 16'384;
-constexpr std::size_t kMaxRemembered = 1 << 20;
-constexpr std::size_t kMaxSettled = 4096;
+constexpr std::size_t kMaxTaken = 4096;
 constexpr Duration kCallEvery = std::chrono::milliseconds{250};
 constexpr Duration kCallAgainAfter = std::chrono::milliseconds{100};
 
@@ -54,8 +53,7 @@ QueueMember::~QueueMember() {
   if (!fetcher_.joinable()) return;
   fetcher_ = {};
   plant::QueueCall farewell{.is_last = true, .acknowledged = seen_gaps_};
-  for (const Taken& each : is_durable_ ? std::deque<Taken>{} : taken_)
-    farewell.taken.push_back(each.id);
+  for (const Taken& each : taken_) farewell.taken.push_back(each.id);
   if (standing_) std::ignore = send(std::move(farewell));
 }
 
@@ -93,8 +91,8 @@ Outcome<> QueueMember::fetch(Lock& lock, plant::QueueCall call, const std::stop_
     if (fetched_[i].record.kind != RecordKind::kDescription)
       call.waiting.push_back(fetched_[i].record.id);
   }
-  for (std::size_t i = 0; !is_durable_ && i < taken_.size(); ++i) {
-    if (!taken_[i].is_revoked) call.taken.push_back(taken_[i].id);
+  for (const Taken& each : taken_) {
+    if (!each.is_revoked) call.taken.push_back(each.id);
   }
   const std::size_t gaps = seen_gaps_.size();
   settled_in_call_.clear();
@@ -140,6 +138,15 @@ void QueueMember::revoke(std::uint64_t id) {
   for (Taken& each : taken_) each.is_revoked = each.is_revoked || each.id == id;
 }
 
+void QueueMember::note_taken(std::uint64_t id) {
+  lowest_taken_ = std::min(lowest_taken_, id);
+  highest_taken_ = std::max(highest_taken_, id);
+  if (is_durable_) return;
+  std::erase_if(taken_, [&](const Taken& each) { return each.id == id; });
+  if (taken_.size() == kMaxTaken) taken_.pop_front();
+  taken_.push_back({id});
+}
+
 std::optional<Delivery> QueueMember::take() {
   const Lock lock{mutex_};
   while (!fetched_.empty()) {
@@ -164,11 +171,8 @@ std::optional<Delivery> QueueMember::take() {
     }
     const Delivery* const delivery = inbox_.take();
     if (record.kind != RecordKind::kEvent) continue;
-    if (!is_durable_)
-      std::erase_if(taken_, [id = record.id](const Taken& each) { return each.id == id; });
-    if (taken_.size() == (is_durable_ ? kMaxRemembered : kMaxRemembered / 256)) taken_.pop_front();
     if (delivery == nullptr && is_durable_) continue;
-    taken_.push_back({record.id, record.number});
+    note_taken(record.id);
     if (delivery == nullptr) {
       notice_ = fmt::format("event {} is not of this member's type, so the queue will try it again",
                             record.number);
@@ -177,6 +181,7 @@ std::optional<Delivery> QueueMember::take() {
     }
     Delivery own = *delivery;
     own.tries = record.tries + 1U;
+    own.receipt = record.id;
     return own;
   }
   if (standing_ || !standing_.error().is_refusal) doorbell_.hush();
@@ -196,42 +201,24 @@ Outcome<std::optional<Delivery>> QueueMember::next(Duration wait) {
 
 /// They stay among the taken until the appliance has answered, or a fetch meanwhile would disown
 /// them.
-Outcome<> QueueMember::acknowledge(std::span<const std::uint64_t> numbers) {
-  // Sessions repeat numbers, so the same number twice is two events.
-  std::set<std::uint64_t> ids;
+Outcome<> QueueMember::acknowledge(std::span<const std::uint64_t> receipts) {
+  if (receipts.empty()) return {};
+  if (is_durable_) receipts = receipts.last(1);
+  std::set<std::uint64_t> ids{receipts.begin(), receipts.end()};
   Lock lock{mutex_};
-  for (const std::uint64_t number :
-       numbers.last(is_durable_ ? std::min<std::size_t>(numbers.size(), 1) : numbers.size())) {
-    const auto found = std::find_if(taken_.rbegin(), taken_.rend(), [&](const Taken& each) {
-      return each.number == number && !ids.contains(each.id);
-    });
-    if (found != taken_.rend()) {
-      ids.insert(found->id);
-    } else if (std::ranges::count(settled_, number) == 0 &&
-               std::ranges::count(taken_, number, &Taken::number) == 0) {
-      return fail("event {} does not await this subscriber's acknowledgement", number);
-    }
+  for (const std::uint64_t id : ids) {
+    if (id < lowest_taken_ || id > highest_taken_)
+      return fail("{} is not the receipt of an event that this subscriber has had", id);
   }
-  if (ids.empty()) return {};
-  const plant::QueueCall call{.acknowledged = {ids.begin(), ids.end()}};
   lock.unlock();
-  if (const Outcome<std::string> answer = send(call); !answer) return setback_of(answer);
-  lock.lock();
-  while (is_durable_ && !taken_.empty() && taken_.front().id <= call.acknowledged.back()) {
-    note_settled(taken_.front().number);
-    taken_.pop_front();
-  }
+  if (const auto answer = send({.acknowledged = {ids.begin(), ids.end()}}); !answer)
+    return setback_of(answer);
   if (is_durable_) return {};
-  for (const std::uint64_t number : numbers) note_settled(number);
+  lock.lock();
   std::erase_if(taken_, [&](const Taken& each) { return ids.contains(each.id); });
   std::erase_if(fetched_, [&](const Fetched& each) { return ids.contains(each.record.id); });
   settled_in_call_.merge(ids);
   return {};
-}
-
-void QueueMember::note_settled(std::uint64_t number) {
-  if (settled_.size() == kMaxSettled) settled_.pop_front();
-  settled_.push_back(number);
 }
 
 Outcome<> QueueMember::standing() const {

@@ -23,7 +23,7 @@ class QueueMember final : public Source {
   ~QueueMember() override;
 
   Outcome<std::optional<Delivery>> next(Duration wait) override;
-  Outcome<> acknowledge(std::span<const std::uint64_t> numbers) override;
+  Outcome<> acknowledge(std::span<const std::uint64_t> receipts) override;
   [[nodiscard]] int descriptor() const override { return doorbell_.descriptor(); }
   [[nodiscard]] Outcome<> standing() const override;
 
@@ -33,10 +33,9 @@ class QueueMember final : public Source {
     std::shared_ptr<const std::string> answer;
     Bytes bytes;
   };
-  /// An event that the program has had, and has not acknowledged.
+  /// A queue's event that the program has had, and has not acknowledged.
   struct Taken {
     std::uint64_t id = 0;
-    std::uint64_t number = 0;
     bool is_revoked = false;
   };
   using Lock = std::unique_lock<std::mutex>;
@@ -49,7 +48,7 @@ class QueueMember final : public Source {
   Outcome<> take_answer(std::string text);
   [[nodiscard]] bool has_already(const plant::QueueRecord& record) const;
   void revoke(std::uint64_t id);
-  void note_settled(std::uint64_t number);
+  void note_taken(std::uint64_t id);
   std::optional<Delivery> take();
   [[nodiscard]] Outcome<std::string> send(plant::QueueCall call,
                                           const std::stop_token& stop = {}) const;
@@ -67,8 +66,8 @@ class QueueMember final : public Source {
   std::condition_variable_any has_room_;
   std::deque<Fetched> fetched_;
   std::deque<Taken> taken_;
-  /// The latest numbers, which a slower thread or a second delivery may acknowledge again.
-  std::deque<std::uint64_t> settled_;
+  std::uint64_t lowest_taken_ = UINT64_MAX;
+  std::uint64_t highest_taken_ = 0;
   std::vector<std::uint64_t> seen_gaps_;
   std::set<std::uint64_t> settled_in_call_;  ///< acknowledged since the latest fetch was sent
   std::vector<std::uint64_t> formats_;

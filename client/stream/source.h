@@ -17,7 +17,7 @@ class Source {
 
   virtual Outcome<std::optional<Delivery>> next(Duration wait) = 0;
   virtual const Delivery* next_at_hand() { return nullptr; }
-  virtual Outcome<> acknowledge(std::span<const std::uint64_t> /*numbers*/) {
+  virtual Outcome<> acknowledge(std::span<const std::uint64_t> /*receipts*/) {
     return fail("only a durable subscription or a queue takes acknowledgements");
   }
   /// Of a causal or a tracked stream: has the appliance say how far it has got.

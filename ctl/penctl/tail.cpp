@@ -77,7 +77,7 @@ class Listener {
     ++printed_;
     if (!manner_.channels.empty()) output_.label_next(manner_.channels[delivery.source]);
     if (manner_.acknowledges && printed_ % kAcknowledgeEvery == 0) TRY(flush(false));
-    if (manner_.acknowledges) unacknowledged_.push_back(delivery.number);
+    if (manner_.acknowledges) unacknowledged_.push_back(delivery.receipt);
     if (manner_.as_sent || delivery.source != 0)
       return output_.write(*delivery.sender, delivery.event);
     schemas::Event event;

@@ -53,6 +53,16 @@ TEST_F(Dealing, AnAnswerThatWasLostIsDealtAgainAndAnOverdueEventIsRevoked) {
   EXPECT_EQ(dealer.hear("ann", {}, Ids{1}, now), Ids{1});
 }
 
+TEST_F(Dealing, WhatIsKeptForAMemberOutlastsASlowReading) {
+  dealer.add({.record = {.id = 1}, .kept_until = now + 1s});
+  add(2);
+  dealer.keep_longer(3s);
+  dealer.hear("ann", {}, {}, now += 3s);
+  EXPECT_EQ(deal("ann"), Ids{2});
+  now += 1s;
+  EXPECT_EQ(deal("ann"), Ids{1});
+}
+
 TEST_F(Dealing, NoTwoMembersHoldAKeyAsTheyComeAndGo) {
   std::mt19937 dice{1};  // NOLINT(cert-msc*)
   constexpr std::uint64_t kKeys = 7;

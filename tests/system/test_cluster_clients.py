@@ -95,6 +95,16 @@ def test_a_durable_subscription_is_not_made_again_at_another_home(cluster):
     assert b.json("queue", "ls") == []
 
 
+def test_a_new_queue_is_made_at_the_first_home_whatever_others_have_its_name(cluster):
+    cluster.start("abc")
+    cluster.add_ticks("a", "--journal", "--home", "a,b")
+    c = cluster["c"]
+    c.ctl("channel", "add", "other", "--schema", "Tick", "--journal", "--home", "c")
+    c.ctl("queue", "add", "work", "--channel", "other")
+    c.tail("ticks", "--queue", "work", *cluster.at("cba"))
+    assert [len(cluster[name].json("queue", "ls")) for name in "ab"] == [1, 0]
+
+
 def test_a_queue_outlasts_its_channels_absence_and_is_told_what_it_missed(cluster, tmp_path):
     cluster.start("ab")
     cluster.add_ticks("a", "--journal", "--home", "a")

@@ -189,11 +189,26 @@ def test_each_thread_acknowledges_its_own_event_while_another_waits(appliance, o
 def test_threads_acknowledge_a_durable_subscription_in_any_order(orders, client):
     with concurrent.futures.ThreadPoolExecutor(1) as other:
         with client.subscribe("orders", durable="audit") as shared:
-            orders.publish(1, 3)
-            assert numbers(shared, 1) + other.submit(numbers, shared, 1).result() == [1, 2]
+            orders.publish(1, 5001)
+            assert numbers(shared, 1) == [1]
+            assert other.submit(numbers, shared, 4999).result()[-1] == 5000
             other.submit(shared.ack).result()
             shared.ack()
-    assert orders.tail(1, "--durable", "audit") == [3]
+    assert orders.tail(1, "--durable", "audit") == [5001]
+
+
+@pytest.mark.parametrize("way", ["durable", "queue"])
+def test_an_acknowledgement_is_not_for_the_same_number_of_another_session(appliance, client, way):
+    feed = appliance.add_feed("--journal")
+    feed.play(trades(1, 1))
+    network.send(feed.address, [mold.end_of_session(2), mold.packet(1, trades(2, 3), b"DAY2")])
+    with concurrent.futures.ThreadPoolExecutor(1) as other:
+        with client.subscribe("nasdaq", from_="start", on_notice=id, **{way: "q"}) as shared:
+            assert shared.poll(PATIENCE)["shares"] == 1
+            assert other.submit(shared.poll, PATIENCE).result()["shares"] == 2
+            shared.ack()
+    left = appliance.run("tail", "nasdaq", f"--{way}", "q", "--json", "--limit", 1)
+    assert numbers_in(left.stdout, "shares") == [2]
 
 
 def test_a_tail_outlasts_a_reader_that_is_slower_than_the_queue_allows(appliance, orders):
@@ -281,6 +296,15 @@ def test_a_queue_keeps_its_place_and_its_open_events_across_a_crash(appliance, o
 def test_a_queue_that_cannot_work_is_refused(appliance, orders, options, reason):
     assert reason in appliance.refusal("queue", "add", "q", "--channel", "orders", *options)
     assert appliance.json("queue", "ls") == []
+
+
+def test_a_queue_is_made_at_whichever_lone_appliance_has_the_journal(orders, new_appliance):
+    orders.publish(1, 1)
+    bare = Orders(new_appliance().start()).appliance
+    bare.ctl("channel", "rm", "orders", "--force")
+    bare.ctl("channel", "add", "orders", "--schema", "Order")
+    both = f"{bare.socket},{orders.appliance.socket}"
+    assert orders.tail(1, "--queue", "work", "--from", "start", "--socket", both) == [1], orders.said
 
 
 def test_the_members_of_a_removed_queue_are_told(appliance, orders, client):

@@ -1,5 +1,6 @@
 #include "ctl/daemon/api/openapi.h"
 
+#include "ctl/daemon/api/http_server.h"
 #include "ctl/daemon/api/views.h"
 #include "plant/coding/codec.h"
 #include "plant/demand.h"
@@ -40,7 +41,12 @@ Json sample_body(const Route& route) {
   Json addition = subscription;
   addition["from"] = "";
   Json lease = without_keys(addition, {"name"});
-  lease.update({{"paced", true}, {"causal", true}, {"member", ""}, {"tracked", true}});
+  lease.update({{"paced", true},
+                {"causal", true},
+                {"member", ""},
+                {"tracked", true},
+                {"runs_code", true},
+                {"direct", true}});
   Json queue = without_keys(plant::encode(plant::Queue{}), {"owner", "origin"});
   queue["from"] = "";
   const Json user = plant::encode(plant::User{.roles = {{}}, .writes = {""}, .destinations = {{}}});
@@ -57,6 +63,7 @@ Json sample_body(const Route& route) {
       {"POST /v1/subscriptions", addition},
       {"PATCH /v1/subscriptions/*", {{"filter", ""}, {"snapshot", true}}},
       {"PUT /v1/leases/*", lease},
+      {"POST /v1/previews", {{"channel", ""}, {"filter", ""}, {"limit", 1}, {"wait", ""}}},
       {"POST /v1/queues", queue},
       {"POST /v1/queues/*", plant::encode(plant::QueueCall{})},
       {"PUT /v1/publishers/*", plant::encode(plant::DemandQuestion{})},
@@ -95,6 +102,10 @@ Json describe_route(const Route& route) {
   }
   if (const Json sample = sample_body(route); !sample.is_null()) {
     operation["requestBody"] = {{"required", true}, {"content", as_json_content(shape_of(sample))}};
+  }
+  if (route.path == kImportPath) {
+    operation["requestBody"] = {{"required", true},
+                                {"content", {{"application/x-ndjson", {{"schema", text}}}}}};
   }
   operation["responses"] = {{"200", {{"description", "Success"}}},
                             {"default",

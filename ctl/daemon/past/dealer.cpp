@@ -16,6 +16,12 @@ void Dealer::add(Job job) {
   ++revision_;
 }
 
+void Dealer::keep_longer(Duration by) {
+  for (auto& [id, job] : jobs_) {
+    if (job.kept_until != Instant{}) job.kept_until += by;
+  }
+}
+
 void Dealer::acknowledge(Id id) {
   const auto found = jobs_.extract(id);
   if (!found) return;

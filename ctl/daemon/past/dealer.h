@@ -40,6 +40,8 @@ class Dealer {
       : ack_within_{ack_within}, max_tries_{max_tries} {}
 
   void add(Job job);
+  /// Of those that are kept for whoever had them.
+  void keep_longer(Duration by);
   /// Whoever has it by now.
   void acknowledge(Id id);
 

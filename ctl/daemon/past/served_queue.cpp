@@ -129,6 +129,7 @@ Outcome<> ServedQueue::open_reader(const std::string& filter, journal::Position 
 /// The open events are read again, and so meet the filter as it is now.
 Outcome<> ServedQueue::open_dealer(const std::string& filter) {
   if (dealer_ && reader_->filter() == filter) return {};
+  const Instant began = Clock::now();
   TRY(save());
   if (dealer_) interrupted_at_ = called_at_;
   dealer_.reset();
@@ -144,6 +145,7 @@ Outcome<> ServedQueue::open_dealer(const std::string& filter) {
       update_.closed.push_back(unread_.extract(unread_.begin()).key());
     }
   }
+  dealer_->keep_longer(Clock::now() - began);  // no member could be heard meanwhile
   update_.progress.frontier = std::max(update_.progress.frontier, reader_->position());
   return {};
 }
