@@ -243,6 +243,17 @@ def test_what_a_narrower_right_would_not_reach_ends(floor, way):
         assert floor.subscriptions() == left
 
 
+def test_a_narrower_right_ends_a_stream_that_followed_by_an_earlier_filter(floor):
+    desk = floor.desk("nasdaq:stock in ('AAPL', 'MSFT')")
+    programs.output_of(desk.subscribe("deep", "--follow", "order"))
+    floor.feed.play(adds(1, 3, "MSFT", 2))
+    desk.ctl("sub", "set", "deep", "--filter", "stock == 'AAPL'")
+    floor.ctl("user", "set", "desk", "--read", "nasdaq:stock in ('AAPL', 'MSFT', 'IBM')")
+    assert floor.subscriptions() == ["deep"]
+    floor.ctl("user", "set", "desk", "--read", "nasdaq:stock == 'AAPL'")
+    assert floor.subscriptions() == []
+
+
 def test_an_export_keeps_the_forced_filter(floor, tmp_path):
     programs.output_of(floor.desk().subscribe("own", "--filter", "shares > 1"))
     before = floor.appliance.json("sub", "show", "own")["filter_in_force"]

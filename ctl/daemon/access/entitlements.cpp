@@ -15,6 +15,11 @@ using plant::Role;
 using plant::Subscription;
 using plant::User;
 
+// A comment may end either filter.
+constexpr std::string_view kOpening = "(";
+constexpr std::string_view kJoint = "\n) && (";
+constexpr std::string_view kClosing = "\n)";
+
 Outcome<> force_filter(Subscription& subscription, const std::string& forced,
                        const Inventory& inventory) {
   TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(subscription.channel));
@@ -34,7 +39,8 @@ Outcome<> force_filter(Subscription& subscription, const std::string& forced,
       own.nodes[own.root].op != matcher::Operator::kAll || !own.nodes[own.root].operands.empty();
   subscription.own_filter = std::exchange(
       subscription.filter,
-      has_own ? fmt::format("({}\n) && ({}\n)", subscription.filter, forced) : forced);
+      has_own ? fmt::format("{}{}{}{}{}", kOpening, subscription.filter, kJoint, forced, kClosing)
+              : forced);
   return {};
 }
 
@@ -57,14 +63,23 @@ bool renew_entitlement(Subscription& subscription, const Inventory& inventory) {
          (subscription.share.empty() && check_filter(subscription, inventory));
 }
 
-/// Whether its owner, who may read its channel, may still read all that its filter passes.
-bool is_within_entitlement(const Subscription& held, const Inventory& inventory) {
+/// What `force_filter` has added, if anything.
+std::string forced_on(const Subscription& held) {
+  if (!held.own_filter) return {};
+  const std::string own = fmt::format("{}{}{}", kOpening, *held.own_filter, kJoint);
+  if (!held.filter.starts_with(own)) return held.filter;
+  return held.filter.substr(own.size(), held.filter.size() - own.size() - kClosing.size());
+}
+
+/// Whether its owner, who may read its channel, may still read all that they could. Its own filter
+/// would not tell, since its stream may have had others.
+bool has_kept_entitlement(const Subscription& held, const Inventory& inventory) {
   const User* user = restricted_owner(held, inventory).value_or(nullptr);
   if (user == nullptr || user->reads.at(held.channel).empty()) return true;
   const schemas::Schema& schema = *inventory.schema_of(held.channel).value();
   const Result<matcher::Rule> allowed = matcher::compile(schema, user->reads.at(held.channel));
-  const Result<matcher::Rule> wanted = matcher::compile(schema, held.filter);
-  return allowed && wanted && matcher::covers(*allowed, *wanted);
+  const Result<matcher::Rule> former = matcher::compile(schema, forced_on(held));
+  return allowed && former && matcher::covers(*allowed, *former);
 }
 
 }  // namespace
@@ -173,7 +188,7 @@ plant::Change plan_enforcement(const Inventory& inventory,
   // A new filter holds neither for the orders that a stream follows already, nor for its past.
   const auto would_outrun = [&](const Subscription& held, const Subscription& due) {
     return due.filter != held.filter && (!held.options.follow.empty() || is_catching_up(held)) &&
-           !is_within_entitlement(held, inventory);
+           !has_kept_entitlement(held, inventory);
   };
   plant::Change change;
   for (const auto& [user, names] : inventory.owned()) {

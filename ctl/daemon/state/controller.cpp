@@ -211,7 +211,10 @@ Outcome<> Controller::edit_roster(const EditRoster& edit) {
 void Controller::enforce_roster() {
   std::optional<plant::Report> report;
   const auto is_catching_up = [&](const plant::Subscription& each) {
+    if (!deployment_.inventory().channels().at(each.channel).journal) return false;
     if (!report) report = deployment_.glance({.max_streams = SIZE_MAX});
+    // A data plane that is slow to answer may be doing anything.
+    if (report->workers.empty()) return deployment_.view().health.state == Health::State::kRunning;
     return std::ranges::any_of(report->streams, [&](const plant::StreamReport& stream) {
       return stream.is_catching_up && stream.to == each.to && stream.channel == each.channel;
     });
