@@ -12,6 +12,10 @@ namespace {
 /// Then streams that wait for the disk go live without it.
 constexpr Duration kStalledAfter = std::chrono::seconds{2};
 constexpr int kMaxEntriesInPainting = 64;
+/// While snapshots under way hold this many times the journal's buffer, the next waits.
+constexpr std::size_t kBuffersForSnapshots = 16;
+/// The picture waits with it, and must not fall far behind.
+constexpr Duration kLongestWaitForRoom = std::chrono::seconds{10};
 
 /// A worker makes no system call, so it cannot wake these threads.
 std::jthread keep_doing(const char* name, std::function<bool(Instant)> step) {
@@ -31,15 +35,18 @@ std::jthread keep_doing(const char* name, std::function<bool(Instant)> step) {
 }
 
 /// Where the run before had got to. If that is beyond its last block, readers find a gap.
-journal::Position reach_of(const journal::Path& folder, const journal::Ends& ends) {
+journal::Position reach_of(const std::optional<journal::SyncMark::Note>& note,
+                           const journal::Ends& ends) {
   if (!ends.last) return journal::kNoPosition;
-  return std::max(ends.end(),
-                  journal::SyncMark{folder}.read().value_or(ends.end() + (ends.is_torn ? 1 : 0)));
+  const bool has_note = note && note->synced != journal::kNoPosition;
+  return std::max(ends.end(), has_note ? note->synced : ends.end() + (ends.is_torn ? 1 : 0));
 }
 
 /// The blocks with which a run begins.
 std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal::Ends& ends,
-                                      journal::Position reached, bool misses_downtime) {
+                                      const Archive::Settings& settings) {
+  const std::optional<journal::SyncMark::Note> note = journal::SyncMark{settings.folder}.read();
+  const journal::Position reached = reach_of(note, ends);
   const journal::Head last =
       ends.last ? ends.last->head : journal::Head{.kind = journal::Kind::kStop};
   const Duration clock = std::chrono::system_clock::now().time_since_epoch();
@@ -53,8 +60,9 @@ std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal:
                       .is_exposed = spec.derived.has_value(),
                       .name = last.name};
   std::vector<journal::Head> heads{start};
-  const bool was_exposed = last.kind != journal::Kind::kStop && last.is_exposed;
-  if ((was_exposed || misses_downtime) && start.is_in_session) {
+  const bool was_exposed =
+      (last.kind != journal::Kind::kStop && last.is_exposed) || (note && note->is_exposed);
+  if ((was_exposed || settings.misses_downtime) && start.is_in_session) {
     heads.emplace_back(start).kind = journal::Kind::kCrash;
   }
   return heads;
@@ -79,11 +87,7 @@ std::vector<ReceiptBox*> make_boxes(std::deque<ReceiptBox>& boxes,
 /// What a data plane that was killed has written may still be only in memory.
 Result<> sync_latest_segment(const journal::Series& events) {
   const std::vector<std::uint64_t> segments = events.list();
-  if (segments.empty()) return {};
-  const journal::Path path = events.path_of(segments.back());
-  const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (!file) return fail("cannot read {}: {}", path.string(), errno_text());
-  return sync_file(file, path);
+  return segments.empty() ? Result<>{} : events.sync(segments.back());
 }
 
 }  // namespace
@@ -117,7 +121,7 @@ Archive::Archive(const plant::Channel& spec, const schemas::Schema& schema, Sett
                  const journal::Ends& ends, FileDescriptor lock)
     : settings_{std::move(settings)},
       lock_{std::move(lock)},
-      opening_{opening_of(spec, ends, reach_of(settings_.folder, ends), settings_.misses_downtime)},
+      opening_{opening_of(spec, ends, settings_)},
       was_cut_off_{ends.last && ends.last->head.kind != journal::Kind::kStop},
       recorder_{start_of_recorder(spec, opening_.back()), settings_.buffer, settings_.paging},
       errands_(settings_.shards),
@@ -132,6 +136,7 @@ Archive::Archive(const plant::Channel& spec, const schemas::Schema& schema, Sett
 
 void Archive::start() {
   has_started_ = true;
+  journal::Checkpoint::remove_beyond(settings_.folder, recorder_.synced.value());
   scribe_.open(opening_, was_cut_off_);
   if (!settings_.has_threads) return;
   writer_ = keep_doing("penstock-scribe", std::bind_front(&Archive::write, this));
@@ -198,7 +203,7 @@ bool Archive::write(Instant now) {
 }
 
 bool Archive::read(Instant now) {
-  const CatchUp::Reach reach = take_changes(now);
+  CatchUp::Reach reach = take_changes(now);
   bool has_worked = false;
   for (Errands& own : errands_) {
     for (Errand& errand : own) {
@@ -209,8 +214,16 @@ bool Archive::read(Instant now) {
   }
   catch_up_count_ -= running_.remove_if(std::mem_fn(&CatchUp::is_over));
   journal::Position end = reach.end;
+  std::size_t held = 0;
+  for (const CatchUp& each : running_) held += each.bytes_held();
   for (CatchUp& each : running_) {
-    has_worked |= each.step(painter_, reach);
+    reach.is_crowded = held >= kBuffersForSnapshots * settings_.buffer;
+    if (!reach.is_crowded) had_room_at_ = now;
+    if (!each.awaits_picture() || !reach.is_crowded || now - had_room_at_ >= kLongestWaitForRoom) {
+      held -= each.bytes_held();
+      has_worked |= each.step(painter_, reach);
+      held += each.bytes_held();
+    }
     if (each.awaits_picture()) end = std::min(end, each.order().at);
   }
   return paint(end, now) || has_worked;

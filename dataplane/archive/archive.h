@@ -96,6 +96,7 @@ class Archive {
   std::list<CatchUp> running_;
   journal::Position last_written_ = journal::kNoPosition;
   Instant moved_at_;
+  Instant had_room_at_;  ///< for a snapshot
   Counter damaged_;
   Counter errands_run_;
 

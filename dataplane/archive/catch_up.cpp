@@ -7,6 +7,8 @@ namespace {
 
 /// Then the other catch-ups have their turn.
 constexpr int kMaxEntriesInStep = 256;
+/// A snapshot of no more events is sent however much the others hold.
+constexpr std::size_t kSmallSnapshot = 4096;
 
 }  // namespace
 
@@ -28,9 +30,9 @@ Result<bool> CatchUp::advance(const journal::Painter& painter, Reach reach) {
     const bool has_picture = painter.cursor().position() >= order_.at;
     if (awaits_picture() && !has_picture && !reach.is_stalled) return false;
     replay_.emplace(formats_, limits_);
-    if (!order_.rewind) TRY(begin_with_snapshot(painter));
+    if (!order_.rewind) TRY(begin_with_snapshot(painter, reach));
   }
-  if (std::exchange(has_new_versions_, false)) TRY(replay_->set_versions(versions_));
+  if (has_new_versions_) TRY(pass_versions_on());
   if (phase_ == Phase::kNew) {
     if (order_.rewind) TRY(replay_->start_at(*order_.rewind));
     phase_ = Phase::kReading;
@@ -58,8 +60,14 @@ Result<bool> CatchUp::advance(const journal::Painter& painter, Reach reach) {
   return has_read || phase_ != Phase::kReading;
 }
 
+Result<> CatchUp::pass_versions_on() {
+  has_new_versions_ = false;
+  std::erase_if(versions_, [&](const journal::Version& each) { return each.until < snapshot_at_; });
+  return replay_->set_versions(versions_);
+}
+
 /// All that the new versions match, less what the stream has had by the others.
-Result<> CatchUp::begin_with_snapshot(const journal::Painter& painter) {
+Result<> CatchUp::begin_with_snapshot(const journal::Painter& painter, Reach reach) {
   const auto is_current = [&](const journal::Version& each) {
     return each.made <= order_.at && order_.at < each.until;
   };
@@ -83,7 +91,7 @@ Result<> CatchUp::begin_with_snapshot(const journal::Painter& painter) {
       terms.push_back({std::move(version), is_wanted ? kWanted : kHad});
   }
   journal::Judge judge{formats_, limits_, 2};
-  TRY(judge.set_terms(std::move(terms)));
+  TRY(judge.set_terms(std::move(terms), journal::Judge::Purpose::kItemsAlone));
 
   const journal::Bookmark place = painter.cursor().bookmark();
   const bool is_of_use = place.is_in_session || order_.detour->opens();
@@ -100,6 +108,10 @@ Result<> CatchUp::begin_with_snapshot(const journal::Painter& painter) {
   }
   std::ranges::sort(fresh, {}, &journal::Picture::Item::rank);
   if (is_of_use && painter.picture().missing() != 0) send_gap(painter.picture().missing());
+  if (reach.is_crowded && fresh.size() > kSmallSnapshot) {
+    send_gap(fresh.size());
+    fresh.clear();
+  }
   for (const journal::Picture::Item* item : fresh) {
     schemas::Event event = item->event;
     event.bytes = item->current;
@@ -107,8 +119,8 @@ Result<> CatchUp::begin_with_snapshot(const journal::Painter& painter) {
   }
 
   for (matcher::Match& match : matches) match.target = 0;
-  has_new_versions_ = false;
-  TRY(replay_->set_versions(versions_));
+  snapshot_at_ = place.position;
+  TRY(pass_versions_on());
   return replay_->start_after(place, items, matches);
 }
 
@@ -199,7 +211,7 @@ bool CatchUp::send_waiting() {
     const auto& [item, offset] = waiting_.front();
     order_.detour->supply(item, Bytes{waiting_bytes_}.subspan(offset, item.size));
   }
-  if (waiting_.empty() && before != 0) waiting_bytes_ = {};
+  if (waiting_.empty() && before != 0) waiting_bytes_ = std::vector<std::byte>{};
   return waiting_.size() != before;
 }
 

@@ -26,6 +26,7 @@ class CatchUp {
   struct Reach {
     journal::Position end = journal::kNoPosition;
     bool is_stalled = false;  ///< the channel has gone on, and the disk does not follow
+    bool is_crowded = false;  ///< snapshots under way hold all the memory that they may
   };
 
   CatchUp(Order order, journal::Formats& formats, journal::Picture::Limits limits)
@@ -35,6 +36,10 @@ class CatchUp {
   [[nodiscard]] bool is_over() const { return order_.detour->is_over(); }
   /// If so, the painter must not pass the place where its detour began.
   [[nodiscard]] bool awaits_picture() const { return phase_ == Phase::kNew && !order_.rewind; }
+  /// What it holds of a snapshot that its stream has yet to take.
+  [[nodiscard]] std::size_t bytes_held() const {
+    return waiting_.size() * sizeof(Waiting) + waiting_bytes_.size();
+  }
 
   /// Before its first step, and whenever they have changed.
   void set_versions(std::vector<journal::Version> versions);
@@ -50,7 +55,8 @@ class CatchUp {
   };
 
   Result<bool> advance(const journal::Painter& painter, Reach reach);
-  Result<> begin_with_snapshot(const journal::Painter& painter);
+  Result<> pass_versions_on();
+  Result<> begin_with_snapshot(const journal::Painter& painter, Reach reach);
   Result<bool> read_up_to(journal::Position end);
   void pass_on(const journal::Replay::Step& step);
   void note_orders(const journal::Entry& entry);
@@ -70,6 +76,7 @@ class CatchUp {
   bool has_new_versions_ = false;
   std::optional<journal::Replay> replay_;
   Phase phase_ = Phase::kNew;
+  journal::Position snapshot_at_ = journal::kNoPosition;
   journal::Position fence_ = journal::kNoPosition;
   bool has_caught_up_ = false;
 

@@ -9,6 +9,7 @@ using journal::Kind;
 Recorder::Recorder(const journal::Head& start, std::size_t capacity, Paging paging)
     : spool_{capacity, paging}, head_{start}, runs_{start.kind} {
   position_.set(head_.position);
+  is_exposed_.set(start.is_exposed ? 1 : 0);
 }
 
 void Recorder::begin_session(const wire::SessionName& name, std::uint64_t first) {

@@ -19,7 +19,9 @@ class Recorder {
   void attribute(std::uint64_t publisher, std::uint64_t number, bool is_durable) {
     head_.publisher = publisher;
     head_.reached = number;
-    head_.is_exposed = head_.is_exposed || !is_durable;
+    if (is_durable || head_.is_exposed) return;
+    head_.is_exposed = true;
+    is_exposed_.set(1);
   }
 
   /// They lie side by side in a packet.
@@ -45,6 +47,7 @@ class Recorder {
   /// All before it has been recorded, or is a hole.
   [[nodiscard]] journal::Position position() const { return position_.value(); }
   [[nodiscard]] journal::Position wanted() const { return wanted_.value(); }
+  [[nodiscard]] bool is_exposed() const { return is_exposed_.value() != 0; }
   [[nodiscard]] std::uint64_t holes() const { return holes_.value(); }
   [[nodiscard]] std::uint64_t missed() const { return missed_.value(); }
 
@@ -66,6 +69,7 @@ class Recorder {
 
   Counter position_;
   Counter wanted_;
+  Counter is_exposed_;
   Counter holes_;
   Counter missed_;
 };

@@ -42,6 +42,10 @@ void Scribe::add(Log& log, const journal::Head& head, Bytes payload) {
 }
 
 bool Scribe::step(Instant now) {
+  if (!is_exposed_ && parts_.recorder.is_exposed()) {
+    is_exposed_ = true;
+    sync_mark_.write({sync_mark_.read().value_or(journal::SyncMark::Note{}).synced, is_exposed_});
+  }
   if (is_broken_ || now < retry_at_) return false;
   bool has_worked = false;
   const Result<> outcome =
@@ -151,7 +155,7 @@ Result<> Scribe::sync() {
     return fail("{}; the journal takes no more until the data plane restarts",
                 synced.error().message);
   }
-  sync_mark_.write(written());
+  sync_mark_.write({written(), is_exposed_});
   parts_.recorder.synced.set(written());
   sync_due_ = kNever;
   syncs_.add();
@@ -187,6 +191,7 @@ void Scribe::close(Instant now) {
     if (kind == journal::Kind::kStop || last.position != written()) add(events_, last);
   }
   // If this fails, the next start finds no sign of a stop, and says that events may be missing.
+  is_exposed_ = false;
   std::ignore = events_.writer.write().and_then([&] { return sync(); });
 }
 

@@ -75,6 +75,7 @@ class Scribe {
   Instant trim_due_;
   Instant retry_at_;
   bool is_broken_ = false;
+  bool is_exposed_ = false;  ///< as the sync mark has it
 
   mutable std::mutex mutex_;  ///< guards the next three
   plant::Journaling next_settings_;

@@ -11,7 +11,8 @@ constexpr Duration kWaitForCatchUp = std::chrono::seconds{2};
 
 Result<> ArchiveRecord::check(const Wish& wish, std::size_t others, const StreamTable& streams,
                               const std::function<void()>& nudge) const {
-  if (archive_->catch_ups() + others >= plant::kMaxCatchUps) {
+  // A restart brings all the stored snapshots at once.
+  if (has_begun_ && archive_->catch_ups() + others >= plant::kMaxCatchUps) {
     return fail("{} of the channel's streams are catching up, which is the limit",
                 plant::kMaxCatchUps);
   }
@@ -105,9 +106,11 @@ void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& strea
   if (terms.empty()) return;
   journal::Judge judge{archive_->formats(), archive_->settings().limits, streams.targets()};
   const std::vector<journal::Picture::Item> orders = archive_->painter().picture().orders();
-  // Every one of these filters has compiled before, so only a want of memory can fail here.
+  // These filters have been in force together before, so only a want of memory can fail here.
   const auto matches =
-      judge.set_terms(std::move(terms)).and_then([&] { return judge.match_items(orders); });
+      judge.set_terms(std::move(terms), journal::Judge::Purpose::kItemsAlone).and_then([&] {
+        return judge.match_items(orders);
+      });
   for (const auto [order, target] : matches.value_or(std::vector<matcher::Match>{})) {
     fanout.shard_of(target).selector().adopt(target, orders[order].id, orders[order].quantity);
   }

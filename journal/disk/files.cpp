@@ -27,6 +27,14 @@ std::vector<std::uint64_t> Series::list() const {
   return numbers;
 }
 
+Result<> Series::sync(std::uint64_t number) const {
+  const Path path = path_of(number);
+  const FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (file) return sync_file(file, path);
+  if (errno == ENOENT) return {};
+  return fail("cannot read {}: {}", path.string(), errno_text());
+}
+
 Result<> make_folder(const Path& folder) {
   if (access(folder.c_str(), F_OK) == 0) return {};
   if (folder.has_relative_path()) TRY(make_folder(folder.parent_path()));

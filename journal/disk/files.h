@@ -25,6 +25,8 @@ struct Series {
   [[nodiscard]] Path path_of(std::uint64_t number) const;
   /// In rising order.
   [[nodiscard]] std::vector<std::uint64_t> list() const;
+  /// One that has gone needs none.
+  [[nodiscard]] Result<> sync(std::uint64_t number) const;
 };
 
 /// Where a segment's byte is: its number, and below that the offset.

@@ -83,7 +83,11 @@ Result<> LogWriter::write() {
 
 Result<> LogWriter::sync() {
   if (!file_) return {};
-  TRY(sync_file(file_, path_));
+  if (Result<> synced = sync_file(file_, path_); !synced) {
+    // Or else the next run would read from memory what never reached the disk.
+    posix_fadvise(file_.get(), 0, 0, POSIX_FADV_DONTNEED);
+    return synced;
+  }
   return std::exchange(is_listed_, true) ? Result<>{} : sync_folder(series_.folder);
 }
 

@@ -11,12 +11,18 @@ namespace penstock::journal {
 /// nothing was promised, is told from a file that has lost its end.
 class SyncMark {
  public:
+  struct Note {
+    Position synced = kNoPosition;
+    /// As in a block's head. It is written in place, so even a full disk takes it.
+    bool is_exposed = false;
+  };
+
   explicit SyncMark(const Path& folder) : path_{folder / "synced"} {}
 
   /// Nothing if it is missing or damaged.
-  [[nodiscard]] std::optional<Position> read() const;
+  [[nodiscard]] std::optional<Note> read() const;
   /// It is not synced itself, and may fail: to lag does no harm.
-  void write(Position synced);
+  void write(Note note);
 
  private:
   Path path_;

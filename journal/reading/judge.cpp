@@ -23,7 +23,7 @@ Judge::Judge(Formats& formats, Picture::Limits limits, std::size_t targets)
       selector_{selection_},
       nobody_{static_cast<matcher::TargetId>(targets)} {}
 
-Result<> Judge::set_terms(std::vector<Term> terms) {
+Result<> Judge::set_terms(std::vector<Term> terms, Purpose purpose) {
   terms_ = std::move(terms);
   changes_.clear();
   next_change_ = 0;
@@ -31,7 +31,8 @@ Result<> Judge::set_terms(std::vector<Term> terms) {
     const auto& [version, target] = terms_[i];
     changes_.insert(changes_.end(), {{version.judges_from(), i}, {version.until, i}});
     TRY_ASSIGN(const matcher::Filter filter, matcher::parse(formats_.schema(), version.filter));
-    if (!filter.recalls.empty() && remembered_.insert(version.id).second) {
+    if (!filter.recalls.empty() && remembered_.insert(version.id).second &&
+        purpose == Purpose::kEvents) {
       const auto added =
           selection_.add(std::array{matcher::Selection::Request{version.filter, {}, nobody_}});
       if (!added) return Failure{added.error().error};

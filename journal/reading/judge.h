@@ -20,8 +20,11 @@ class Judge final : private matcher::Selector::Sink {
 
   Judge(Formats& formats, Picture::Limits limits, std::size_t targets = 1);
 
+  /// To match items takes no memory of the past, and so no room for the filters that have ended.
+  enum class Purpose { kEvents, kItemsAlone };
+
   /// May be called again, with the same versions and later ones.
-  Result<> set_terms(std::vector<Term> terms);
+  Result<> set_terms(std::vector<Term> terms, Purpose purpose = Purpose::kEvents);
   [[nodiscard]] bool looks_back() const { return !remembered_.empty(); }
   [[nodiscard]] bool follows() const { return follows_; }
 

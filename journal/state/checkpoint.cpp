@@ -65,6 +65,13 @@ Checkpoint Checkpoint::before(Position position, Formats& formats, Picture::Limi
   return oldest;
 }
 
+void Checkpoint::remove_beyond(const Path& folder, Position end) {
+  const Series series = Series::checkpoints(folder);
+  for (std::error_code ignored; const Position each : series.list()) {
+    if (each > end) std::filesystem::remove(series.path_of(each), ignored);
+  }
+}
+
 Result<std::size_t> Checkpoint::save(const Path& folder, const Bookmark& bookmark,
                                      std::span<const PublisherMark> publishers,
                                      const Picture& picture) {

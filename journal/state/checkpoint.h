@@ -19,6 +19,9 @@ struct Checkpoint {
   static Checkpoint before(Position position, Formats& formats, Picture::Limits limits,
                            Parts parts);
 
+  /// Those whose events have been lost would hold twice what a feed then sends again.
+  static void remove_beyond(const Path& folder, Position end);
+
   /// Returns the size of the file.
   static Result<std::size_t> save(const Path& folder, const Bookmark& bookmark,
                                   std::span<const PublisherMark> publishers,

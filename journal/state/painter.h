@@ -42,15 +42,18 @@ class Painter {
   };
 
   void note_publisher(const Head& head);
-  [[nodiscard]] bool has_unsaved() const { return bytes_since_ != 0 || has_failed_; }
+  [[nodiscard]] bool has_unsaved() const { return cursor_.position() != saved_position_; }
 
   Formats& formats_;
   Cursor cursor_;
+  Position former_end_;  ///< what was written after it has been through no loss of power
   Landmarks landmarks_{formats_};
   std::uint64_t bytes_read_ = 0;
   std::unique_ptr<Picture> picture_;
   absl::flat_hash_map<std::uint64_t, Reached> publishers_;
   std::uint64_t damaged_ = 0;
+  /// In this run. A loss of power may have taken events that their publishers will send again.
+  bool is_past_damage_ = false;
 
   Position saved_position_ = kNoPosition;
   // Of the latest try to save.

@@ -150,11 +150,21 @@ void Versions::forget_ended_before(Position oldest) {
   for (const auto& [id, version] : all_) {
     if (version.until != kNoEnd) ends.push_back(version.until);
   }
+  Position earliest_kept = kNoPosition;
   if (ends.size() > kMaxEnded) {
     std::ranges::nth_element(ends, ends.end() - kMaxEnded);
-    oldest = std::max(oldest, *(ends.end() - kMaxEnded));
+    earliest_kept = *(ends.end() - kMaxEnded);
   }
-  std::erase_if(all_, [&](const auto& each) { return each.second.until < oldest; });
+  // Orders outlast their events, and a restart needs the filters that their adds met.
+  const auto may_have_orders = [&](const Version& version) {
+    const auto stream = streams_.find(version.to);
+    return !version.follow.empty() && stream != streams_.end() &&
+           stream->second.id == version.stream;
+  };
+  std::erase_if(all_, [&](const auto& each) {
+    const Version& version = each.second;
+    return version.until < earliest_kept || (version.until < oldest && !may_have_orders(version));
+  });
   index();
 }
 

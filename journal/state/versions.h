@@ -64,7 +64,7 @@ class Versions {
     Sealer records;
     bool is_whole = false;
   };
-  /// Now and then it forgets those that ended before `oldest`.
+  /// Now and then it forgets those that ended before `oldest`, but for a following stream's.
   News take_news(Position oldest);
   /// For when that could not be written.
   void mistrust_file() { is_file_sound_ = false; }

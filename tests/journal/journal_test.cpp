@@ -52,6 +52,19 @@ class Journal : public ::testing::Test {
     head_.number = head_.next_number();
   }
 
+  void publish_as(std::uint64_t session, std::uint64_t next) {
+    head_.publisher = session;
+    head_.reached = next;
+    write(1, 10);
+  }
+
+  void restart() {
+    head_.publisher = 0;
+    head_.reached = std::exchange(head_.position, head_.position + 1000);
+    writer.turn_over();
+    put(Kind::kStart, 0, {});
+  }
+
   /// The numbers that the events carry, with 0 for each that is reported missing.
   std::vector<std::uint64_t> read(Position from = kStart) {
     Cursor cursor{formats};
@@ -179,6 +192,36 @@ TEST_F(Journal, ACheckpointThatFailsLetsNoEventGoAndIsTriedAgain) {
   EXPECT_EQ(painter.checkpointed(end), end);
 }
 
+TEST_F(Journal, ACheckpointMustPassAQuietRunBeforeThatMayGo) {
+  write(1, 10);
+  Painter painter{formats, {}, kNoEnd};
+  while (painter.advance(kNoEnd)) continue;
+  painter.save({}, true);
+  restart();
+  const Position end = Ends::of(folder.path()).end();
+  while (painter.advance(end)) continue;
+  EXPECT_LT(painter.checkpointed(end), end);
+  painter.save({}, true);
+  EXPECT_EQ(painter.checkpointed(end), end);
+}
+
+TEST_F(Journal, APublisherHasNotGotBeyondDamageUntilALaterRunHasHeardFromIt) {
+  const auto reached = [&](Position former_end = kNoEnd) {
+    Painter painter{formats, {}, former_end};
+    while (painter.advance(kNoEnd)) continue;
+    return painter.publishers().at(0).next;
+  };
+  publish_as(7, 11);
+  publish_as(7, 21);
+  std::fstream{events.path_of(1)}.seekp(-20, std::ios::end).put('x');
+  publish_as(7, 31);
+  EXPECT_EQ(reached(), 11);
+  EXPECT_EQ(reached(kStart), 31);
+  restart();
+  publish_as(7, 41);
+  EXPECT_EQ(reached(), 41);
+}
+
 TEST_F(Journal, ALandmarkNearAnyPlaceKnowsTheSymbolsOfBefore) {
   write(400, 500);
   Painter painter{formats, {}, kNoEnd};
@@ -232,6 +275,22 @@ TEST(Versions, AreReadBackAndOutliveADamagedRecord) {
   const Path file = folder / "subscriptions.versions";
   std::fstream{file}.seekp(contents_of(file).rfind("shares > 10")).put('x');
   EXPECT_EQ(spans(), "1:10-20 2:20-30 3:30-0 ");
+}
+
+TEST(Versions, OutlastTheirEventsWhileTheirStreamFollowsOrders) {
+  const support::ScratchFolder folder;
+  Versions versions{folder.path()};
+  for (const Position at : {10, 20}) {
+    const std::string filter = fmt::format("shares > {}", at);
+    const plant::Subscription plain{.name = "plain", .filter = filter, .to = {kLoopback, 1}};
+    const plant::Subscription deep{
+        .name = "deep", .filter = filter, .to = {kLoopback, 2}, .options = {.follow = "order"}};
+    versions.change({}, std::array{Versions::Coming{&plain, at}, Versions::Coming{&deep, at}}, at);
+  }
+  versions.mistrust_file();
+  versions.take_news(100);
+  EXPECT_EQ(versions.of_subscription("plain").size(), 1);
+  EXPECT_EQ(versions.of_subscription("deep").size(), 2);
 }
 
 TEST(Start, IsReadAsPeopleWriteIt) {

@@ -128,6 +128,17 @@ def test_a_flipped_byte_costs_one_block_and_is_reported(appliance, where):
     wait_until(lambda: numbers_in(live.read_text()) == [31], "the live event")
 
 
+def test_a_checkpoint_whose_events_were_lost_is_removed(appliance):
+    orders = Orders(appliance)
+    orders.publish(1, 1, "--durable")
+    kept = wait_until(lambda: list(orders.folder.glob("*.checkpoint")), "a checkpoint")[0]
+    assert appliance.stop() == 0
+    ahead = kept.with_stem(str(int(kept.stem) + 1000))
+    ahead.write_bytes(kept.read_bytes())
+    appliance.start()
+    assert not ahead.exists() and kept.exists()
+
+
 def test_a_full_disk_makes_a_counted_hole_and_holds_up_no_desk(
     small_disk, new_appliance, new_handler
 ):
@@ -179,6 +190,30 @@ def test_a_durable_publisher_is_not_acknowledged_while_the_disk_is_full(small_di
     assert orders.tail(1000, "--from", "start") == upto(1000)
 
 
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_what_a_full_disk_never_took_is_a_gap_after_a_restart(small_disk, new_appliance, how):
+    appliance = new_appliance(f'[dataplane]\njournals = "{small_disk}"\n').start()
+    orders = Orders(appliance)
+    orders.publish(1, 1, "--durable")
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(2 << 20))
+    held, _, _ = appliance.background("publish", "orders", orders.file_of(upto(999)), "--durable")
+    wait_until(lambda: orders.stats()["events"] == 1000 and orders.stats()["journal_failures"],
+               "the writer to fail")
+    held.kill()
+    orders.publish(2, 2)
+    failures = orders.stats()["journal_failures"]
+    wait_until(lambda: orders.stats()["journal_failures"] > failures + 1, "the writer's next try")
+    appliance.stop(how)
+    if how == signal.SIGKILL:
+        appliance.kill_dataplane()
+    (small_disk / "filler").unlink()
+    appliance.start()
+    orders.publish(3, 3, "--durable")
+    [gap] = appliance.json("journal", "orders", "--verify")["gaps"]
+    assert "may never have reached the disk" in gap["cause"]
+
+
 def test_after_a_crash_symbols_orders_and_past_values_are_still_known(appliance, new_handler):
     feed = appliance.add_feed("--journal")
     by_symbol, by_order, rising = new_handler(), new_handler(), new_handler()
@@ -200,6 +235,71 @@ def test_after_a_crash_symbols_orders_and_past_values_are_still_known(appliance,
     assert by_order.wait_for(2) == [before[2], deletes[1]]
     assert rising.wait_for(1) == [trade]
     assert feed.stats()["lost"] == 0
+
+
+def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_appliance, new_handler):
+    port = '[[port]]\nname = "{}"\ndriver = "udp"\n'.format
+    appliance = new_appliance(port("main") + port("spare")).start()
+    feed, desk = appliance.add_feed("--journal"), new_handler()
+    for number in range(17):
+        feed.subscribe(f"lost{number}", network.new_address(), "--follow", "order", "--via", "spare")
+    feed.subscribe("desk", desk.address, "--filter", "shares == 2", "--follow", "order")
+    feed.play(adds(1, 3))
+    desk.wait_for(1)
+    assert appliance.stop() == 0
+    appliance.config = port("main")
+    appliance.start()
+    deletes = [message("D", order_ref=n) for n in [1, 2, 3]]
+    feed.play(deletes)
+    assert desk.wait_for(2) == [*adds(2, 2), deletes[1]]
+    assert "spare" in appliance.json("sub", "show", "lost0")["fault"]
+
+
+@pytest.mark.parametrize("is_room_made", [True, False])
+def test_a_snapshot_waits_while_others_hold_too_much(new_appliance, new_handler, is_room_made):
+    appliance = new_appliance('[dataplane]\njournal_buffer = "1MiB"\n').start()
+    feed, small, large = appliance.add_feed("--journal"), new_handler(), new_handler()
+    feed.play(adds(1, orders := 50_000))
+    assert on_disk(appliance) == orders
+    snapshot = "--follow", "order", "--snapshot"
+    for number in range(12):
+        feed.subscribe(f"slow{number}", network.new_address(), *snapshot, "--rate", 1)
+    feed.subscribe("small", small.address, "--filter", "shares == 7", *snapshot)
+    feed.subscribe("large", large.address, "--filter", "shares <= 5000", *snapshot)
+    feed.play([delete := message("D", order_ref=7)])
+    for number in range(12 if is_room_made else 0):
+        appliance.ctl("sub", "rm", f"slow{number}")
+    assert small.wait_for(2) == [*adds(7, 7), delete]
+    sent = adds(1, 5000) if is_room_made else []
+    assert large.wait_for(len(sent) + 1) == [*sent, delete]
+    assert large.numbers()[-1] == (5001 if is_room_made else 2)  # a gap skips one number
+
+
+def test_a_restart_brings_more_snapshots_than_may_be_asked_for_at_once(appliance):
+    appliance.add_feed("--journal")
+    for number in range(1025):
+        body = {"name": f"s{number}", "channel": "nasdaq", "to": f"127.0.0.9:{1000 + number}",
+                "snapshot": True}
+        wait_until(lambda: appliance.call("POST", "/v1/subscriptions", body)[0] == 200, "room")
+    assert appliance.stop() == 0
+    assert appliance.start().json("status")["faults"] == []
+    assert "cannot" not in appliance.logs()
+
+
+def test_orders_stay_followed_after_more_filters_than_can_look_back_at_once(appliance, new_handler):
+    feed, desk = appliance.add_feed("--journal"), new_handler()
+    feed.subscribe("desk", desk.address, "--follow", "order")
+    feed.play(adds(1, 1))
+    for number in range(300):
+        counting = {"filter": f"count(shares > {number}, 1s) > 5"}
+        assert appliance.call("PATCH", "/v1/subscriptions/desk", counting)[0] == 200
+    assert appliance.stop() == 0
+    appliance.start()
+    feed.play([delete := message("D", order_ref=1)])
+    appliance.ctl("sub", "set", "desk", "--filter", "shares == 2", "--snapshot")
+    feed.play(adds(2, 2))
+    assert desk.wait_for(3) == [*adds(1, 1), delete, *adds(2, 2)]
+    assert desk.numbers() == [1, 1, 2]
 
 
 def test_what_the_feed_sent_during_a_crash_is_asked_for(appliance, new_handler, request):

@@ -13,6 +13,7 @@ constexpr Duration kLeastAnswerTime = std::chrono::seconds{5};
 constexpr Duration kAnswerTimeForEachSubscription = std::chrono::microseconds{100};
 constexpr Duration kAnswerTimeForAnyRegex = std::chrono::minutes{5};
 constexpr Duration kAnswerTimeForEachRegex = std::chrono::milliseconds{50};
+constexpr int kMaxTriesWithFollowers = 16;
 
 bool may_have_regex(const plant::Subscription& subscription) {
   const char* filter = subscription.filter.c_str();
@@ -87,6 +88,58 @@ Result<bool> start_with_bookings(const plant::Client& dataplane, const Inventory
   return !verdict.refusal;
 }
 
+std::vector<plant::Subscription> followers_of(const std::string& channel,
+                                              const Inventory& inventory) {
+  std::vector<plant::Subscription> followers;
+  for (const auto& [to, names] : inventory.streams_of(channel)) {
+    if (inventory.subscriptions().at(*names.begin()).options.follow.empty()) continue;
+    for (const std::string& name : names) followers.push_back(inventory.subscriptions().at(name));
+  }
+  return followers;
+}
+
+/// A port that has left the configuration may strand too many to find them one by one.
+Result<> leave_out_stranded(const plant::Client& dataplane,
+                            std::vector<plant::Subscription>& followers) {
+  if (followers.empty()) return {};
+  TRY_ASSIGN(const plant::Report report, dataplane.inspect({.max_streams = 0}, kLeastAnswerTime));
+  std::erase_if(followers, [&](const plant::Subscription& each) {
+    const std::string& via = each.options.via;
+    return !via.empty() && std::ranges::count(report.ports, via, &plant::PartReport::name) == 0;
+  });
+  return {};
+}
+
+/// A journal gives streams their open orders back only as the channel starts, so those that follow
+/// orders start with it. Its other streams are added to the `missing`.
+Result<plant::Verdict> start_channel(const plant::Client& dataplane, const Inventory& inventory,
+                                     const plant::Channel& channel, Faults& missing) {
+  plant::Change change{.add_channels = {channel}};
+  std::vector<plant::Subscription>& followers = change.put_subscriptions;
+  if (channel.journal) followers = followers_of(channel.name, inventory);
+  TRY(leave_out_stranded(dataplane, followers));
+  for (int tries = 1;; ++tries) {
+    TRY_ASSIGN(plant::Verdict verdict, dataplane.apply(change, answer_time(inventory, followers)));
+    if (!verdict.refusal) break;
+    const auto blamed = std::ranges::find_if(followers, [&](const plant::Subscription& each) {
+      return verdict.refusal->message.starts_with(plant::prefix_for(each.name));
+    });
+    if (followers.empty()) return verdict;
+    const bool goes_on = blamed != followers.end() && tries < kMaxTriesWithFollowers;
+    std::erase_if(followers, [&, to = goes_on ? blamed->to : Endpoint{}](const auto& each) {
+      return !goes_on || each.to == to;
+    });
+  }
+  list_streams_of(channel.name, inventory, missing);
+  for (const plant::Subscription& each : followers) missing.streams.erase({channel.name, each.to});
+  if (channel.journal && followers.size() != followers_of(channel.name, inventory).size()) {
+    log::warning(fmt::format(
+        "channel '{}' has started without some streams, which will not follow their open orders",
+        channel.name));
+  }
+  return plant::Verdict{};
+}
+
 }  // namespace
 
 Duration answer_time(const Inventory& inventory, std::span<const plant::Subscription> coming) {
@@ -118,13 +171,12 @@ Result<Faults> start_missing(const plant::Client& dataplane, const Inventory& in
     if (!missing.channels.contains(name)) continue;
     TRY_ASSIGN(const bool has_started, start_with_bookings(dataplane, inventory, timetable, name));
     if (has_started) continue;
-    const plant::Change change{.add_channels = {*channel}};
-    TRY_ASSIGN(const plant::Verdict verdict, dataplane.apply(change, answer_time(inventory)));
+    TRY_ASSIGN(const plant::Verdict verdict,
+               start_channel(dataplane, inventory, *channel, missing));
     if (verdict.refusal) {
       refused.channels[name] = verdict.refusal->message;
       continue;
     }
-    list_streams_of(name, inventory, missing);
     if (timetable.of(name).bookings.empty()) continue;
     log::warning(
         fmt::format("channel '{}' cannot start whole, so its booked changes are made now", name));
