@@ -39,6 +39,7 @@ struct Field {
 
   Kind kind = Kind::kStruct;
   std::size_t size = 0;
+  bool varies_in_size = false;
   std::size_t capacity = 0;  ///< the most elements that it can have
   unsigned decimals = 0;     ///< implied decimal places
   Duration tick{0};          ///< what 1 stands for in a time, and zero in any other field

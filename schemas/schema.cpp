@@ -61,6 +61,7 @@ class FieldMaker {
     field.tick = field.type->tick;
     for (const ndr::Type* type : types) {
       field.is_mixed = field.is_mixed || !differ_in_width_alone(*type, *field.type);
+      field.varies_in_size = field.varies_in_size || type->size != field.type->size;
       field.size = std::max<std::size_t>(field.size, type->size);
       field.capacity = std::max(field.capacity, ndr::capacity_of(*type));
     }

@@ -49,7 +49,8 @@ Type type_of(const schemas::Field& field) {
     default: break;
   }
   if (field.decimals != 0) return decimal_type(field.decimals);
-  return field.kind == Kind::kUnsigned && field.size == kLong.size ? kUnsignedLong : kLong;
+  const bool is_wide = field.size == kLong.size && !field.varies_in_size;
+  return field.kind == Kind::kUnsigned && is_wide ? kUnsignedLong : kLong;
 }
 
 }  // namespace penstock::transform

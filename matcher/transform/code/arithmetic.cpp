@@ -178,7 +178,8 @@ Integer extreme(Coder& coder, Op op, Integer a, Integer b) {
   };
   const Integer result = coder.copy_of(a);
   const jit::Label done = coder.label();
-  coder.jump_if(result, op == Op::kMin ? kLessThan : kLessThan.mirrored(), b, done);
+  jump_on_comparison(coder, {result, 0}, op == Op::kMin ? kLessThan : kLessThan.mirrored(), {b, 0},
+                     done);
   coder.raw().assign(std::get<jit::Int>(result.operand), b.operand);
   coder.mark(done);
   return {result.operand, {pick(a.range.least, b.range.least), pick(a.range.most, b.range.most)}};

@@ -275,9 +275,9 @@ Value Fields::load(const ndr::Field& field, const schemas::Field& declared) {
   }
   if (type == kChar)
     return Integer{code.load(field.address, {.size = 1, .is_signed = true}), kChar.range()};
-  // An unsigned decimal of 64 bits has values that the code's signed ones lack.
+  // An unsigned field of 64 bits has values that a decimal and a `long` lack.
   const Integer value{ndr::load_integer(code, field), values_of(field)};
-  return type.is_decimal() ? coder_.require(value, kLong.range(), Fault::Kind::kOverflow) : value;
+  return type.is_signed ? coder_.require(value, kLong.range(), Fault::Kind::kOverflow) : value;
 }
 
 void Fields::store(const ndr::Field& field, Type type, const Value& value) {

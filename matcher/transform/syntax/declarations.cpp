@@ -107,7 +107,9 @@ Result<Scopes::Specifiers> Parser::specifiers() {
     if (found.life == kLocal && tokens_.take_if(word)) found.life = life;
   }
   found.is_const = tokens_.take_if("const");
+  const bool begins_with_char = tokens_.peek().text == "char";
   TRY_ASSIGN(found.type, type_name());
+  found.is_letter = begins_with_char && found.type == kChar;
   found.is_const = tokens_.take_if("const") || found.is_const;
   return found;
 }

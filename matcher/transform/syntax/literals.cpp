@@ -154,9 +154,9 @@ std::optional<Node> standard_constant(std::string_view name) {
   return std::nullopt;
 }
 
-Result<Node> parameter_value(std::string_view text, Type type) {
+Result<Node> parameter_value(std::string_view text, Type type, bool is_letter) {
   if (type.is_string()) return string_constant(std::string{text});
-  if (type == kChar && text.size() == 1) {
+  if (is_letter && text.size() == 1) {
     return integer_constant(static_cast<signed char>(text.front()), type);
   }
   if (text == "true" || text == "false") text = text == "true" ? "1" : "0";

@@ -20,7 +20,7 @@ Result<Node> quoted_literal(std::string_view text);
 /// Such as `true`, `M_PI` and `INT_MAX`.
 std::optional<Node> standard_constant(std::string_view name);
 /// A value that a user has given, which the type must hold exactly unless it is a real.
-Result<Node> parameter_value(std::string_view text, Type type);
+Result<Node> parameter_value(std::string_view text, Type type, bool is_letter);
 
 // Each gives nothing where it leaves the answer, or the fault, until the code runs.
 std::optional<Node> converted(const Node& constant, Type type);

@@ -21,16 +21,16 @@ std::uint64_t bits_of(const Node& constant) {
 }
 
 /// As `parameter_value` reads it.
-std::string spelling_of(const Node& constant) {
+std::string spelling_of(const Node& constant, bool is_letter) {
   const Type type = constant.type;
   if (type.is_string()) return constant.text;
   if (type == kFloat) return fmt::format("{}", static_cast<float>(constant.real));
   if (type == kDouble) return fmt::format("{}", constant.real);
   if (type == kBool) return constant.integer != 0 ? "true" : "false";
-  if (type == kChar && constant.integer >= ' ') return std::string(1, constant.integer);
+  if (is_letter && constant.integer >= ' ') return std::string(1, constant.integer);
   const Int128 size = constant.integer < 0 ? -constant.integer : constant.integer;
   std::string digits =
-      fmt::format("{:0{}}", static_cast<std::uint64_t>(size), type == kChar ? 2 : type.places + 1);
+      fmt::format("{:0{}}", static_cast<std::uint64_t>(size), is_letter ? 2 : type.places + 1);
   if (type.places != 0) digits.insert(digits.size() - type.places, ".");
   return (constant.integer < 0 ? "-" : "") + digits;
 }
@@ -71,7 +71,7 @@ Result<std::optional<NodeId>> Scopes::declare(const Specifiers& specifiers, Decl
     return typist_.mistake(name.range, fmt::format("{} is already declared", name.described()));
   }
   if (specifiers.life == Life::kParameter) {
-    TRY(declare_parameter(specifiers.type, declarator));
+    TRY(declare_parameter(specifiers, declarator));
     return std::nullopt;
   }
   if (specifiers.is_const && declarator.dimensions.empty() && declarator.values.size() == 1 &&
@@ -92,7 +92,7 @@ Result<std::optional<NodeId>> Scopes::declare(const Specifiers& specifiers, Decl
                       .place = {.variable = id}});
 }
 
-Result<> Scopes::declare_parameter(Type type, const Declarator& declarator) {
+Result<> Scopes::declare_parameter(const Specifiers& specifiers, const Declarator& declarator) {
   const Token& name = declarator.name;
   const auto refusal = [&](std::string_view why) {
     return typist_.mistake(name.range, fmt::format("parameter {} {}", name.described(), why));
@@ -107,7 +107,7 @@ Result<> Scopes::declare_parameter(Type type, const Declarator& declarator) {
   const Parameters& values =
       source.parameters.contains(key) ? source.parameters : source.earlier_parameters;
   if (const auto given = values.find(key); given != values.end()) {
-    Result<Node> read = parameter_value(given->second, type);
+    Result<Node> read = parameter_value(given->second, specifiers.type, specifiers.is_letter);
     if (!read)
       return refusal(fmt::format("cannot be '{:.40}': {}", given->second, read.error().message));
     value = std::move(*read);
@@ -115,8 +115,7 @@ Result<> Scopes::declare_parameter(Type type, const Declarator& declarator) {
     return refusal(fmt::format("has no default; give it a value, as in --param {}=1", name.text));
   }
   value.is_parameter = true;
-  value.exact_places.reset();
-  program_.parameters[key] = spelling_of(value);
+  program_.parameters[key] = spelling_of(value, specifiers.is_letter);
   TRY_ASSIGN(const NodeId id, typist_.constant(std::move(value), name.range));
   names_.push_back({.text = name.text, .value = id});
   return {};
@@ -183,6 +182,7 @@ Result<NodeId> Scopes::resolve(const Token& name) {
   if (const Name* own = find(name.text)) {
     if (!own->value) return typist_.variable(own->variable, name.range);
     Node value = typist_[*own->value];
+    value.exact_places.reset();  // it has the type that it was declared with
     return typist_.constant(std::move(value), name.range);
   }
   if (name.text == "input" || name.text == "output") return typist_.event(name);

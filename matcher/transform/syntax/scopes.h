@@ -19,6 +19,7 @@ class Scopes {
 
     Life life = Life::kLocal;
     bool is_const = false;
+    bool is_letter = false;  ///< spelt `char`, and not `int8`
     Type type;
   };
 
@@ -53,7 +54,7 @@ class Scopes {
   };
 
   [[nodiscard]] const Name* find(std::string_view text) const;
-  Result<> declare_parameter(Type type, const Declarator& declarator);
+  Result<> declare_parameter(const Specifiers& specifiers, const Declarator& declarator);
   Result<VariableId> add_variable(const Specifiers& specifiers, const Declarator& declarator);
   Result<> write_first_values(const Variable& variable, std::span<const NodeId> values);
   Result<NodeId> schema_constant(const Token& name);

@@ -131,8 +131,14 @@ Result<NodeId> Typist::substring(NodeId text, NodeId start, NodeId size) {
 
 Result<NodeId> Typist::extreme(Op op, NodeId left, NodeId right) {
   TRY_ASSIGN(Operands operands, numbers(left, right));
-  const Type own = common_type(type(operands.left), type(operands.right));
-  TRY_ASSIGN(operands, both_as(own, operands));
+  Type own = common_type(type(operands.left), type(operands.right));
+  if (own.is_integral() && !own.is_signed &&
+      (type(operands.left).is_signed || type(operands.right).is_signed)) {
+    // They go by value, and the result is of a type that is sure to hold it.
+    if (op == Op::kMin) own = kLong;
+  } else {
+    TRY_ASSIGN(operands, both_as(own, operands));
+  }
   if (!own.is_real())
     return add({.op = op, .type = own, .operands = {operands.left, operands.right}});
   return call_builtin({.text = op == Op::kMin ? "fmin" : "fmax", .range = (*this)[left].range},

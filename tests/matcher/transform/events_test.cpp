@@ -117,6 +117,15 @@ TEST(Transform, ReadsEveryTypeOfAFeedWithItsLookup) {
             "t.c:1:33: the event lacks this field");
 }
 
+TEST(Transform, ReadsAFieldAsSignedUnlessItIsWideInEveryMessage) {
+  Trial trial = of_itch("return input.shares - 500 < 0;", false);
+  for (const char type : {'A', 'Q'})
+    EXPECT_EQ(trial.run(bytes_of(support::encode(support::itch(), type, {{"shares", 100}}))),
+              "passes");
+  EXPECT_THAT(trial.run(bytes_of(support::encode(support::itch(), 'Q', {{"shares", -1}}))),
+              HasSubstr("does not fit"));
+}
+
 TEST(Transform, WritesAFeedsEventAndNeverReadsPastAShortOne) {
   Trial trial = of_itch("output = input; if (has(input.price)) output.price *= 2; return 1;", true);
   const std::string add = support::encode(support::itch(), 'A', {{"stock", "IBM"}, {"price", 15}});

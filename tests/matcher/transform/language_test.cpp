@@ -53,12 +53,23 @@ TEST(Transform, ComputesWithIntegersAsCDoes) {
 }
 
 TEST(Transform, ComparesByValueAndReadsIntegerFieldsAsLong) {
-  expect_values("int64", {{"input.u - 5", "-2"},
-                          {"(unsigned)input.u > -1", "1"},
-                          {"(unsigned long)input.n > input.n", "1"},
-                          {"input.p == 150.25 && input.p > 150.24999 && input.p < 151", "1"},
-                          {"NAN == NAN || NAN < 1 || NAN >= 1", "0"},
-                          {"NAN != NAN", "1"}});
+  expect_values("int64",
+                {{"input.u - 5", "-2"},
+                 {"(unsigned)input.u > -1", "1"},
+                 {"(unsigned long)input.n > input.n", "1"},
+                 {"input.p == 150.25 && input.p > 150.24999 && input.p < 151", "1"},
+                 {"NAN == NAN || NAN < 1 || NAN >= 1", "0"},
+                 {"NAN != NAN", "1"},
+                 {"min(-1, 1u) + max(-1, 1u) * 10", "9"},
+                 {"min(input.n, (size_t)input.u) + max(input.n, (size_t)input.u)", "-4"},
+                 {"min((long)input.u, (size_t)input.n) + min(input.n, (size_t)input.n)", "-4"},
+                 {"max((size_t)input.n, input.n + 9) == (size_t)input.n", "1"}});
+}
+
+TEST(Transform, ComputesWithAConstDoubleAsWithAnyOther) {
+  EXPECT_EQ(outcome("double", "const double m = 1e6, k = 1000000.0; output.v = input.p / k * m;"),
+            outcome("double", "double m = 1e6, k = 1000000.0; output.v = input.p / k * m;"));
+  EXPECT_EQ(outcome("int64", "const double k = 0.123456789012345; output.v = input.p * k;"), "18");
 }
 
 TEST(Transform, FaultsWhereCIsUndefined) {
@@ -219,6 +230,14 @@ TEST(Transform, TakesParameters) {
   EXPECT_EQ(raised.program().parameters,
             (Parameters{{"by", "1"}, {"low", "-0.2500"}, {"who", "a b"}}));
   EXPECT_THAT(Trial(kIdl, code, {.parameters = {{"by", "0"}}})(R"({"p": 1})"), EndsWith("by zero"));
+}
+
+TEST(Transform, TakesOnlyAPlainCharParameterForALetter) {
+  Trial trial{"struct In { int32 n; };",
+              "param int8 a; param int8_t b = 50; param char c; return a == 5 && c == '5';",
+              {.parameters = {{"a", "5"}, {"c", "5"}}}};
+  EXPECT_EQ(trial(R"({"n": 1})"), "passes");
+  EXPECT_EQ(trial.program().parameters, (Parameters{{"a", "5"}, {"b", "50"}, {"c", "5"}}));
 }
 
 }  // namespace
