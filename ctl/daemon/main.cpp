@@ -138,6 +138,8 @@ Result<> run(const Options& options) {
   if (options.backup) return restore_backup(*options.backup, folder, site);
   TRY_ASSIGN(const FileDescriptor lock, plant::take_lock(folder.control_lock(), "penstockd"));
   TRY_ASSIGN(Registry registry, Registry::open(folder.registry()));
+  if (const Result<config::Config> former = last_config_in(folder))
+    TRY(check_first_port(registry, *former, config, folder.dataplane_config()));
   TRY_ASSIGN(Inventory inventory, load_inventory(registry, site));
   TRY_ASSIGN(Timetable timetable, registry.load_timetable());
 
@@ -179,5 +181,13 @@ ExitCode run(std::span<const char* const> arguments) {
 
 }  // namespace
 }  // namespace penstock::ctl
+
+#ifdef PENSTOCK_JEMALLOC
+// Subscriptions are loaded by one thread and changed by others. With an arena for each, what a
+// change frees in the first would never be used again.
+extern "C" {
+const char* malloc_conf = "narenas:1";
+}
+#endif
 
 int main(int argc, char** argv) { return penstock::ctl::run({argv, argv + argc}); }

@@ -82,6 +82,8 @@ class CallQueue {
 
   void add(Call call) {
     const std::scoped_lock lock{mutex_};
+    // Behind a change that hangs, they would use up the descriptors.
+    std::erase_if(calls_, [](const Call& each) { return each.connection.abandoned(); });
     calls_.push_back(std::move(call));
     arrival_.notify_one();
   }

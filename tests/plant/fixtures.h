@@ -66,6 +66,9 @@ class FakeDataplane : public Service {
     forbidden_ = std::move(addresses);
   }
 
+  /// No change ends while this is held.
+  [[nodiscard]] std::unique_lock<std::mutex> hang() { return std::unique_lock{mutex_}; }
+
   Held held() {
     const std::scoped_lock lock{mutex_};
     return held_;

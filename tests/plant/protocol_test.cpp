@@ -71,6 +71,20 @@ TEST_F(Protocol, DropsARequestWhoseClientHasGivenUp) {
   EXPECT_TRUE(client.report(kAmple).value().channels.empty());
 }
 
+TEST_F(Protocol, ClosesWhatIsGivenUpBehindAChangeThatHangs) {
+  const auto open_files = [] {
+    return std::ranges::distance(std::filesystem::directory_iterator{"/proc/self/fd"});
+  };
+  dataplane.resume();
+  const auto before = open_files();
+  std::jthread patient;
+  const auto hang = dataplane.hang();
+  patient = std::jthread{[&] { EXPECT_THAT(client.apply(add_feed, kAmple), Succeeds()); }};
+  for (int i = 0; i < 100; ++i) ASSERT_FALSE(client.apply({}, 1ms));
+  ASSERT_THAT(client.hello(kAmple), Succeeds());
+  EXPECT_LT(open_files(), before + 10);
+}
+
 TEST_F(Protocol, StopsWaitingWhenCancelled) {
   const FileDescriptor cancelled{eventfd(1, EFD_CLOEXEC)};
   EXPECT_THAT(Client(socket, cancelled.get()).report(24h), FailsWith("interrupted"));

@@ -260,6 +260,58 @@ def test_what_used_a_port_that_has_gone_can_be_removed(new_appliance):
     assert appliance.json("status")["faults"] == []
 
 
+@pytest.mark.parametrize("ports", [("spare", "main"), ("new", "main", "spare"), ("spare",)])
+def test_no_other_port_takes_the_place_of_the_first_while_it_is_used(new_appliance, ports):
+    appliance = new_appliance(udp_ports("main", "spare")).start()
+    appliance.add_feed("--via", "main")
+    appliance.stop()
+    appliance.config = udp_ports(*ports)
+    assert "'nasdaq' uses the first port, which was 'main'" in reason_for_not_starting(appliance)
+    appliance.config = udp_ports("renamed", "spare")
+    assert appliance.start().json("channel", "show", "nasdaq")["via"] == "renamed"
+
+
+def test_a_backup_is_not_held_to_the_first_port_of_another_registry(new_appliance, tmp_path):
+    old = new_appliance(udp_ports("main", "spare")).start()
+    old.add_feed()
+    old.ctl("backup", tmp_path / "backup.db")
+    old.stop()
+    new = new_appliance(udp_ports("spare", "main")).start()
+    new.stop()
+    programs.output_of(
+        programs.run("penstockd", "--state-dir", new.state, "--restore", tmp_path / "backup.db"))
+    new.config = old.config
+    assert new.start().json("channel", "show", "nasdaq")["via"] == "main"
+
+
+@pytest.mark.skipif(programs.is_sanitized(), reason="the sanitizers have another allocator")
+def test_changes_use_again_the_memory_of_what_was_loaded(new_appliance, monkeypatch):
+    monkeypatch.setenv("MALLOC_CONF", "dirty_decay_ms:0")  # what is free is given back at once
+    appliance, count = new_appliance().start(), 1000
+    appliance.add_feed()
+
+    def add(number):
+        body = {"name": f"s{number}", "channel": "nasdaq", "to": "127.0.0.9:9",
+                "filter": "shares > 1" + " " * 3000}
+        assert appliance.call("POST", "/v1/subscriptions", body)[0] == 200
+
+    def resident_kib():
+        status = Path(f"/proc/{appliance.daemon.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0])
+
+    for number in range(count):
+        add(number)
+    appliance.stop(signal.SIGKILL)
+    appliance.start()
+    sizes = []
+    for quarter in range(3):
+        for number in sorted(range(count), key=str)[quarter::4]:
+            appliance.call("DELETE", f"/v1/subscriptions/s{number}")
+            add(number)
+        sizes.append(resident_kib())
+    assert sizes[-1] - sizes[0] < 600  # the filters that were replaced meanwhile have 1,500
+
+
 def test_a_full_disk_refuses_changes_and_loses_none(small_disk, new_appliance, new_handler):
     appliance = new_appliance(state=small_disk / "state").start()
     feed, desk = appliance.add_feed(), new_handler()

@@ -78,6 +78,9 @@ Result<> restore_backup(const fs::path& backup, const plant::StateFolder& folder
   TRY(move_database(folder.registry(),
                     folder.root() / fmt::format("registry-until-{}.db", log::timestamp())));
   TRY(move_database(copy, folder.registry()));
+  // It tells which port the former registry took for the first.
+  std::error_code ignored;
+  fs::remove(folder.dataplane_config(), ignored);
   log::info(fmt::format("restored the registry from {}", backup.string()));
   return {};
 }

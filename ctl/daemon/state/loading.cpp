@@ -36,4 +36,28 @@ Result<Inventory> load_inventory(Registry& registry, const Site& site) {
   return inventory;
 }
 
+Result<> check_first_port(Registry& registry, const config::Config& former,
+                          const config::Config& config, const std::filesystem::path& former_file) {
+  const std::string& was = former.ports.front().name;
+  const std::string& is = config.ports.front().name;
+  const bool is_renamed = std::ranges::count(config.ports, was, &config::Port::name) == 0 &&
+                          std::ranges::count(former.ports, is, &config::Port::name) == 0;
+  if (was == is || is_renamed) return {};
+  const auto refusal = [&](std::string_view kind, const std::string& name) {
+    return fail(
+        "{} '{}' uses the first port, which was '{}' and would now be '{}'; put '{}' first, or "
+        "delete {} to move all that use it",
+        kind, name, was, is, was, former_file.string());
+  };
+  TRY_ASSIGN(const plant::Plant stored, registry.load());
+  for (const plant::Channel& each : stored.channels) {
+    if (each.via.empty() || each.via_b == "" || (each.twin && each.twin_via.empty()))
+      return refusal("channel", each.name);
+  }
+  for (const plant::Subscription& each : stored.subscriptions) {
+    if (each.options.via.empty()) return refusal("subscription", each.name);
+  }
+  return {};
+}
+
 }  // namespace penstock::ctl

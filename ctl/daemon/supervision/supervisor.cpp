@@ -28,10 +28,9 @@ Result<> write_snapshot(const std::filesystem::path& path, const std::string& te
   return fail("cannot write {}: {}", path.string(), errno_text());
 }
 
-/// Whether a snapshot asks the same of a data plane, which has no use for `[api]`.
-bool agrees_with(const std::filesystem::path& snapshot, const config::Config& wanted) {
-  const Result<config::Config> running = plant::read_config_file(snapshot).and_then(
-      [&](const std::string& text) { return config::parse(text, snapshot.string()); });
+/// Whether the running data plane was asked the same. It has no use for `[api]`.
+bool agrees_with(const plant::StateFolder& folder, const config::Config& wanted) {
+  const Result<config::Config> running = last_config_in(folder);
   return running && running->dataplane == wanted.dataplane && running->ports == wanted.ports &&
          running->repairs == wanted.repairs;
 }
@@ -45,6 +44,11 @@ std::string last_line_first(const std::string& log) {
 }
 
 }  // namespace
+
+Result<config::Config> last_config_in(const plant::StateFolder& folder) {
+  TRY_ASSIGN(const std::string text, plant::read_config_file(folder.dataplane_config()));
+  return config::parse(text, folder.dataplane_config().string());
+}
 
 Supervisor::Supervisor(Settings settings, Controller& controller, Deployment& deployment)
     : settings_{std::move(settings)},
@@ -74,8 +78,9 @@ Result<> Supervisor::step(Instant now) {
 
 Result<> Supervisor::obtain(Instant now) {
   obtained_ = now;
+  ready_since_.reset();
   process_ = DataplaneProcess::find(settings_.folder);
-  if (process_ && !agrees_with(settings_.folder.dataplane_config(), settings_.config)) {
+  if (process_ && !agrees_with(settings_.folder, settings_.config)) {
     log::warning("the configuration has changed, so the running data plane is replaced");
     retire(*process_);
     process_.reset();
@@ -107,6 +112,7 @@ Result<> Supervisor::bring_in_step(Instant now) {
 
   const Result<> done = version.and_then([&](auto) { return controller_.synchronise(); });
   if (done) {
+    ready_since_ = ready_since_.value_or(Clock::now());
     log::info(fmt::format("ready on {}", settings_.folder.control_socket().string()));
   } else {
     announce(State::kUnresponsive, done.error().message);
@@ -129,7 +135,7 @@ Result<> Supervisor::lose(const std::string& ending, Instant now) {
   if (!proven_ && !ever_proven_ && !DataplaneProcess::find(settings_.folder)) {
     return fail("{}", reason);
   }
-  const Duration wait = backoff_.wait_after(now - obtained_);
+  const Duration wait = backoff_.wait_after(now - ready_since_.value_or(now));
   next_attempt_ = now + wait;
   ++restarts_;
   announce(State::kDown, fmt::format("{}; restarting it in {}", reason, format_duration(wait)));

@@ -49,11 +49,15 @@ class Supervisor {
 
   std::optional<DataplaneProcess> process_;
   Instant obtained_;
-  bool proven_ = false;       ///< the present process was adopted, or has answered
-  bool ever_proven_ = false;  ///< some process has answered since we began
+  std::optional<Instant> ready_since_;  ///< so that a slow start is not taken for a sound life
+  bool proven_ = false;                 ///< the present process was adopted, or has answered
+  bool ever_proven_ = false;            ///< some process has answered since we began
   Backoff backoff_;
   Instant next_attempt_;
   unsigned restarts_ = 0;
 };
+
+/// That the latest data plane was started with.
+Result<config::Config> last_config_in(const plant::StateFolder& folder);
 
 }  // namespace penstock::ctl
