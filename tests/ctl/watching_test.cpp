@@ -101,6 +101,22 @@ TEST(Troubles, StreamsComeInPagesAndTheirSumOutlastsThem) {
   EXPECT_EQ(troubles.stream_totals(kPlaneStart).at("feed").lost, 1006);
 }
 
+TEST(Troubles, AStreamThatWasSlowIsToldOfByItsLatestLoss) {
+  Troubles troubles;
+  plant::Report report = report_at(1s, {});
+  report.streams = {dropping_stream(1, 3)};
+  const auto cause = [&] {
+    troubles.take(report, kPlaneStart);
+    return troubles.list(1, kPlaneStart).first.at(0).counter;
+  };
+  EXPECT_EQ(cause(), "lapses");
+  report.streams[0].counters.push_back({"oversize", 1});
+  EXPECT_EQ(cause(), "oversize");
+  EXPECT_EQ(cause(), "oversize");
+  report.streams[0].counters[0].value = 4;
+  EXPECT_EQ(cause(), "lapses");
+}
+
 TEST(Troubles, TheSameCountAfterARestartIsNew) {
   Troubles troubles;
   troubles.take(report_at(1h, {{"lost", 7}}), kPlaneStart + 1h);

@@ -101,6 +101,35 @@ def test_it_asks_for_the_token_and_keeps_it_out_of_the_address(page, api):
     assert fetched and all(each.startswith(page.address) for each in fetched)
 
 
+def test_a_revoked_token_leaves_nothing_in_the_page(page, appliance):
+    appliance.add_feed().subscribe("secret", network.new_address())
+    appliance.ctl("user", "add", "boss", "--role", "admin")
+    page.browser.get(f"{page.address}#token={appliance.json('token', 'add', 'boss')['token']}")
+    page.wait_for("#subscriptions", "secret")
+    appliance.ctl("user", "rm", "boss")
+    page.wait_for("#sign-in-error", "has been revoked")
+    assert "secret" not in page.browser.page_source
+
+
+def test_a_change_that_goes_unanswered_is_not_said_to_have_failed(page, appliance):
+    appliance.add_feed().subscribe("desk", network.new_address())
+    page.open()
+    page.wait_for("#subscriptions", "desk")
+    page.find("#subscriptions tr").click()
+    page.browser.execute_script("""
+        const real = fetch;
+        window.fetch = async (path, options) => {
+          const answer = await real(path, options);
+          if (options.method === "PATCH") throw new TypeError("the answer is lost");
+          return answer;
+        };""")
+    page.type("#filter", "shares == 3")
+    wait_until(page.find("#apply").is_enabled, "the check")
+    page.find("#apply").click()
+    page.wait_for("#editor-note", "it may yet be applied")
+    page.wait_for("#subscriptions", "shares == 3")
+
+
 def test_troubles_come_first_and_lead_to_their_subscriptions(page, appliance, new_handler):
     feed = appliance.add_feed("--stale-after", "10m")
     appliance.ctl("derive", "blocks", "--from", "nasdaq", "--filter", "shares > 100")

@@ -132,27 +132,35 @@ void Troubles::take_channels_and_ports(const plant::Report& report, Instant now,
 }
 
 std::uint64_t Troubles::take_stream(const plant::StreamReport& stream, Instant news_at) {
-  Trouble trouble{.kind = Trouble::Kind::kSlow,
-                  .channel = stream.channel,
-                  .to = stream.to,
-                  .counter = "lapses",
-                  .what = stream.slow};
-  for (const Sign& sign : kStreamSigns) {
-    const std::uint64_t count = value_of(stream.counters, sign.counter);
-    trouble.count += count;
-    if (count == 0 || !trouble.what.empty()) continue;
+  Stream& known = streams_[{stream.channel, stream.to}];
+  Trouble& trouble = known.trouble;
+  const auto blame = [&](const Sign& sign) {
     trouble.kind = sign.kind;
     trouble.counter = sign.counter;
     trouble.what = sign.what;
-  }
-  Stream& known = streams_[{stream.channel, stream.to}];
+  };
+  const Sign slowness{"lapses", stream.slow, Trouble::Kind::kSlow};
   const std::uint64_t lapses = value_of(stream.counters, "lapses");
-  const std::uint64_t newly_lost = rise_of(known.trouble.count, trouble.count);
-  const std::uint64_t new_lapses = rise_of(known.lapses, lapses);
+  const std::uint64_t new_lapses = rise_of(std::exchange(known.lapses, lapses), lapses);
+  if (new_lapses != 0 || !trouble.to) blame(slowness);
+
+  std::uint64_t newly_lost = 0;
+  trouble.count = 0;
+  static_assert(kStreamSigns.size() == std::tuple_size_v<decltype(known.losses)>);
+  for (std::size_t i = 0; i < kStreamSigns.size(); ++i) {
+    const Sign& sign = kStreamSigns.at(i);
+    const std::uint64_t count = value_of(stream.counters, sign.counter);
+    const std::uint64_t rise = rise_of(std::exchange(known.losses.at(i), count), count);
+    trouble.count += count;
+    newly_lost += rise;
+    if (rise != 0) blame(sign.counter == "dropped" && !stream.slow.empty() ? slowness : sign);
+  }
   totals_[stream.channel].lost += newly_lost;
   totals_[stream.channel].lapses += new_lapses;
-  trouble.latest = newly_lost + new_lapses != 0 ? news_at : known.trouble.latest;
-  known = {std::move(trouble), lapses, round_};
+  trouble.channel = stream.channel;
+  trouble.to = stream.to;
+  if (newly_lost + new_lapses != 0) trouble.latest = news_at;
+  known.round = round_;
   return newly_lost;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -62,7 +63,8 @@ class Troubles {
   struct Stream {
     Trouble trouble;
     std::uint64_t lapses = 0;
-    std::uint64_t round = 0;  ///< in which it was last reported
+    std::uint64_t round = 0;                ///< in which it was last reported
+    std::array<std::uint64_t, 4> losses{};  ///< by their cause
   };
 
   /// Its channel, its port, and its counter or else its words.

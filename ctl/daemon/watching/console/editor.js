@@ -144,7 +144,7 @@ async function apply(onApplied) {
   if (!subscription) return;
   const [changed, text] = [subscription, filter.value];
   edition += 1;
-  const { body, error } = await call(
+  const { status, body, error } = await call(
     "PATCH",
     `/v1/subscriptions/${encodeURIComponent(changed.name)}`,
     { filter: text },
@@ -154,9 +154,11 @@ async function apply(onApplied) {
     changed.filter = text;
     onApplied(changed.name, text);
   }
+  const failure =
+    status === 0 || status === 500 ? "it may yet be applied; see the table" : "not applied";
   say(
     "editor-note",
-    body ? [`in force for ${changed.name}`, ...(body.warnings ?? [])].join("; ") : "not applied",
+    body ? [`in force for ${changed.name}`, ...(body.warnings ?? [])].join("; ") : failure,
   );
   showApply();
 }

@@ -3,7 +3,7 @@ import { forgetToken, hasToken, keepToken, session, takeTokenFromAddress } from 
 import { refreshCluster } from "./cluster.js";
 import { byId, control, onChoice, pause, say } from "./dom.js";
 import { chooseChannel, edit, refreshChannels, startEditor } from "./editor.js";
-import { refreshOverview, showVerdict } from "./overview.js";
+import { refreshOverview } from "./overview.js";
 import {
   noteFilter,
   refreshSubscriptions,
@@ -27,8 +27,6 @@ function showDoor(error = "") {
   if (isIn) {
     for (const refresh of REFRESHES_MS.keys()) refresh();
   } else {
-    showVerdict("", "");
-    say("about", "");
     byId("token").focus();
   }
 }
@@ -51,9 +49,10 @@ byId("sign-out").addEventListener("click", () => {
   forgetToken();
   location.reload(); // so that nothing it has shown stays in the page
 });
-session.addEventListener("unauthorized", () =>
-  showDoor("The token is wrong, or has been revoked."),
-);
+session.addEventListener("unauthorized", () => {
+  history.replaceState({ isRefused: true }, "");
+  location.reload(); // likewise
+});
 addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
 
 startSubscriptions(edit);
@@ -65,5 +64,6 @@ onChoice("graph", "data-channel", (name) => {
 });
 
 takeTokenFromAddress();
-showDoor();
+showDoor(history.state?.isRefused ? "The token is wrong, or has been revoked." : "");
+history.replaceState(null, "");
 for (const [refresh, milliseconds] of REFRESHES_MS) repeat(refresh, milliseconds);

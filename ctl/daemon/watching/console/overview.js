@@ -80,7 +80,7 @@ const CHARTS = {
  * The tab's title has it too, for a console that is out of sight.
  * @type {(text: string, style: string) => void}
  */
-export function showVerdict(text, style) {
+function showVerdict(text, style) {
   say("verdict", text);
   byId("verdict").className = style;
   document.title = text ? `${text} · Penstock` : "Penstock";
