@@ -271,6 +271,18 @@ def test_a_nic_under_the_bond_that_manages_the_server_is_not_given_away(server):
     assert "would cut the server off" in str(server.complaints(draft))
 
 
+def test_the_draft_takes_a_vlan_and_its_bare_nic_is_doubted(server):
+    server.device(NIC, "ice", interface="ens1")
+    server.interface("ens1.100")
+    server.write("sys/class/net/ens1.100/lower_ens1", "")
+    server.routes(("eno1", "0.0.0.0", "0.0.0.0"), ("eno1", "10.9.0.0", "255.255.0.0"),
+                  ("ens1.100", "10.1.0.0", "255.255.255.0"))
+    draft = server.draft()
+    assert [port["interface"] for port in tomllib.loads(draft)["port"]] == ["ens1.100"]
+    assert server.complaints(draft) == {}
+    assert "no IPv4 address" in str(server.complaints(draft.replace("ens1.100", "ens1")))
+
+
 def test_penstockd_starts_with_a_draft(server, new_appliance):
     server.write(f"{CPU}/online", 0)
     server.device(NIC, None)

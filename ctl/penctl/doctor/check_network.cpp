@@ -21,6 +21,12 @@ Finding judge_link(const config::Port& port, const Interface& interface) {
     return {Verdict::kFailure, name + " has no carrier",
             "check the cable, the transceiver and the switch's port"};
   }
+  // A lone address has no route, so this is no proof that it has none.
+  if (port.driver == Driver::kUdp && !port.interface.empty() && port.address.is_any() &&
+      interface.networks.empty() && name != "lo") {
+    return {Verdict::kWarning, name + " seems to have no IPv4 address",
+            "give it one, or set interface to the bond or VLAN that has it"};
+  }
   if (!interface.megabits) return {Verdict::kOk, name + " is up"};
   return {Verdict::kOk, fmt::format("{} is up at {} Mb/s", name, *interface.megabits)};
 }

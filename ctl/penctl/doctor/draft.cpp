@@ -11,6 +11,12 @@ namespace {
 
 using Nics = std::vector<const PciDevice*>;
 
+/// Where a port would be.
+struct Attachment {
+  const PciDevice* nic = nullptr;
+  const Interface* interface = nullptr;  ///< null on DPDK
+};
+
 /// Each may spin, so more are for the operator to ask for.
 constexpr std::size_t kMostIsolatedWorkers = 4;
 constexpr std::size_t kMostOtherWorkers = 2;
@@ -48,24 +54,24 @@ Nics nics_given_to_dpdk(const Server& server) {
 }
 
 /// The one with the default route is for managing the server, unless it is the only one.
-Nics nics_in_use(const Server& server) {
-  Nics for_data;
-  Nics for_management;
-  for (const PciDevice& device : server.devices) {
-    const Interface* interface = server.interface_named(device.interface);
-    if (interface == nullptr || !interface->has_carrier || interface->networks.empty()) continue;
-    if (!is_plain(interface->name)) continue;
-    (interface->has_default_route ? for_management : for_data).push_back(&device);
+std::vector<Attachment> interfaces_in_use(const Server& server) {
+  std::vector<Attachment> for_data;
+  std::vector<Attachment> for_management;
+  for (const Interface& each : server.interfaces) {
+    if (!each.has_carrier || each.networks.empty() || !is_plain(each.name)) continue;
+    const auto nic =
+        std::ranges::find_first_of(server.devices, each.stack, {}, &PciDevice::interface);
+    if (nic == server.devices.end()) continue;
+    (each.has_default_route ? for_management : for_data).push_back({&*nic, &each});
   }
   return for_data.empty() ? for_management : for_data;
 }
 
 /// One thread of each of the best cores near the first NIC. Core 0 is left to the kernel.
-Cores cores_for(const Server& server, const Nics& nics) {
+Cores cores_for(const Server& server, std::span<const Attachment> ports) {
   Cores near = server.online;
-  if (!nics.empty() && nics.front()->node && server.nodes.contains(*nics.front()->node)) {
-    near = server.nodes.at(*nics.front()->node).cores;
-  }
+  const std::optional<std::uint64_t> node = ports.empty() ? std::nullopt : ports.front().nic->node;
+  if (node && server.nodes.contains(*node)) near = server.nodes.at(*node).cores;
   std::erase_if(near, [&](unsigned core) {
     return core >= CPU_SETSIZE || !server.online.contains(core) ||
            server.threads.at(core).contains(0);
@@ -108,26 +114,27 @@ std::string pci_port(const PciDevice& nic, std::size_t number) {
 Result<std::string> draft(const Server& server, std::span<const std::string> addresses) {
   TRY_ASSIGN(Nics nics, named_nics(server, addresses));
   if (nics.empty()) nics = nics_given_to_dpdk(server);
-  const bool is_on_dpdk = !nics.empty();
-  if (!is_on_dpdk) nics = nics_in_use(server);
-  nics.resize(std::min<std::size_t>(nics.size(), config::kMaxPorts));
+  std::vector<Attachment> ports(nics.size());
+  std::ranges::transform(nics, ports.begin(), [](const PciDevice* nic) { return Attachment{nic}; });
+  if (ports.empty()) ports = interfaces_in_use(server);
+  ports.resize(std::min<std::size_t>(ports.size(), config::kMaxPorts));
 
-  const Cores cores = cores_for(server, nics);
+  const Cores cores = cores_for(server, ports);
   std::string text = fmt::format("version = {}\n\n[dataplane]\nworkers = {}\n", config::kVersion,
                                  std::max<std::size_t>(cores.size(), 1));
   if (!cores.empty()) text += fmt::format("cores = [{}]\n", fmt::join(cores, ", "));
-  for (std::size_t i = 0; i < nics.size(); ++i) {
+  for (std::size_t i = 0; i < ports.size(); ++i) {
     text += fmt::format("\n[[port]]\nname = \"port{}\"\n", i + 1);
-    if (is_on_dpdk) {
-      text += pci_port(*nics[i], i + 1);
+    if (ports[i].interface == nullptr) {
+      text += pci_port(*ports[i].nic, i + 1);
     } else {
-      const Interface& interface = *server.interface_named(nics[i]->interface);
+      const Interface& interface = *ports[i].interface;
       text += fmt::format("driver = \"udp\"\ninterface = \"{}\"\n", interface.name);
       const config::Port usual;
       if (interface.mtu < usual.mtu) text += fmt::format("mtu = {}\n", interface.mtu);
     }
   }
-  if (nics.empty()) text += "\n[[port]]\ndriver = \"udp\"\naddress = \"127.0.0.1\"\n";
+  if (ports.empty()) text += "\n[[port]]\ndriver = \"udp\"\naddress = \"127.0.0.1\"\n";
 
   // Virtual functions can make the list longer than a configuration may be.
   std::string inventory = inventory_of(server);

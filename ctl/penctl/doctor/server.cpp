@@ -61,6 +61,18 @@ std::vector<PciDevice> devices_in(const KernelFiles& folder) {
   return devices;
 }
 
+std::vector<std::string> stack_under(const std::string& top, const KernelFiles& folder) {
+  constexpr std::string_view kLower = "lower_";
+  std::vector<std::string> stack{top};
+  for (std::size_t next = 0; next < stack.size(); ++next) {
+    for (const std::string& link : (folder / stack[next]).names(kLower)) {
+      std::string lower = link.substr(kLower.size());
+      if (std::ranges::count(stack, lower) == 0) stack.push_back(std::move(lower));
+    }
+  }
+  return stack;
+}
+
 std::vector<Interface> interfaces_in(const KernelFiles& folder) {
   std::vector<Interface> interfaces;
   for (const std::string& name : folder.names()) {
@@ -69,7 +81,8 @@ std::vector<Interface> interfaces_in(const KernelFiles& folder) {
                           .is_up = (files.number("flags").value_or(0) & IFF_UP) != 0,
                           .has_carrier = files.number("carrier") == 1,
                           .mtu = files.number("mtu").value_or(0),
-                          .megabits = files.number("speed")});
+                          .megabits = files.number("speed"),
+                          .stack = stack_under(name, folder)});
   }
   return interfaces;
 }
@@ -96,18 +109,11 @@ void add_routes(const std::string& table, std::vector<Interface>& interfaces) {
 }
 
 /// A bond, bridge or VLAN lends its default route to what it lies on, however many lie between.
-void pass_default_routes_down(const KernelFiles& folder, std::vector<Interface>& interfaces) {
-  constexpr std::string_view kLower = "lower_";
-  std::vector<std::string> uppers;
-  for (const Interface& each : interfaces) {
-    if (each.has_default_route) uppers.push_back(each.name);
-  }
-  for (std::size_t next = 0; next < uppers.size(); ++next) {
-    for (const std::string& link : (folder / uppers[next]).names(kLower)) {
-      const auto lower =
-          std::ranges::find(interfaces, link.substr(kLower.size()), &Interface::name);
-      if (lower == interfaces.end() || std::exchange(lower->has_default_route, true)) continue;
-      uppers.push_back(lower->name);
+void pass_default_routes_down(std::vector<Interface>& interfaces) {
+  for (const Interface& upper : interfaces) {
+    for (Interface& lower : interfaces) {
+      if (upper.has_default_route && std::ranges::count(upper.stack, lower.name) != 0)
+        lower.has_default_route = true;
     }
   }
 }
@@ -176,7 +182,7 @@ Result<Server> survey(const std::filesystem::path& root) {
     threads.insert(core);
   }
   add_routes(proc.text("net/route"), server.interfaces);
-  pass_default_routes_down(sys / "class/net", server.interfaces);
+  pass_default_routes_down(server.interfaces);
   return server;
 }
 

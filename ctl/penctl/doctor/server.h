@@ -47,6 +47,8 @@ struct Interface {
   std::optional<std::uint64_t> megabits;
   std::vector<Subnet> networks;  ///< those that it reaches without a gateway
   bool has_default_route = false;
+  /// Itself, and all that it lies on if it is a bond, a bridge or a VLAN.
+  std::vector<std::string> stack;
 };
 
 /// What /sys and /proc say of a machine.
