@@ -22,6 +22,7 @@ class Investigation {
     const Result<> outcome = settings_.rate != 0 ? try_fixed_rate() : find_limit();
     // Wrong content stops the trials, but is a finding like any other.
     if (!outcome && !has_seen_wrong_content_) return Failure{outcome.error()};
+    if (has_seen_wrong_content_ && settings_.rate == 0) findings_.best.reset();
     return std::move(findings_);
   }
 
@@ -84,13 +85,11 @@ Result<> Findings::verdict() const {
   const Deliveries& counts = last.deliveries;
   if (counts.wrong != 0) return fail("{} events arrived with the wrong content", counts.wrong);
   if (!best) return fail("no rate passed; the last trial ended in: {}", name_of(last.verdict()));
-  if (last.purpose != Purpose::kFixedRate) {
-    // No overload excuses that.
-    const auto has_doubles = [](const Trial& each) { return each.deliveries.doubled != 0; };
-    const auto doubling = std::ranges::find_if(trials, has_doubles);
-    return doubling == trials.end() ? Result<>{}
-                                    : fail("{} events came twice", doubling->deliveries.doubled);
-  }
+  // No overload excuses that.
+  const auto has_doubles = [](const Trial& each) { return each.deliveries.doubled != 0; };
+  if (const auto doubling = std::ranges::find_if(trials, has_doubles); doubling != trials.end())
+    return fail("{} events came twice", doubling->deliveries.doubled);
+  if (last.purpose != Purpose::kFixedRate) return {};
   const char* blame = is_limited_by_generator ? "; it was limited by the generator" : "";
   switch (last.verdict()) {
     case Verdict::kRefused:
@@ -98,8 +97,7 @@ Result<> Findings::verdict() const {
     case Verdict::kLoss:
       return fail("{} of {} deliveries were lost, and the channel missed {} of {} events{}",
                   counts.lost, counts.due, last.unheard, last.events, blame);
-    case Verdict::kDisorder:
-      return fail("{} events came twice, and {} out of order", counts.doubled, counts.reordered);
+    case Verdict::kDisorder: return fail("{} events came out of order", counts.reordered);
     default: return {};
   }
 }

@@ -16,7 +16,8 @@ struct Findings {
   std::vector<Trial> trials;
   /// Positions among them.
   std::optional<std::size_t> flood;
-  std::optional<std::size_t> best;  ///< the fastest that the search passed, or the one at `--rate`
+  /// The one at `--rate`; or else the fastest that passed, unless any had wrong content.
+  std::optional<std::size_t> best;
   /// The appliance may then be faster than `best` says.
   bool is_limited_by_generator = false;
 

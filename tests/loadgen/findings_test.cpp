@@ -77,6 +77,17 @@ TEST(Findings, FailIfNoRatePasses) {
 TEST(Findings, FailForWrongContentAtAnyRate) {
   const Findings findings = must(investigate({}, FakeRig{.appliance = 9e6, .wrong_above = 2e6}));
   EXPECT_THAT(findings.verdict().error().message, HasSubstr("wrong content"));
+  EXPECT_FALSE(findings.best);
+}
+
+TEST(Findings, FailForDoublesInTheWarmUpOfAFixedRate) {
+  const auto doubles_at_first = [](Trial trial) {
+    trial = must(FakeRig{1000}(std::move(trial)));
+    trial.deliveries.doubled = trial.purpose == Trial::Purpose::kWarmUp ? 2 : 0;
+    return trial;
+  };
+  const Result<> verdict = must(investigate({.rate = 1000}, doubles_at_first)).verdict();
+  EXPECT_EQ(verdict ? "" : verdict.error().message, "2 events came twice");
 }
 
 TEST(Findings, FailForLossAtAFixedRateButNotForALateGenerator) {
