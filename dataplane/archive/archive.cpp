@@ -203,7 +203,7 @@ bool Archive::write(Instant now) {
 }
 
 bool Archive::read(Instant now) {
-  CatchUp::Reach reach = take_changes(now);
+  const CatchUp::Reach reach = take_changes(now);
   bool has_worked = false;
   for (Errands& own : errands_) {
     for (Errand& errand : own) {
@@ -213,20 +213,31 @@ bool Archive::read(Instant now) {
     }
   }
   catch_up_count_ -= running_.remove_if(std::mem_fn(&CatchUp::is_over));
+  has_worked |= step_catch_ups(reach, now);
   journal::Position end = reach.end;
-  std::size_t held = 0;
-  for (const CatchUp& each : running_) held += each.bytes_held();
-  for (CatchUp& each : running_) {
-    reach.is_crowded = held >= kBuffersForSnapshots * settings_.buffer;
-    if (!reach.is_crowded) had_room_at_ = now;
-    if (!each.awaits_picture() || !reach.is_crowded || now - had_room_at_ >= kLongestWaitForRoom) {
-      held -= each.bytes_held();
-      has_worked |= each.step(painter_, reach);
-      held += each.bytes_held();
-    }
+  for (const CatchUp& each : running_) {
     if (each.awaits_picture()) end = std::min(end, each.order().at);
   }
   return paint(end, now) || has_worked;
+}
+
+bool Archive::step_catch_ups(CatchUp::Reach reach, Instant now) {
+  if (has_queue_) queue_since_ = std::min(queue_since_, now);
+  if (!std::exchange(has_queue_, false)) queue_since_ = kNever;
+  const bool may_wait = now - kLongestWaitForRoom < queue_since_;
+  std::size_t held = 0;
+  for (const CatchUp& each : running_) held += each.bytes_held();
+  bool has_worked = false;
+  for (CatchUp& each : running_) {
+    reach.is_crowded = held >= kBuffersForSnapshots * settings_.buffer;
+    const bool lacks_room = reach.is_crowded && each.awaits_picture();
+    has_queue_ = has_queue_ || lacks_room;
+    if (lacks_room && may_wait) continue;
+    held -= each.bytes_held();
+    has_worked |= each.step(painter_, reach);
+    held += each.bytes_held();
+  }
+  return has_worked;
 }
 
 /// The end is read first: whatever change lies before it has by then been held or recorded.

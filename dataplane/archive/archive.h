@@ -76,6 +76,7 @@ class Archive {
           const journal::Ends& ends, FileDescriptor lock);
 
   CatchUp::Reach take_changes(Instant now);
+  bool step_catch_ups(CatchUp::Reach reach, Instant now);
   bool paint(journal::Position end, Instant now);
 
   Settings settings_;
@@ -96,7 +97,8 @@ class Archive {
   std::list<CatchUp> running_;
   journal::Position last_written_ = journal::kNoPosition;
   Instant moved_at_;
-  Instant had_room_at_;  ///< for a snapshot
+  bool has_queue_ = false;  ///< of snapshots that lack room
+  Instant queue_since_ = kNever;
   Counter damaged_;
   Counter errands_run_;
 

@@ -104,15 +104,22 @@ void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& strea
       terms.push_back({std::move(version), record.target});
   }
   if (terms.empty()) return;
-  journal::Judge judge{archive_->formats(), archive_->settings().limits, streams.targets()};
-  const std::vector<journal::Picture::Item> orders = archive_->painter().picture().orders();
-  // These filters have been in force together before, so only a want of memory can fail here.
+  adopt(fanout, terms, archive_->painter().picture().orders(), streams.targets());
+}
+
+/// Each of these filters has compiled before, but there may be no room for all at once.
+void ArchiveRecord::adopt(Fanout& fanout, std::span<const journal::Judge::Term> terms,
+                          std::span<const journal::Picture::Item> orders, std::size_t targets) {
+  journal::Judge judge{archive_->formats(), archive_->settings().limits, targets};
   const auto matches =
-      judge.set_terms(std::move(terms), journal::Judge::Purpose::kItemsAlone).and_then([&] {
-        return judge.match_items(orders);
-      });
-  for (const auto [order, target] : matches.value_or(std::vector<matcher::Match>{})) {
-    fanout.shard_of(target).selector().adopt(target, orders[order].id, orders[order].quantity);
+      judge.set_terms({terms.begin(), terms.end()}, journal::Judge::Purpose::kItemsAlone)
+          .and_then([&] { return judge.match_items(orders); });
+  if (matches) {
+    for (const auto [order, target] : *matches)
+      fanout.shard_of(target).selector().adopt(target, orders[order].id, orders[order].quantity);
+  } else if (terms.size() > 1) {
+    adopt(fanout, terms.first(terms.size() / 2), orders, targets);
+    adopt(fanout, terms.subspan(terms.size() / 2), orders, targets);
   }
 }
 

@@ -38,6 +38,8 @@ class ArchiveRecord {
               const std::set<Endpoint>& detoured);
   void follow_orders_again(Fanout& fanout, const StreamTable& streams,
                            const std::set<Endpoint>& detoured);
+  void adopt(Fanout& fanout, std::span<const journal::Judge::Term> terms,
+             std::span<const journal::Picture::Item> orders, std::size_t targets);
   void remember_again(matcher::BurstReader& reader);
 
   std::unique_ptr<Archive> archive_;

@@ -48,6 +48,7 @@ Result<> Judge::set_terms(std::vector<Term> terms, Purpose purpose) {
 Result<Position> Judge::move_to(Position position) {
   std::map<std::uint64_t, matcher::Selection::Request> coming;
   bool has_changed = selection_.wants_commit();
+  bool has_removed = false;
   for (; next_change_ < changes_.size() && changes_[next_change_].position <= position;
        ++next_change_) {
     const auto& [version, target] = terms_[changes_[next_change_].term];
@@ -58,9 +59,11 @@ Result<Position> Judge::move_to(Position position) {
       coming[version.id] = {version.filter, {version.follow, version.include_status}, target};
     } else {
       selection_.remove(in_force_.extract(version.id).mapped());
+      has_removed = true;
     }
   }
   if (!coming.empty()) {
+    if (has_removed) selection_.commit_now();  // only that frees their room
     std::vector<matcher::Selection::Request> requests;
     requests.reserve(coming.size());
     for (const auto& [id, request] : coming) requests.push_back(request);

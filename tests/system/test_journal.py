@@ -242,7 +242,7 @@ def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_applianc
     appliance = new_appliance(port("main") + port("spare")).start()
     feed, desk = appliance.add_feed("--journal"), new_handler()
     for number in range(17):
-        feed.subscribe(f"lost{number}", network.new_address(), "--follow", "order", "--via", "spare")
+        feed.subscribe(f"s{number}", network.new_address(), "--follow", "order", "--via", "spare")
     feed.subscribe("desk", desk.address, "--filter", "shares == 2", "--follow", "order")
     feed.play(adds(1, 3))
     desk.wait_for(1)
@@ -252,7 +252,7 @@ def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_applianc
     deletes = [message("D", order_ref=n) for n in [1, 2, 3]]
     feed.play(deletes)
     assert desk.wait_for(2) == [*adds(2, 2), deletes[1]]
-    assert "spare" in appliance.json("sub", "show", "lost0")["fault"]
+    assert "spare" in appliance.json("sub", "show", "s0")["fault"]
 
 
 @pytest.mark.parametrize("is_room_made", [True, False])
@@ -300,6 +300,25 @@ def test_orders_stay_followed_after_more_filters_than_can_look_back_at_once(appl
     feed.play(adds(2, 2))
     assert desk.wait_for(3) == [*adds(1, 1), delete, *adds(2, 2)]
     assert desk.numbers() == [1, 1, 2]
+
+
+def test_orders_stay_followed_after_many_streams_have_all_changed_their_counts(
+    appliance, new_handler
+):
+    feed, desk, streams = appliance.add_feed("--journal"), new_handler(), 130
+    for turn in range(2):
+        for number in range(streams):
+            test = {"filter": f"count(shares != {1000 + turn * streams + number}, 1s) > 0"}
+            new = {"name": f"s{number}", "channel": "nasdaq", "follow": "order",
+                   "to": f"127.0.0.9:{number}" if number else desk.address}
+            status, _ = (appliance.call("PATCH", f"/v1/subscriptions/s{number}", test) if turn
+                         else appliance.call("POST", "/v1/subscriptions", {**new, **test}))
+            assert status == 200
+        feed.play(adds(turn + 1, turn + 1))
+    assert appliance.stop() == 0
+    appliance.start()
+    feed.play(deletes := [message("D", order_ref=n) for n in [1, 2]])
+    assert desk.wait_for(4) == [*adds(1, 2), *deletes]
 
 
 def test_what_the_feed_sent_during_a_crash_is_asked_for(appliance, new_handler, request):

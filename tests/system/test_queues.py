@@ -304,7 +304,7 @@ def test_a_queue_is_made_at_whichever_lone_appliance_has_the_journal(orders, new
     bare.ctl("channel", "rm", "orders", "--force")
     bare.ctl("channel", "add", "orders", "--schema", "Order")
     both = f"{bare.socket},{orders.appliance.socket}"
-    assert orders.tail(1, "--queue", "work", "--from", "start", "--socket", both) == [1], orders.said
+    assert orders.tail(1, "--queue", "work", "--from", "start", "--socket", both) == [1]
 
 
 def test_the_members_of_a_removed_queue_are_told(appliance, orders, client):
