@@ -1,18 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
-
-#include "base/bytes.h"
-#include "base/zeroed_array.h"
 #include "matcher/burst.h"
+#include "matcher/chains.h"
 
 namespace penstock::matcher {
 
 /// The open orders that streams follow: one record for each order and stream.
-///
-/// A chained hash table of fixed capacity, because a growing one would stall its worker to rehash.
 /// Used by one thread. Never allocates.
 class FollowedOrders {
  public:
@@ -21,63 +14,43 @@ class FollowedOrders {
     std::uint64_t quantity = 0;
     TargetId target = 0;
     std::uint32_t generation = 0;
+
+    [[nodiscard]] std::uint64_t key() const { return order; }
   };
 
-  explicit FollowedOrders(std::size_t capacity);
+  explicit FollowedOrders(std::size_t capacity) : chains_{capacity, capacity / 2} {}
 
-  [[nodiscard]] std::size_t size() const { return size_; }
-  void prefetch(std::uint64_t order) const { __builtin_prefetch(&head_of(order)); }
+  [[nodiscard]] std::size_t size() const { return chains_.size(); }
+  void prefetch(std::uint64_t order) const { __builtin_prefetch(&chains_.head_of(order)); }
 
   /// Returns false if the table is full.
-  [[nodiscard]] bool insert(const Record& record);
+  [[nodiscard]] bool insert(const Record& record) { return chains_.add(record) != kNone; }
 
   /// Calls `keep` with each record of an order, and removes those for which it returns false.
   /// It may change any part of the record, the order included.
   template <typename Keep>
   void update(std::uint64_t order, Keep keep) {
-    for (Link* link = &head_of(order); *link != kNone;) {
-      const Link at = *link;
-      Cell& cell = cells_[at];
-      const bool stays = cell.record.order != order || keep(cell.record);
-      if (stays && &head_of(cell.record.order) == &head_of(order)) {
-        link = &cell.next;
-        continue;
+    auto* const head = &chains_.head_of(order);
+    for (auto* link = head; *link != kNone;) {
+      auto& [record, next] = chains_[*link];
+      if (record.order == order && !keep(record)) {
+        chains_.release(chains_.unlink(*link));
+      } else if (&chains_.head_of(record.order) != head) {
+        chains_.relink(chains_.unlink(*link));
+      } else {
+        link = &next;
       }
-      *link = cell.next;
-      push(stays ? head_of(cell.record.order) : free_, at);
-      size_ -= stays ? 0 : 1;
     }
   }
 
-  void clear();
+  void clear() { chains_.clear(); }
   /// Of all its records. This one allocates.
-  [[nodiscard]] std::vector<std::uint64_t> orders() const;
+  [[nodiscard]] std::vector<std::uint64_t> orders() const { return chains_.keys(); }
 
  private:
-  using Link = std::uint32_t;
-  static constexpr Link kNone = 0;
+  static constexpr auto kNone = Chains<Record>::kNone;
 
-  struct Cell {
-    Record record;
-    Link next = kNone;
-  };
-
-  /// Order numbers come in strides, so the bucket is taken from the top of a product.
-  [[nodiscard]] Link& head_of(std::uint64_t order) const {
-    return heads_[order * kGoldenSpread >> hash_shift_];
-  }
-
-  void push(Link& list, Link at) {
-    cells_[at].next = list;
-    list = at;
-  }
-
-  ZeroedArray<Link> heads_;
-  ZeroedArray<Cell> cells_;
-  unsigned hash_shift_;
-  Link ever_used_ = 0;
-  Link free_ = kNone;
-  std::size_t size_ = 0;
+  Chains<Record> chains_;
 };
 
 }  // namespace penstock::matcher

@@ -29,7 +29,6 @@ language = declare_dependency(
       'language/typing_patterns.cpp',
       'language/typing_recalls.cpp',
       'memory/keys.cpp',
-      'memory/slot_table.cpp',
     ),
     cpp_args: matcher_arguments,
     dependencies: [matcher_libraries, dependency('libxxhash')],
@@ -62,7 +61,6 @@ matcher = declare_dependency(
     files(
       'burst_reader.cpp',
       'explain.cpp',
-      'followed_orders.cpp',
       'index/finisher.cpp',
       'index/index.cpp',
       'index/search.cpp',

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
-#include "base/bytes.h"
-#include "base/zeroed_array.h"
+#include "matcher/chains.h"
 #include "matcher/language/digest.h"
 
 namespace penstock::matcher {
@@ -13,43 +9,45 @@ namespace penstock::matcher {
 using Slot = std::uint32_t;
 inline constexpr Slot kNoSlot = 0;
 
-/// Gives slots to names. A chained hash table of fixed capacity, because a growing one would stall
-/// its worker to rehash. Used by one thread. Never allocates.
+/// Gives slots to names. Used by one thread. Never allocates.
 class SlotTable {
  public:
-  explicit SlotTable(std::size_t capacity);
+  explicit SlotTable(std::size_t capacity) : chains_{capacity, capacity} {}
 
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size() const { return chains_.size(); }
 
-  void prefetch(Digest name) const { __builtin_prefetch(&head_of(name)); }
+  void prefetch(Digest name) const { __builtin_prefetch(&chains_.head_of(name[0])); }
   [[nodiscard]] Slot find(Digest name) const { return link_to(name); }
   /// The name must be new. Gives no slot if the table is full.
-  Slot add(Digest name);
-  void remove(Digest name);
+  Slot add(Digest name) { return chains_.add({name}); }
+
+  void remove(Digest name) {
+    if (Slot& link = link_to(name); link != kNoSlot) chains_.release(chains_.unlink(link));
+  }
+
   /// `from` must be there, and `to` new.
-  void rename(Digest from, Digest to);
-  void clear();
+  void rename(Digest from, Digest to) {
+    const Slot slot = chains_.unlink(link_to(from));
+    chains_[slot].value = {to};
+    chains_.relink(slot);
+  }
+
+  void clear() { chains_.clear(); }
 
  private:
-  struct Cell {
+  struct Named {
     Digest name{};
-    Slot next = kNoSlot;
+
+    [[nodiscard]] std::uint64_t key() const { return name[0]; }
   };
 
-  /// Names come in strides, so the bucket is taken from the top of a product.
-  [[nodiscard]] Slot& head_of(Digest name) const {
-    return heads_[name[0] * kGoldenSpread >> hash_shift_];
+  [[nodiscard]] Slot& link_to(Digest name) const {
+    Slot* link = &chains_.head_of(name[0]);
+    while (*link != kNoSlot && chains_[*link].value.name != name) link = &chains_[*link].next;
+    return *link;
   }
-  [[nodiscard]] Slot& link_to(Digest name) const;
-  Slot unlink(Digest name);
-  void link(Slot slot, Digest name);
 
-  ZeroedArray<Slot> heads_;
-  ZeroedArray<Cell> cells_;
-  unsigned hash_shift_;
-  Slot ever_used_ = 0;
-  Slot free_ = kNoSlot;
-  std::size_t size_ = 0;
+  Chains<Named> chains_;
 };
 
 }  // namespace penstock::matcher
