@@ -67,9 +67,10 @@ Outcome<> DemandWatch::follow(const Json& reply) {
   if (version == version_) return {};
   Result<std::unique_ptr<Dispatch>> dispatch = nullptr;
   if (reply.contains("demand")) {
-    dispatch = plant::decode<plant::Demand>(reply.at("demand")).and_then([&](plant::Demand demand) {
-      return Dispatch::make(std::move(demand), settings_.format);
-    });
+    dispatch =
+        plant::decode_known<plant::Demand>(reply.at("demand")).and_then([&](plant::Demand demand) {
+          return Dispatch::make(std::move(demand), settings_.format);
+        });
   }
   if (!dispatch && settings_.is_direct) return Failure{dispatch.error()};
   if (dispatch && *dispatch && (*dispatch)->demand().is_direct &&

@@ -8,8 +8,8 @@ namespace penstock::client {
 Result<std::unique_ptr<ConsumerCode>> ConsumerCode::make(const ndr::Format& annexed,
                                                          Workbench& bench) {
   ndr::Description description = annexed.description();
-  TRY_ASSIGN(const auto code,
-             plant::deserialize<plant::Code>(std::exchange(description.annex, {})));
+  TRY_ASSIGN(const auto code, plant::parse_json(std::exchange(description.annex, {}))
+                                  .and_then(plant::decode_known<plant::Code>));
   TRY_ASSIGN(ndr::FormatPtr format, ndr::Format::make(std::move(description)));
   TRY_ASSIGN(schemas::BindingPtr sender, schemas::bind(*bench.input, std::move(format), {}));
   TRY_ASSIGN(const transform::ProgramPtr program,

@@ -67,7 +67,8 @@ const Delivery* Inbox::open(const Entry& entry) {
 }
 
 const Delivery* Inbox::give_view(std::uint64_t number, Bytes json) {
-  Result<plant::View> view = plant::deserialize<plant::View>(text_of(json));
+  Result<plant::View> view =
+      plant::parse_json(text_of(json)).and_then(plant::decode_known<plant::View>);
   if (!view) return give_gap(number, "a view cannot be read: " + view.error().message);
   view_ = std::move(*view);
   notice_ = fmt::format("view {}: {}", view_.number, fmt::join(view_.members, ", "));

@@ -329,5 +329,8 @@ PENSTOCK_CODEC(Report);
 PENSTOCK_CODEC(Inquiry);
 PENSTOCK_CODEC(CaptureTarget);
 PENSTOCK_CODEC(CaptureOrder);
+template Result<Code> decode_known(const Json&);
+template Result<Demand> decode_known(const Json&);
+template Result<View> decode_known(const Json&);
 
 }  // namespace penstock::plant

@@ -18,7 +18,11 @@ Json encode(const T& value);
 template <typename T>
 Result<T> decode(const Json& json);
 
-/// The same as text, for callers that have no other use for JSON.
+/// For a client, whose appliance may be of a later release: passes over unknown keys.
+template <typename T>
+Result<T> decode_known(const Json& json);
+
+/// `encode` and `decode` as text, for callers that have no other use for JSON.
 template <typename T>
 std::string serialize(const T& value);
 

@@ -166,6 +166,30 @@ Result<Record> decode_record(const Json& json) {
   return record;
 }
 
+/// What is of the wrong type stays, for `decode` to refuse.
+template <typename T>
+Json known_part(const Json& json) {
+  if constexpr (Worded<T> || std::integral<T> || std::same_as<T, Texts>) {
+    return json;
+  } else if constexpr (Nullable<T>) {
+    return known_part<typename T::value_type>(json);
+  } else if constexpr (std::ranges::range<T>) {
+    if (!json.is_array()) return json;
+    Json list = Json::array();
+    for (const Json& item : json) list.push_back(known_part<typename T::value_type>(item));
+    return list;
+  } else {
+    if (!json.is_object()) return json;
+    Json known = Json::object();
+    auto keep = [&]<typename Member>(const char* key, Member& /*member*/, auto... /*presence*/) {
+      if (json.contains(key)) known[key] = known_part<Member>(json.at(key));
+    };
+    T record;
+    keys_of(record, keep);
+    return known;
+  }
+}
+
 }  // namespace coding
 
 template <typename T>
@@ -203,6 +227,11 @@ Result<T> decode(const Json& json) {
   } else {
     return decode_record<T>(json);
   }
+}
+
+template <typename T>
+Result<T> decode_known(const Json& json) {
+  return decode<T>(coding::known_part<T>(json));
 }
 
 template <typename T>

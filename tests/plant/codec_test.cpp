@@ -1,5 +1,8 @@
 #include "plant/coding/codec.h"
 
+#include <nlohmann/json.hpp>
+
+#include "plant/demand.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::plant {
@@ -65,6 +68,16 @@ TEST(Codec, NamesTheKeyAtFault) {
   EXPECT_THAT(with(R"("incarnation": -1)"), FailsWith("incarnation: expected a whole number"));
   EXPECT_THAT(with(R"("framing": "tcp")"), FailsWith("'tcp' is not a framing"));
   EXPECT_THAT(deserialize<Channel>(R"({"name": "a"})"), FailsWith("'schema' is missing"));
+}
+
+TEST(Codec, PassesOverALaterReleasesKeysForAClient) {
+  const Demand demand{.lanes = {{.code = Code{.text = "return 1;", .parameters = {{"a", "1"}}}}}};
+  Json later = encode(demand);
+  later["new"] = later["lanes"][0]["new"] = later["lanes"][0]["code"]["new"] = 1;
+  EXPECT_THAT(decode<Demand>(later), FailsWith("unknown key"));
+  EXPECT_EQ(encode(decode_known<Demand>(later).value()), encode(demand));
+  later["lanes"][0]["code"] = 1;
+  EXPECT_THAT(decode_known<Demand>(later), FailsWith("expected an object"));
 }
 
 TEST(Codec, RefusesWhatIsNotAnObject) {
