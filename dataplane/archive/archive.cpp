@@ -101,13 +101,7 @@ Result<std::unique_ptr<Archive>> Archive::open(const plant::Channel& spec,
     return fail("cannot use the journal in {}: {}", folder,
                 errno == EWOULDBLOCK ? "another appliance has it" : errno_text());
   }
-  const journal::Ends ends = journal::Ends::of(folder);
-  if (ends.version > journal::kVersion) {
-    return fail(
-        "the journal in {} was written by a newer release of Penstock (its version is {}, and this "
-        "release reads {}); run that release, or move the folder away",
-        folder, ends.version, journal::kVersion);
-  }
+  TRY_ASSIGN(const journal::Ends ends, journal::Ends::checked(folder));
   if (ends.last && ends.last->schema != schema.format->id()) {
     return fail("the journal in {} holds events of another schema than {}; move the folder away",
                 folder, schema.name);

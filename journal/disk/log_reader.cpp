@@ -128,6 +128,15 @@ bool LogReader::has_leftovers() const {
   });
 }
 
+Result<Ends> Ends::checked(const Path& folder) {
+  Ends ends = of(folder);
+  if (ends.version <= kVersion) return ends;
+  return fail(
+      "the journal in {} was written by a newer release of Penstock (its version is {}, and this "
+      "release reads {}); run that release, or move the folder away",
+      folder.string(), ends.version, kVersion);
+}
+
 Ends Ends::of(const Path& folder) {
   Ends ends;
   LogReader log{Series::events(folder)};

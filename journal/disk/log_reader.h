@@ -70,6 +70,8 @@ struct Ends {
   std::uint32_t version = 0;
 
   static Ends of(const Path& folder);
+  /// The same, but refuses the journal of a later release.
+  static Result<Ends> checked(const Path& folder);
   [[nodiscard]] Position end() const { return last ? last->head.end() : kNoPosition; }
 };
 

@@ -1,4 +1,5 @@
 """Journals under crashes, damage and disks that fail them, through the built programs."""
+import ctypes
 import os
 import random
 import select
@@ -126,6 +127,24 @@ def test_a_flipped_byte_costs_one_block_and_is_reported(appliance, where):
     verified = appliance.run("journal", "orders", "--verify")
     assert verified.returncode == 1 and "has lost at least 1 event" in verified.stderr
     wait_until(lambda: numbers_in(live.read_text()) == [31], "the live event")
+
+
+def test_the_journal_of_a_newer_release_is_refused_by_all_who_would_read_it(appliance):
+    orders = Orders(appliance)
+    orders.publish(1, 1, "--durable")
+    assert appliance.stop() == 0
+    [segment] = orders.folder.glob("*.events")
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+    xxh3.restype = ctypes.c_uint64
+    frame = b"PSJB\2" + segment.read_bytes()[5:96]
+    checksum = xxh3(frame, ctypes.c_size_t(96), ctypes.c_uint64(1 << 32))
+    newer = frame + checksum.to_bytes(8, "little")
+    segment.write_bytes(newer)
+    appliance.start()
+    assert "newer release" in appliance.json("channel", "show", "orders")["fault"]
+    for words in ["journal", "orders"], ["queue", "add", "work", "--channel", "orders"]:
+        assert "newer release" in appliance.refusal(*words)
+    assert segment.read_bytes() == newer
 
 
 def test_a_checkpoint_whose_events_were_lost_is_removed(appliance):

@@ -185,7 +185,7 @@ def test_a_mistake_is_shown_where_it_is(drawing):
         ('name = "ticks"', 'name = "tocks"', "its source 'ticks' is not in the plant"),
         ('from = ["ticks"]', 'from = ["twice"]', "cycle"),
         ("tick.idl", "tock.idl", "p.toml:4:8: file: "),
-        ("version = 1", "version = 2", "only version = 1"),
+        ("version = 1", "version = 2\nnovelty = 1", "only version = 1"),
         (whole, "", "version = 1"),
         ("rate", "a." * 200_000 + "a", "p.toml:36: a line may have at most"),
     ]:

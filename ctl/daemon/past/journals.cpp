@@ -19,6 +19,8 @@ Outcome<Journals::Journal> Journals::find(const std::string& channel,
   const Deployment::View view = deployment_.view();
   TRY_ASSIGN(const plant::Channel* spec, view.inventory.channel(channel));
   TRY(check_has_journal(*spec, purpose));
+  // A channel that runs has checked its own.
+  if (!view.inventory.location_of(channel)) TRY(journal::Ends::checked(root_ / channel));
   return Journal{root_ / channel, view.inventory.schemas().at(spec->schema), spec->incarnation};
 }
 

@@ -124,17 +124,19 @@ Result<PlantFile> PlantFile::read(const std::string& path) {
   TRY_ASSIGN(const std::string text, to_plain_utf8(saved, path));
   TRY(check_dots(text, path));
   TRY_ASSIGN(Value top, config::parse_toml(text, path));
+  // First, because a newer file's other keys would be refused for the wrong reason.
+  const Value* version = top.find("version");
+  if (version != nullptr &&
+      (version->kind != Value::Kind::kInteger || version->number != kPlantFileVersion)) {
+    return version->refuse("this release reads only version = {}", kPlantFileVersion);
+  }
   for (const Value& member : top.members) {
     if (std::ranges::count(kTopKeys, member.key) == 0)
       return config::refuse_unknown_key(member, "a plant", kTopKeys);
   }
   // So that an empty file, or one of another kind, cannot remove everything.
-  const Value* version = top.find("version");
   if (version == nullptr)
     return fail("{}: a plant begins with the line: version = {}", path, kPlantFileVersion);
-  if (version->kind != Value::Kind::kInteger || version->number != kPlantFileVersion) {
-    return version->refuse("this release reads only version = {}", kPlantFileVersion);
-  }
   return PlantFile{path, std::move(top)};
 }
 
