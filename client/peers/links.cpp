@@ -14,10 +14,6 @@ namespace {
 
 using wire::native::Sender;
 
-enum class Courtesy : std::uint8_t { kHello = 1, kPing, kBye };
-
-/// Its low byte is the version of all that peers say to each other.
-constexpr FormatId kPeersFormat{0x7065'6572'7301};
 /// Four make the longest run that the kernel takes.
 constexpr std::size_t kPeersDatagram = 16'376;
 /// With more, the copies that are kept for resending leave the cache before they are sent.

@@ -13,6 +13,12 @@
 
 namespace penstock::client {
 
+/// The first byte of the messages that links keep to themselves.
+enum class Courtesy : std::uint8_t { kHello = 1, kPing, kBye };
+
+/// Its low byte is the version of all that peers say to each other.
+inline constexpr FormatId kPeersFormat{0x7065'6572'7301};
+
 /// One socket, and on it a native session each way with every peer. Messages arrive once and in
 /// order, and only from those who have seen its card. It never waits. Used by one thread at a time.
 class Links final : wire::native::Intake::Sink {

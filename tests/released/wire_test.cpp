@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
+#include <poll.h>
 
 #include <fstream>
 #include <functional>
@@ -7,7 +8,10 @@
 #include "base/files.h"
 #include "client/arrays/messages.h"
 #include "client/files/disk/memo.h"
+#include "client/files/net/multicast.h"
 #include "client/files/swarm/messages.h"
+#include "client/peers/links.h"
+#include "schemas/catalog.h"
 #include "tests/support/must.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/cluster/message.h"
@@ -22,13 +26,17 @@ using Buffer = std::vector<std::byte>;
 
 std::string hex_of(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
-void expect_sample(const std::string& name, const Buffer& written,
-                   const std::function<Buffer(Bytes)>& rewrite) {
+void expect_sample(const std::string& name, Bytes written) {
   std::ifstream samples{"tests/released/1/wire.txt"};
   std::string key;
   std::string sample;
   while (samples >> key >> sample && key != name) continue;
   EXPECT_EQ(key + ' ' + sample, name + ' ' + hex_of(written));
+}
+
+void expect_sample(const std::string& name, const Buffer& written,
+                   const std::function<Buffer(Bytes)>& rewrite) {
+  expect_sample(name, written);
   EXPECT_EQ(hex_of(rewrite(written)), hex_of(written)) << name;
 }
 
@@ -95,6 +103,45 @@ TEST(Released, LinksMessagesKeepTheirBytesAndSignatures) {
   }
 }
 
+TEST(Released, ALinksEntriesKeepTheirBytes) {
+  namespace link = wire::cluster;
+  using Kind = link::Entry::Kind;
+  using Entries = std::vector<std::pair<link::Entry, Bytes>>;
+  const auto write = [](const Entries& entries) {
+    return filled_by([&](std::byte* to) {
+      link::EntryWriter writer{{to, link::kMinDatagram}, {1, 2, 3, 1}, {.first = {1, 2}}};
+      for (const auto& [entry, bytes] : entries) EXPECT_TRUE(writer.add(entry, bytes));
+      return writer.finish(400);
+    });
+  };
+  const Buffer state = filled_by([](std::byte* to) {
+    return link::write(to, {.origin = 1, .phase = link::State::Phase::kOpen, .next_number = 2});
+  });
+  const link::Seats seats = link::Seats::just(4);
+  const Bytes event = bytes_of("abc");
+  const Entries entries{{{.position = 2, .kind = Kind::kState}, state},
+                        {{3, seats, 5, 6, FormatId{7}}, event},
+                        {{4, seats, 5, 7, FormatId{7}, {std::byte{'A'}}, true}, event},
+                        {{.position = 300, .number = 8, .kind = Kind::kFirstPart}, event},
+                        {{.position = 301, .number = 8, .kind = Kind::kPart}, event},
+                        {{.position = 302, .number = 8, .kind = Kind::kLastPart}, event},
+                        {{.position = 303, .number = 9, .kind = Kind::kGap}, {}}};
+  expect_sample("link.entries", write(entries), [&](Bytes bytes) {
+    Entries read;
+    link::EntryReader reader{std::get<link::Data>(link::parse(bytes).value().message)};
+    while (reader.next()) read.emplace_back(reader.entry(), reader.bytes());
+    return write(read);
+  });
+}
+
+// Journals name a feed's, and clients lay their own structs over the other two.
+TEST(Released, BuiltInSchemasKeepTheirFormats) {
+  for (const std::string name : {"itch50", "iex_tops", "array", "file"}) {
+    const FormatId id = must(schemas::find_built_in(name))->schema.format->id();
+    expect_sample("schema." + name, bytes_in(id));
+  }
+}
+
 TEST(Released, ArraysMessagesKeepTheirBytes) {
   namespace arrays = client::arrays;
   const arrays::Part part{{1, 20, 4, 3}};
@@ -131,6 +178,26 @@ TEST(Released, FilesMessagesKeepTheirBytes) {
     expect_sample(fmt::format("file.{}", each.index() + 16), write(each),
                   [&](Bytes bytes) { return write(must(files::read_message(bytes, kContent))); });
   }
+}
+
+TEST(Released, PeersKeepTheirFormatAndCourtesies) {
+  using enum client::Courtesy;
+  expect_sample("peers.format", bytes_in(client::kPeersFormat));
+  expect_sample("peers.courtesies", bytes_in(std::array{kHello, kPing, kBye}));
+}
+
+TEST(Released, AFilesMulticastKeepsItsBytes) {
+  namespace files = client::files;
+  const auto socket = must(client::DatagramSocket::open({kLoopback}));
+  files::Offer offer{.sender = kCard, .group = socket.endpoint(), .key = {1, 2}};
+  offer.sender.address = kLoopback.value;
+  auto cap = must(files::UploadCap::of(0));
+  must(files::CastSender::open(offer, cap))->send({1, {2, {3, 4}}, bytes_of("abc")});
+  pollfd arrival{socket.descriptor(), POLLIN};
+  ASSERT_EQ(poll(&arrival, 1, 60'000), 1);
+  client::Burst burst;
+  ASSERT_EQ(burst.receive(socket), 1);
+  expect_sample("file.cast", burst.datagram(0));
 }
 
 TEST(Released, AReceiversMemoKeepsItsNameAndBytes) {

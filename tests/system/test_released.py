@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from rig import itch, programs, surface
+from rig import itch, mold, network, programs, surface
 from rig.cluster import Tail, needs_etcd
 from rig.orders import numbers_in
 from rig.waiting import PATIENCE, wait_until
@@ -96,6 +96,31 @@ def test_an_old_state_folder_opens_whole(reopened, new_handler):
     desk = new_handler()
     reopened.ctl("sub", "add", "again", "--channel", "nasdaq", "--to", desk.address, "--from", 1)
     assert desk.wait_for(4) == [*itch.adds(1, 3), itch.message("D", locate=1, order_ref=2)]
+
+
+def test_an_old_state_folder_that_has_seen_trouble_opens_whole(new_appliance, tmp_path):
+    appliance = new_appliance(state=stored("worn", tmp_path)).start()
+    assert appliance.json("status")["faults"] == []
+
+    def causes(channel):
+        gaps = appliance.json("journal", channel, "--verify")["gaps"]
+        return [(each["number"], each["cause"].split()[2]) for each in gaps]
+
+    def tail(channel, field, count, *options):
+        printed = appliance.run("tail", channel, "--json", "--limit", count, *options).stdout
+        return numbers_in(printed, field)
+    assert causes("nasdaq") == [(4, "malformed"), (5, "lost")]
+    assert causes("orders") == [(2, "plane")]
+    # Only a checkpoint still has the first two.
+    assert tail("nasdaq", "shares", 4, "--snapshot", "--follow", "order") == [1, 2, 3, 4]
+    assert tail("large", "shares", 3, "--from", "start") == [2, 3, 4]
+    assert tail("iex", "size", 2, "--from", "start") == [1, 2]
+    assert tail("orders", "fee", 1, "--from", "start", "--as-sent") == [5]
+    assert json.loads(appliance.ctl("queue", "aside", "work"))["number"] == 1
+
+    network.send("127.0.0.1:26477", mold.packets(itch.adds(5, 7), 8))
+    wait_until(lambda: appliance.json("stats")["channels"]["nasdaq"]["events"] == 3, "the feed")
+    assert appliance.json("sub", "show", "booked")["matches"] == 2
 
 
 def test_old_files_that_users_typed_still_load(appliance):

@@ -12,6 +12,7 @@ from rig.appliance import Appliance
 PROGRAMS = ["penctl", "penstockd", "penstock-feedgen", "penstock-load"]
 
 _HEADERS = programs.ROOT / "client/include"
+_CANNOT_GROW = ["penstock_range", "penstock_part", "penstock_sequence"]
 _LISTINGS = ["status", "stats", "streams", "schemas", "schemas/Order", "channels", "subscriptions",
              "queues", "users", "tokens", "audit", "plant", "journals/orders?verify=true",
              "why/desk?seq=2"]
@@ -45,6 +46,8 @@ def _keys_of_shape(shape: Any, path: str = "") -> Iterator[str]:
 
 def of_routes(appliance: Appliance) -> Iterator[str]:
     for path, methods in json.loads(_fetch(appliance, "/v1/openapi.json"))["paths"].items():
+        if path == "/" or path.startswith("/console/"):
+            continue
         for method, route in methods.items():
             name = f"route {method.upper()} {path}"
             yield name
@@ -72,10 +75,10 @@ def of_replies(appliance: Appliance) -> Iterator[str]:
     metrics = _fetch(appliance, "/metrics")
     for name, labels in re.findall(r"^(\w+)(\{.*\})? ", metrics, re.M):
         yield " ".join(["metric", name, *re.findall(r'(\w+)="', labels)])
+    yield from (f"metric {name}" for name in re.findall(r"^# TYPE (\w+)", metrics, re.M))
     # These have samples only once a stream has been slow, as one may be on a busy machine.
     for name in ("stream_lapses_total", "stream_lost_events_total", "troubled_streams"):
-        if f"# TYPE penstock_{name} " in metrics:
-            yield f"metric penstock_{name} channel"
+        yield f"metric penstock_{name} channel"
 
 
 def of_c() -> Iterator[str]:
@@ -86,13 +89,15 @@ def of_c() -> Iterator[str]:
             input="#include <penstock/arrays.h>\n#include <penstock/files.h>\n")
 
     for name, number in re.findall(r"^#define (PENSTOCK_\w+)( \d+u?$)?", preprocessed("-dM"), re.M):
-        if not name.endswith("_H"):
+        if not name.endswith(("_H", "_")):
             yield f"c macro {name}{number if name != 'PENSTOCK_TABLES_VERSION' else ''}"
     text = " ".join(preprocessed().split())
     yield from (f"c constant {each}" for each in re.findall(r"PENSTOCK_\w+ = -?\d+", text))
     for name, body in re.findall(r"struct (penstock_\w+) \{(.*?)\}", text):
         for place, member in enumerate(body.split(";")[:-1]):
             yield f"c struct {name} {place:02}{member}"
+        if name in _CANNOT_GROW:
+            yield f"c struct {name} has {body.count(';')} members"
     for start, parameters in re.findall(r"(?<=; )([\w *]+ penstock_\w+)\((.*?)\);", text):
         types = re.sub(r" \w+(?=,|$)", "", parameters)
         yield f"c function {start}({types})"
