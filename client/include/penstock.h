@@ -10,6 +10,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Or else C++ would take a later release's values to be impossible. */
+#ifdef __cplusplus
+#define PENSTOCK_ANY_INT_ : int
+#else
+#define PENSTOCK_ANY_INT_
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -17,7 +24,7 @@ extern "C" {
 /* NOLINTBEGIN(readability-identifier-naming): these are C's. */
 
 /* Errors are negative. */
-typedef enum penstock_status {
+typedef enum penstock_status PENSTOCK_ANY_INT_ {
   PENSTOCK_OK = 0,
   PENSTOCK_NOTHING = 1,     /* the wait ended with nothing to deliver */
   PENSTOCK_FAILED = -1,     /* the same call would fail again */
@@ -105,7 +112,7 @@ penstock_status penstock_join(const char* to, const char* local_address, const p
                               penstock_subscriber** subscriber);
 
 /* Pass over a kind that you do not know. */
-typedef enum penstock_delivery_kind {
+typedef enum penstock_delivery_kind PENSTOCK_ANY_INT_ {
   PENSTOCK_EVENT = 0,
   PENSTOCK_GAP = 1,         /* events are missing for good */
   PENSTOCK_NEW_SESSION = 2, /* numbers start again, and events may have been missed */

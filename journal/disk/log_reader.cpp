@@ -73,7 +73,7 @@ bool LogReader::read_block(Address limit) {
     const auto frame = plain_at<Frame>(start);
     if (frame.sum != frame.sum_at(here())) continue;
     newest_version_ = std::max(newest_version_, frame.version);
-    if (frame.version != kVersion) continue;
+    if (frame.version != kVersion) return false;  // so is the rest of its segment
 
     const std::size_t size = sizeof frame + padded(frame.head.size);
     if ((start = fetch(size)) == nullptr) return false;

@@ -6,11 +6,11 @@
 namespace penstock::wire::native {
 namespace {
 
-/// A subscriber that asks where its stream is gets these, however dead the feed.
-bool are_only_answers(const Events& events) {
+/// Only events and gaps come from the feed. Other notices may come however dead it is.
+bool are_only_remarks(const Events& events) {
   bool are_all = true;
   for_each_record(events, [&](const Record& record) {
-    are_all = are_all && (record.format == kStampNotice || record.format == kPlaceNotice);
+    are_all = are_all && is_notice(record.format) && record.format != kGapNotice;
   });
   return are_all;
 }
@@ -39,7 +39,7 @@ void Sources::hear(const Packet& packet, Ipv4 address, Instant now) {
                               : std::holds_alternative<Fragment>(body) ? 1
                                                                        : 0;
   const bool is_news = source.is_stale && count != 0 && header.number + count > source.end &&
-                       (events == nullptr || !are_only_answers(*events));
+                       (events == nullptr || !are_only_remarks(*events));
   if (is_news || std::holds_alternative<Heartbeat>(body)) source.is_stale = false;
   if (std::holds_alternative<Stale>(body) && header.number >= source.end) source.is_stale = true;
   source.end = std::max(source.end, header.number + count);

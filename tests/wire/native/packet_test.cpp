@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "wire/native/sources.h"
+
 namespace penstock::wire::native {
 namespace {
 
@@ -71,6 +73,17 @@ TEST(NativePacket, ADurablePublishersHaveTheirDocumentedBytes) {
     const std::vector<std::byte> bytes = written(body);
     EXPECT_EQ(hex(Bytes{bytes}.subspan(kHeaderSize)), expected);
     EXPECT_EQ(written(parse(bytes).value().body), bytes);
+  }
+}
+
+TEST(NativePacket, EndsStalenessOnlyWithAnEventOrAGap) {
+  for (const FormatId format : {kViewNotice, FormatId{15}, kGapNotice, kFormat}) {
+    std::vector<std::byte> bytes = record("12345678");
+    Record::write_header(bytes.data(), format, 8);
+    Sources sources;
+    sources.hear({kHeader, Stale{}}, kLoopback, {});
+    sources.hear({kHeader, Events{bytes, 1}}, kLoopback, {});
+    EXPECT_EQ(sources.are_stale(), format != kGapNotice && format != kFormat);
   }
 }
 
