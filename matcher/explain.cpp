@@ -8,6 +8,7 @@
 
 #include "matcher/language/parser.h"
 #include "matcher/residual/generator.h"
+#include "schemas/ndr/json/number.h"
 
 namespace penstock::matcher {
 namespace {
@@ -17,12 +18,6 @@ using schemas::Field;
 constexpr std::size_t kMaxShown = 4;
 constexpr std::size_t kMaxQuoted = 100;
 constexpr std::size_t kMaxClauses = 100;
-
-std::string spell_decimal(Int128 units, unsigned places) {
-  std::string digits = fmt::format("{:0{}}", units < 0 ? -units : units, places + 1);
-  if (places != 0) digits.insert(digits.size() - places, ".");
-  return (units < 0 ? "-" : "") + digits;
-}
 
 std::string spell_clock(Duration time) {
   const std::chrono::hh_mm_ss clock{time};
@@ -203,7 +198,9 @@ class Explainer {
          field.type != nullptr ? field.type->enumerators : std::vector<ndr::Enumerator>{}) {
       if (each.value == value) return each.name;
     }
-    return spell_decimal(value, field.decimals);
+    std::string number;
+    ndr::append_decimal(number, value, field.decimals);
+    return number;
   }
 
   const Filter& filter_;
