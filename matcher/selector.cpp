@@ -1,8 +1,7 @@
 #include "matcher/selector.h"
 
-#include <algorithm>
-
 #include "matcher/index/search.h"
+#include "schemas/order_step.h"
 
 namespace penstock::matcher {
 
@@ -97,8 +96,9 @@ bool Selector::admit_follower(Match match) {
   const Role role = event.layout->role;
   if (role == Role::kPlain || role == Role::kStatus) return claim(match);
   if (role != Role::kOpens || !claim(match)) return false;
-  if (orders_.insert({.order = event.bits(event.layout->id, cycle_.id),
-                      .quantity = event.bits(event.layout->quantity, cycle_.quantity),
+  const schemas::OrderStep add{event, cycle_};
+  if (orders_.insert({.order = add.id,
+                      .quantity = add.quantity,
                       .target = match.target,
                       .generation = generation_of(match.target)})) {
     return true;
@@ -116,23 +116,18 @@ void Selector::follow(std::uint32_t position) {
   const Event& event = burst_[position];
   const Role role = event.layout->role;
   if (role == Role::kPlain || role == Role::kStatus) return;
-  const std::uint64_t order = event.bits(event.layout->id, cycle_.id);
-
-  // A number that comes into use again names a new order, whose namesake's end was lost.
+  const schemas::OrderStep step{event, cycle_};
   const auto drop = [](const FollowedOrders::Record&) { return false; };
-  if (role == Role::kOpens) return orders_.update(order, drop);
-  const std::uint64_t next =
-      role == Role::kReplaces ? event.bits(event.layout->successor, cycle_.successor) : order;
-  if (next != order) orders_.update(next, drop);
+  if (role == Role::kOpens) return orders_.update(step.id, drop);
+  if (step.next != step.id) orders_.update(step.next, drop);
 
-  const std::uint64_t quantity = event.bits(event.layout->quantity, cycle_.quantity);
-  orders_.update(order, [&](FollowedOrders::Record& record) {
+  orders_.update(step.id, [&](FollowedOrders::Record& record) {
     if (generation_of(record.target) != record.generation) return false;
     emit({position, record.target});
-    record.order = next;
-    record.quantity =
-        role == Role::kReplaces ? quantity : record.quantity - std::min(quantity, record.quantity);
-    return role == Role::kReplaces || (role == Role::kReduces && record.quantity != 0);
+    const std::optional<std::uint64_t> left = step.leaves(record.quantity);
+    record.order = step.next;
+    record.quantity = left.value_or(0);
+    return left.has_value();
   });
 }
 

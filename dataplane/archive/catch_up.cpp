@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schemas/order_step.h"
+
 namespace penstock::dataplane {
 namespace {
 
@@ -150,15 +152,11 @@ void CatchUp::note_orders(const journal::Entry& entry) {
   if (entry.kind == journal::Entry::Kind::kBeginSession) changed_ = handed_;
   const schemas::LifeCycle& cycle = formats_.schema().life_cycle.value();
   for (const schemas::Event& event : entry.events) {
-    const schemas::Role role = event.layout->role;
-    if (!schemas::concerns_order(role)) continue;
-    const std::uint64_t id = event.bits(event.layout->id, cycle.id);
-    const std::uint64_t next = role == schemas::Role::kReplaces
-                                   ? event.bits(event.layout->successor, cycle.successor)
-                                   : id;
-    if (!handed_.contains(id) && !handed_.contains(next)) continue;
-    handed_.insert({id, next});
-    changed_.insert({id, next});
+    if (!schemas::concerns_order(event.layout->role)) continue;
+    const schemas::OrderStep step{event, cycle};
+    if (!handed_.contains(step.id) && !handed_.contains(step.next)) continue;
+    handed_.insert({step.id, step.next});
+    changed_.insert({step.id, step.next});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "matcher/language/key.h"
+#include "schemas/order_step.h"
 
 namespace penstock::journal {
 namespace {
@@ -73,44 +74,38 @@ void Picture::keep_value(Position position, const Event& event) {
   std::copy_n(event.bytes.data(), event.bytes.size(), kept.bytes.data());
 }
 
-/// A number that comes into use again names a new order, whose namesake's end was lost.
 void Picture::open_order(Position position, const Event& add) {
-  const std::uint64_t id = add.bits(add.layout->id, cycle_.id);
-  remove_order(id);
+  const schemas::OrderStep step{add, cycle_};
+  remove_order(step.id);
   if (orders_.size() == limits_.orders || bytes_ + add.bytes.size() > kMaxBytes) {
     ++missing_;
     return;
   }
   bytes_ += add.bytes.size();
-  orders_.emplace(id, Order{.add = {position, add, {add.bytes.begin(), add.bytes.end()}},
-                            .rank = position,
-                            .quantity = add.bits(add.layout->quantity, cycle_.quantity)});
+  orders_.emplace(step.id, Order{.add = {position, add, {add.bytes.begin(), add.bytes.end()}},
+                                 .rank = position,
+                                 .quantity = step.quantity});
 }
 
 void Picture::change_order(Position position, const Event& event) {
-  const schemas::Layout& layout = *event.layout;
-  const std::uint64_t id = event.bits(layout.id, cycle_.id);
-  const std::uint64_t quantity = event.bits(layout.quantity, cycle_.quantity);
-  const std::uint64_t next =
-      layout.role == Role::kReplaces ? event.bits(layout.successor, cycle_.successor) : id;
-  if (next != id) remove_order(next);
-  const auto found = orders_.find(id);
+  const schemas::OrderStep step{event, cycle_};
+  if (step.next != step.id) remove_order(step.next);
+  const auto found = orders_.find(step.id);
   if (found == orders_.end()) return;
 
-  if (layout.role == Role::kReplaces) {
-    Order order = std::move(found->second);
-    orders_.erase(found);
-    order.rank = position;
-    order.quantity = quantity;
-    rewrite(order, next, &event);
-    orders_.emplace(next, std::move(order));
-  } else if (layout.role == Role::kReduces && quantity < found->second.quantity) {
-    found->second.quantity -= quantity;
-    rewrite(found->second, id, nullptr);
-  } else {
+  const std::optional<std::uint64_t> left = step.leaves(found->second.quantity);
+  if (!left) {
     bytes_ -= found->second.add.bytes.size();
     orders_.erase(found);
+    return;
   }
+  found->second.quantity = *left;
+  if (step.role == Role::kReduces) return rewrite(found->second, step.id, nullptr);
+  Order order = std::move(found->second);
+  orders_.erase(found);
+  order.rank = position;
+  rewrite(order, step.next, &event);
+  orders_.emplace(step.next, std::move(order));
 }
 
 void Picture::remove_order(std::uint64_t id) {

@@ -1,6 +1,6 @@
 #include "matcher/memory/open_orders.h"
 
-#include <algorithm>
+#include "schemas/order_step.h"
 
 namespace penstock::matcher {
 
@@ -14,33 +14,29 @@ OpenOrders::OpenOrders(const schemas::Schema& schema, std::size_t capacity)
       orders_{capacity + 1} {}
 
 bool OpenOrders::step(const Event& event, std::span<const Reading> readings, Recollection* into) {
-  const Role role = event.layout->role;
-  const Digest name = name_in(event);
-  if (role == Role::kOpens) {
-    // A number that comes into use again names a new order, whose namesake's end was lost.
+  if (!schemas::concerns_order(event.layout->role)) return true;
+  const schemas::OrderStep step{event, cycle_};
+  const Digest name{step.id};
+  if (step.role == Role::kOpens) {
     table_.remove(name);
     const Slot slot = table_.add(name);
     if (slot == kNoSlot) return false;
-    orders_[slot].serial = ++serials_;
+    orders_[slot] = {++serials_, step.quantity};
     note(slot, event, readings);
     return true;
   }
-  if (!schemas::refers_to_order(role)) return true;
 
-  const Digest next{role == Role::kReplaces ? event.bits(event.layout->successor, cycle_.successor)
-                                            : name[0]};
-  if (next != name) table_.remove(next);
+  if (step.next != step.id) table_.remove({step.next});
   const Slot slot = table_.find(name);
   if (slot == kNoSlot) return true;
   for (const auto [field, id] : readings) into[id] = recall(slot, name, *field);
 
-  std::uint64_t& left = orders_[slot].quantity;
-  if (role == Role::kReplaces) {
-    table_.rename(name, next);
+  const std::optional<std::uint64_t> left = step.leaves(orders_[slot].quantity);
+  orders_[slot].quantity = left.value_or(0);
+  if (!left) table_.remove(name);
+  if (step.role == Role::kReplaces) {
+    table_.rename(name, {step.next});
     note(slot, event, readings);
-  } else {
-    left -= std::min(left, event.bits(event.layout->quantity, cycle_.quantity));
-    if (role == Role::kCloses || left == 0) table_.remove(name);
   }
   return true;
 }
@@ -54,7 +50,6 @@ Recollection OpenOrders::recall(Slot slot, Digest name, const OrderField& field)
 
 /// A replacement keeps what it does not carry.
 void OpenOrders::note(Slot slot, const Event& event, std::span<const Reading> readings) {
-  orders_[slot].quantity = event.bits(event.layout->quantity, cycle_.quantity);
   for (const Reading& reading : readings) {
     const schemas::Path& path = reading.field->path;
     if (const std::optional<Key> key = read_key(schema_.fields[path.field], path, event)) {

@@ -35,7 +35,9 @@ class OpenOrders {
 
   [[nodiscard]] const SlotTable& table() const { return table_; }
 
-  void prefetch(const schemas::Event& event) const { table_.prefetch(name_in(event)); }
+  void prefetch(const schemas::Event& event) const {
+    table_.prefetch({event.bits(event.layout->id, cycle_.id)});
+  }
   /// Recalls the event's order as it stands, and then lets the event act on it. Returns false if
   /// it opens an order that there is no room for.
   bool step(const schemas::Event& event, std::span<const Reading> readings, Recollection* into);
@@ -47,9 +49,6 @@ class OpenOrders {
     std::uint64_t quantity = 0;
   };
 
-  [[nodiscard]] Digest name_in(const schemas::Event& event) const {
-    return {event.bits(event.layout->id, cycle_.id)};
-  }
   [[nodiscard]] Recollection recall(Slot slot, Digest name, const OrderField& field) const;
   void note(Slot slot, const schemas::Event& event, std::span<const Reading> readings);
 
