@@ -16,6 +16,10 @@ using testing::HasSubstr;
 constexpr const penstock_type* kType = &penstock::type_of<Count>();
 constexpr const char* kNowhere = "/nonexistent/ctl.sock";
 
+// Braces take a number only for an enum with a fixed type, which can hold a later release's values.
+static_assert(penstock_status{-1000} < PENSTOCK_FAILED);
+static_assert(penstock_delivery_kind{1000} > PENSTOCK_GAP);
+
 penstock_status open_at(const penstock_appliance& appliance) {
   penstock_publisher* publisher = nullptr;
   return penstock_publisher_open(&appliance, "counts", kType, &publisher);

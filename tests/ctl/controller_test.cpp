@@ -1,6 +1,7 @@
 #include "ctl/daemon/state/controller.h"
 
 #include "ctl/daemon/state/loading.h"
+#include "ctl/daemon/state/switchboard.h"
 #include "tests/plant/fixtures.h"
 
 namespace penstock::ctl {
@@ -217,6 +218,25 @@ TEST_F(Control, LimitsLeases) {
   EXPECT_THAT(controller->hold_lease(one_more, kStart), FailsWith("limit of 4096 leases"));
   EXPECT_THAT(controller->end_lease("0"), Succeeds());
   EXPECT_THAT(controller->hold_lease(one_more, kStart), Succeeds());
+}
+
+TEST_F(Control, TellsARunningPublisherPastTheLimitToAskAgain) {
+  Switchboard switchboard{*deployment, kStart};
+  const Channel direct{
+      .name = "direct", .schema = "itch50", .framing = Framing::kNative, .is_direct = true};
+  ASSERT_THAT(controller->add_channel(direct), Succeeds());
+  const auto ask = [&](std::size_t publisher, std::uint64_t held, Instant now = kStart) {
+    return switchboard.ask(fmt::format("p{}", publisher), "direct", held, now);
+  };
+  constexpr std::size_t kOneMore = Switchboard::kMaxPublishers;
+  for (std::size_t each = 0; each < kOneMore; ++each) ASSERT_THAT(ask(each, 0), Succeeds());
+
+  const auto is_refused_as = [](const auto& answer, Refusal::Kind kind) {
+    return !answer && answer.error().kind == kind;
+  };
+  EXPECT_TRUE(is_refused_as(ask(kOneMore, 0), Refusal::Kind::kInvalid));
+  EXPECT_TRUE(is_refused_as(ask(kOneMore, 7), Refusal::Kind::kUnavailable));
+  EXPECT_THAT(ask(kOneMore, 7, kStart + 2 * kDemandTerm), Succeeds());
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from rig import network, programs
-from rig.clients import SOURCES, Client
+from rig.clients import SOURCES, Client, preloading
 from rig.topology import Machine
 from rig.waiting import PATIENCE, wait_until
 
@@ -71,8 +71,8 @@ def ticks(appliance, new_ticks):
 
 
 @pytest.fixture
-def stock_ticks(installed, new_appliance, new_ticks, monkeypatch):
-    for name, value in installed.stock_buffers().items():
+def stock_ticks(tmp_path, new_appliance, new_ticks, monkeypatch):
+    for name, value in preloading("stock_buffers", tmp_path).items():
         monkeypatch.setenv(name, value)
     return new_ticks(new_appliance().start())
 

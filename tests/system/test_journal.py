@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from rig import mold, native, network, programs
+from rig.clients import preloading
 from rig.exchange import RequestServer
 from rig.itch import adds, message, trades
 from rig.orders import Orders, numbers_in
@@ -207,6 +208,51 @@ def test_a_durable_publisher_is_not_acknowledged_while_the_disk_is_full(small_di
     (small_disk / "filler").unlink()
     assert publisher.wait(PATIENCE) == 0
     assert orders.tail(1000, "--from", "start") == upto(1000)
+
+
+@pytest.fixture
+def failing_syncs(tmp_path, monkeypatch):
+    """A file that fails the syncs of events while it exists, and lists what became of them."""
+    for name, value in preloading("failing_syncs", tmp_path).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("FAILING_SYNCS", str(tmp_path / "syncs"))
+    return tmp_path / "syncs"
+
+
+def test_after_a_failed_sync_nothing_is_acknowledged_until_a_restart(failing_syncs, new_appliance):
+    appliance = new_appliance().start()
+    orders = Orders(appliance)
+    orders.publish(1, 1, "--durable")
+    _, live, _ = appliance.tail("orders", "--json")
+    failing_syncs.touch()
+    file = orders.file_of(upto(100, 2))
+    publisher, _, _ = appliance.background("publish", "orders", file, "--durable")
+    wait_until(lambda: "until the data plane restarts" in appliance.ctl("stats"), "the fault")
+    assert "dropped" in failing_syncs.read_text()
+
+    failing_syncs.unlink()
+    wait_until(lambda: numbers_in(live.read_text()) == upto(100, 2), "live delivery")
+    with pytest.raises(subprocess.TimeoutExpired):
+        publisher.wait(1)
+    restart_dataplane(appliance)
+    assert publisher.wait(PATIENCE) == 0
+    assert orders.tail(100, "--from", "start") == upto(100)
+    assert appliance.json("journal", "orders", "--verify")["events"] == 100
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_checkpoint_is_saved_only_once_its_events_are_synced(failing_syncs, new_appliance, fails):
+    appliance = new_appliance().start()
+    if fails:
+        failing_syncs.touch()
+    orders = Orders(appliance, "--journal-sync", "1m")
+    orders.publish(1, 1)
+    if fails:
+        wait_until(failing_syncs.read_text, "a sync to fail")
+        assert appliance.stop() == 0
+        assert not list(orders.folder.glob("*.checkpoint"))
+    else:
+        wait_until(lambda: list(orders.folder.glob("*.checkpoint")), "a checkpoint")
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])

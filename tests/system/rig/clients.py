@@ -46,12 +46,13 @@ class Installation:
         _output(*_COMPILERS[source.suffix], *_WARNINGS, source, *flags, *self._flags, "-o", program)
         return program
 
-    def stock_buffers(self) -> dict[str, str]:
-        """Variables under which a program's sockets have Linux's stock 208 kB buffers."""
-        shim = self.root / "stock_buffers.so"
-        _output("cc", "-shared", "-fPIC", SOURCES / "stock_buffers.c", "-o", shim)
-        asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-        return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": asan}
+
+def preloading(name: str, folder: Path) -> dict[str, str]:
+    """Variables under which programs call one of `SOURCES` in place of the C library."""
+    shim = folder / f"{name}.so"
+    _output("cc", "-shared", "-fPIC", SOURCES / f"{name}.c", "-o", shim)
+    asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": asan}
 
 
 class Client:

@@ -52,5 +52,21 @@ TEST(Intake, TakesAnEventOnceThoughItsPublishersPassChangesBeforeItIsStored) {
   EXPECT_EQ(sender.malformed(), 1);
 }
 
+TEST(Intake, RefusesOnePublisherTooManyUntilAnotherHasGoneQuiet) {
+  EventLog log{8 << 20};
+  SlowDisk disk;
+  Intake intake{"", 1472, log, disk};
+  const auto is_seated = [&](std::uint64_t session, Instant now) {
+    Sender sender{{.session = session, .format = FormatId{1}, .description = {std::byte{}}}};
+    const Packet reply = intake.accept(parse(sender.poll(now).front()).value(), now).value();
+    return !std::holds_alternative<Refusal>(reply.body);
+  };
+  const Instant start{std::chrono::hours{1}};
+  for (std::uint64_t session = 1; session <= Intake::kMaxPublishers; ++session)
+    ASSERT_TRUE(is_seated(session, start));
+  EXPECT_FALSE(is_seated(Intake::kMaxPublishers + 1, start + Intake::kPatience / 2));
+  EXPECT_TRUE(is_seated(Intake::kMaxPublishers + 2, start + Intake::kPatience));
+}
+
 }  // namespace
 }  // namespace penstock::wire::native
