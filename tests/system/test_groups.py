@@ -107,6 +107,8 @@ def test_asking_a_dead_feed_for_its_stamp_does_not_make_it_live(appliance, clien
     feed, notices = appliance.add_feed("--stale-after", "10ms"), []
     observer = client.subscribe_causal({"nasdaq": "", "orders": ""}, on_notice=notices.append)
     feed.send(itch.adds(1, 1))
+    assert observer.poll(PATIENCE)[0] == "nasdaq"
+    notices.clear()  # the feed may have been stale before it began, too
     wait_until(lambda: not observer.poll(0.01) and notices, "the feed to be stale")
     with client.publisher("orders") as publisher:
         for n in range(5):
