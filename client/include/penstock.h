@@ -12,9 +12,9 @@
 
 /* Or else C++ would take a later release's values to be impossible. */
 #ifdef __cplusplus
-#define PENSTOCK_ANY_INT_ : int
+#define PENSTOCK_ANY_INT : int
 #else
-#define PENSTOCK_ANY_INT_
+#define PENSTOCK_ANY_INT
 #endif
 
 #ifdef __cplusplus
@@ -24,7 +24,7 @@ extern "C" {
 /* NOLINTBEGIN(readability-identifier-naming): these are C's. */
 
 /* Errors are negative. */
-typedef enum penstock_status PENSTOCK_ANY_INT_ {
+typedef enum penstock_status PENSTOCK_ANY_INT {
   PENSTOCK_OK = 0,
   PENSTOCK_NOTHING = 1,     /* the wait ended with nothing to deliver */
   PENSTOCK_FAILED = -1,     /* the same call would fail again */
@@ -112,7 +112,7 @@ penstock_status penstock_join(const char* to, const char* local_address, const p
                               penstock_subscriber** subscriber);
 
 /* Pass over a kind that you do not know. */
-typedef enum penstock_delivery_kind PENSTOCK_ANY_INT_ {
+typedef enum penstock_delivery_kind PENSTOCK_ANY_INT {
   PENSTOCK_EVENT = 0,
   PENSTOCK_GAP = 1,         /* events are missing for good */
   PENSTOCK_NEW_SESSION = 2, /* numbers start again, and events may have been missed */
@@ -170,5 +170,7 @@ void penstock_subscriber_close(penstock_subscriber* subscriber);
 #ifdef __cplusplus
 }
 #endif
+
+#undef PENSTOCK_ANY_INT
 
 #endif
