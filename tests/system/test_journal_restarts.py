@@ -1,0 +1,144 @@
+"""What a restarted data plane takes up again from its journals, through the built programs."""
+import pytest
+
+from rig import mold, network
+from rig.exchange import RequestServer
+from rig.itch import adds, message, trades
+from rig.journals import on_disk, restart_dataplane, upto
+from rig.orders import numbers_in
+from rig.waiting import wait_until
+
+
+def test_after_a_crash_symbols_orders_and_past_values_are_still_known(appliance, new_handler):
+    feed = appliance.add_feed("--journal")
+    by_symbol, by_order, rising = new_handler(), new_handler(), new_handler()
+    feed.subscribe("symbol", by_symbol.address, "--filter", "stock == 'MSFT' && type == 'D'")
+    feed.subscribe("order", by_order.address, "--filter", "shares == 2", "--follow", "order")
+    feed.subscribe("rising", rising.address, "--filter", "type == 'P' && price > price{1}")
+    before = [message("R", locate=7, stock="MSFT"), *adds(1, 3, "MSFT", 7),
+              message("P", locate=7, stock="MSFT", shares=9, price=100)]
+    feed.play(before)
+    assert on_disk(appliance) == len(before)
+    by_order.wait_for(1)
+    restart_dataplane(appliance)
+
+    deletes = [message("D", locate=7, order_ref=n) for n in [1, 2, 3]]
+    trade = message("P", locate=7, stock="MSFT", shares=9, price=101)
+    network.send(feed.address, mold.packets(before))  # a repeat, which it knows for one
+    feed.play([*deletes, trade])
+    assert by_symbol.wait_for(3) == deletes
+    assert by_order.wait_for(2) == [before[2], deletes[1]]
+    assert rising.wait_for(1) == [trade]
+    assert feed.stats()["lost"] == 0
+
+
+def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_appliance, new_handler):
+    port = '[[port]]\nname = "{}"\ndriver = "udp"\n'.format
+    appliance = new_appliance(port("main") + port("spare")).start()
+    feed, desk = appliance.add_feed("--journal"), new_handler()
+    for number in range(17):
+        feed.subscribe(f"s{number}", network.new_address(), "--follow", "order", "--via", "spare")
+    feed.subscribe("desk", desk.address, "--filter", "shares == 2", "--follow", "order")
+    feed.play(adds(1, 3))
+    desk.wait_for(1)
+    assert appliance.stop() == 0
+    appliance.config = port("main")
+    appliance.start()
+    deletes = [message("D", order_ref=n) for n in [1, 2, 3]]
+    feed.play(deletes)
+    assert desk.wait_for(2) == [*adds(2, 2), deletes[1]]
+    assert "spare" in appliance.json("sub", "show", "s0")["fault"]
+
+
+@pytest.mark.parametrize("is_room_made", [True, False])
+def test_a_snapshot_waits_while_others_hold_too_much(new_appliance, new_handler, is_room_made):
+    appliance = new_appliance('[dataplane]\njournal_buffer = "1MiB"\n').start()
+    feed, small, large = appliance.add_feed("--journal"), new_handler(), new_handler()
+    feed.play(adds(1, orders := 50_000))
+    assert on_disk(appliance) == orders
+    snapshot = "--follow", "order", "--snapshot"
+    for number in range(12):
+        feed.subscribe(f"slow{number}", network.new_address(), *snapshot, "--rate", 1)
+    feed.subscribe("small", small.address, "--filter", "shares == 7", *snapshot)
+    feed.subscribe("large", large.address, "--filter", "shares <= 5000", *snapshot)
+    feed.play([delete := message("D", order_ref=7)])
+    for number in range(12 if is_room_made else 0):
+        appliance.ctl("sub", "rm", f"slow{number}")
+    assert small.wait_for(2) == [*adds(7, 7), delete]
+    sent = adds(1, 5000) if is_room_made else []
+    assert large.wait_for(len(sent) + 1) == [*sent, delete]
+    assert large.numbers()[-1] == (5001 if is_room_made else 2)  # a gap skips one number
+
+
+def test_a_restart_brings_more_snapshots_than_may_be_asked_for_at_once(appliance):
+    appliance.add_feed("--journal")
+    for number in range(1025):
+        body = {"name": f"s{number}", "channel": "nasdaq", "to": f"127.0.0.9:{1000 + number}",
+                "snapshot": True}
+        wait_until(lambda: appliance.call("POST", "/v1/subscriptions", body)[0] == 200, "room")
+    assert appliance.stop() == 0
+    assert appliance.start().json("status")["faults"] == []
+    assert "cannot" not in appliance.logs()
+
+
+def test_orders_stay_followed_after_more_filters_than_can_look_back_at_once(appliance, new_handler):
+    feed, desk = appliance.add_feed("--journal"), new_handler()
+    feed.subscribe("desk", desk.address, "--follow", "order")
+    feed.play(adds(1, 1))
+    for number in range(300):
+        counting = {"filter": f"count(shares > {number}, 1s) > 5"}
+        assert appliance.call("PATCH", "/v1/subscriptions/desk", counting)[0] == 200
+    assert appliance.stop() == 0
+    appliance.start()
+    feed.play([delete := message("D", order_ref=1)])
+    appliance.ctl("sub", "set", "desk", "--filter", "shares == 2", "--snapshot")
+    feed.play(adds(2, 2))
+    assert desk.wait_for(3) == [*adds(1, 1), delete, *adds(2, 2)]
+    assert desk.numbers() == [1, 1, 2]
+
+
+def test_orders_stay_followed_after_many_streams_have_all_changed_their_counts(
+    appliance, new_handler
+):
+    feed, desk, streams = appliance.add_feed("--journal"), new_handler(), 130
+    for turn in range(2):
+        for number in range(streams):
+            test = {"filter": f"count(shares != {1000 + turn * streams + number}, 1s) > 0"}
+            new = {"name": f"s{number}", "channel": "nasdaq", "follow": "order",
+                   "to": f"127.0.0.9:{number}" if number else desk.address}
+            status, _ = (appliance.call("PATCH", f"/v1/subscriptions/s{number}", test) if turn
+                         else appliance.call("POST", "/v1/subscriptions", {**new, **test}))
+            assert status == 200
+        feed.play(adds(turn + 1, turn + 1))
+    assert appliance.stop() == 0
+    appliance.start()
+    feed.play(deletes := [message("D", order_ref=n) for n in [1, 2]])
+    assert desk.wait_for(4) == [*adds(1, 2), *deletes]
+
+
+def test_what_the_feed_sent_during_a_crash_is_asked_for(appliance, new_handler, request):
+    messages = trades(1, 300)
+    server = RequestServer(messages)
+    request.addfinalizer(server.close)
+    feed, desk = appliance.add_feed("--journal", "--recover-from", server.address), new_handler()
+    feed.subscribe("desk", desk.address)
+    feed.play(messages[:100])
+    assert on_disk(appliance) == 100
+    restart_dataplane(appliance)
+    feed.next_number = 201
+    feed.play(messages[200:])
+    assert desk.wait_for(300) == messages
+    replayed = appliance.run("tail", "nasdaq", "--from", "start", "--limit", 300, "--json")
+    assert numbers_in(replayed.stdout, "shares") == upto(300)
+
+
+@pytest.mark.parametrize("options, gaps", [((), 1), (("--journal",), 0)])
+def test_a_derived_journal_has_a_gap_for_a_stop_that_its_feed_cannot_see(appliance, options, gaps):
+    feed = appliance.add_feed(*options)
+    appliance.ctl("derive", "slice", "--from", "nasdaq", "--journal")
+    feed.play(trades(1, 5))
+    wait_until(lambda: feed.stats()["events"] == 5, "the events")
+    assert appliance.stop() == 0
+    appliance.start()
+    wait_until(lambda: on_disk(appliance, "slice") == 5, "the journal")
+    assert len(appliance.json("journal", "slice", "--verify")["gaps"]) == gaps
