@@ -26,6 +26,13 @@ def subscribe(appliance, name, handler, *options, channel="nasdaq"):
     return handler
 
 
+def test_appliances_are_listed_by_name_whichever_joined_first(cluster):
+    for name in "ba":
+        cluster.start(name)
+    listed = cluster["a"].json("cluster", "status")["appliances"]
+    assert [each["name"] for each in listed] == ["a", "b"]
+
+
 def test_a_feed_reaches_each_appliance_as_it_would_one(cluster, new_handler, tmp_path):
     cluster.start_chain("abc")
     feed = add_feed(cluster, "a")

@@ -17,8 +17,10 @@ class StatusPage {
       : accord_{accord}, answers_{std::move(answers)} {}
 
   [[nodiscard]] Json appliances() const {
+    std::vector<Member> members = accord_.topology.members;
+    std::ranges::sort(members, {}, &Member::name);
     Json list = Json::array();
-    for (const Member& member : accord_.topology.members) {
+    for (const Member& member : members) {
       const auto answer = answers_.find(member.name);
       const bool has_answered = answer != answers_.end();
       const char* state = has_answered ? "up" : accord_.is_live(member.name) ? "silent" : "down";
