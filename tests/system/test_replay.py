@@ -1,6 +1,7 @@
 """penctl replay, into a plain feed handler and into an appliance."""
 import signal
 import subprocess
+import zlib
 
 import pytest
 
@@ -124,6 +125,30 @@ def test_an_interrupt_ends_it_with_its_closing_packet_and_summary(tmp_path, new_
         assert "sent 1 event in 1 packet" in process.stderr.read()
     wait_until(lambda: handler.packets()[-1].ends_session, "the closing packet")
     assert (handler.messages(), handler.packets()[-1].first) == (adds(1, 1), 2)
+
+
+@pytest.mark.parametrize("kind", ["plain", "pcap", "gzip"])
+def test_a_quiet_pipe_holds_back_neither_events_nor_an_interrupt(new_handler, kind):
+    handler, events = new_handler(), adds(1, 40)
+    content = mold.length_prefixed([*events, *adds(41, 41)])[:-1]
+    if kind == "pcap":
+        content = pcap(map(frame, [*mold.packets(events), mold.packet(41, adds(41, 41))]))[:-1]
+    if kind == "gzip":
+        packer = zlib.compressobj(wbits=31)
+        content = packer.compress(content) + packer.flush(zlib.Z_SYNC_FLUSH)
+    command = programs.command("penctl", "replay", "-", "--to", handler.address)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            process.stdin.write(content)
+            process.stdin.flush()
+            assert handler.wait_for(40) == events
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+        [summary] = process.stderr.read().splitlines()
+    assert summary.startswith(b"sent 40 events")
+    wait_until(lambda: handler.packets()[-1].first == 41, "the closing packet")
 
 
 def test_speed_follows_the_events_own_times(tmp_path, new_handler):

@@ -185,6 +185,17 @@ def test_a_generated_day_comes_through_a_pipe():
     assert (generator.returncode, finished.stdout, finished.stderr) == (0, "50000\n", "")
 
 
+def test_events_are_printed_while_their_pipe_stays_open():
+    command = programs.command("penctl", "scan", "-", "--schema", "itch50", "--json",
+                               "--filter", "shares == 40")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(mold.length_prefixed(adds(1, 40)))
+        process.stdin.flush()
+        wait_until(lambda: select.select([process.stdout], [], [], 0)[0], "the event")
+        assert json.loads(process.stdout.readline())["shares"] == 40
+    assert process.returncode == 0
+
+
 def test_a_terminal_sees_progress():
     screen, terminal = pty.openpty()
     command = programs.command("penctl", "scan", "-", "--schema", "itch50", "--count")

@@ -1,6 +1,7 @@
 #include "wire/capture/input.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@ namespace {
 
 // Large enough to hide the system call, and small enough to stay in the second-level cache.
 constexpr std::size_t kChunk = std::size_t{128} << 10;
+constexpr int kQuietAfterMs = 50;
 
 }  // namespace
 
@@ -49,7 +51,8 @@ void Input::reject(std::string_view why) {
 }
 
 bool Input::cut_short() const {
-  return !fault_ && (!window_.empty() || (decompressor_ && !decompressor_->between_members()));
+  if (fault_ || is_given_up_) return false;
+  return !window_.empty() || (decompressor_ && !decompressor_->between_members());
 }
 
 std::string Input::describe_cut(std::uint64_t offset) const {
@@ -90,7 +93,15 @@ void Input::refill(std::size_t size) {
   window_ = {buffer_.begin(), held};
 }
 
+bool Input::wait_for_bytes() {
+  if (!goes_on_ || progress_.total) return true;
+  pollfd pipe{.fd = file_.get(), .events = POLLIN, .revents = 0};
+  while (!is_given_up_ && poll(&pipe, 1, kQuietAfterMs) <= 0) is_given_up_ = !goes_on_();
+  return !is_given_up_;
+}
+
 std::size_t Input::read(MutableBytes room) {
+  if (!wait_for_bytes()) return 0;
   ssize_t size = 0;
   do {
     size = ::read(file_.get(), room.data(), room.size());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,6 +50,10 @@ class Input {
     offset_ += size;
   }
 
+  /// `goes_on` is called, from within `peek`, for as long as a pipe brings nothing. If it returns
+  /// false the content ends there, neither cut short nor at fault.
+  void while_quiet(std::function<bool()> goes_on) { goes_on_ = std::move(goes_on); }
+
   /// Ends the content at the record that starts here, which makes no sense.
   void reject(std::string_view why);
 
@@ -71,6 +76,7 @@ class Input {
   [[nodiscard]] std::string place_of(std::uint64_t offset) const;
   void detect_compression();
   void refill(std::size_t size);
+  bool wait_for_bytes();
   std::size_t read(MutableBytes room);
   std::size_t unpack(MutableBytes room);
 
@@ -83,6 +89,8 @@ class Input {
   ZeroedArray<std::byte> buffer_;
   Bytes window_;
   std::uint64_t offset_ = 0;
+  std::function<bool()> goes_on_;
+  bool is_given_up_ = false;
   bool ended_ = false;
   std::optional<Error> fault_;
 };

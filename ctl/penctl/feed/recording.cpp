@@ -76,6 +76,7 @@ void Recording::add_flags(std::vector<ctl::Flag>& flags) {
 
 Result<> Recording::open(const schemas::Schema& schema, std::optional<plant::Framing> framing) {
   TRY_ASSIGN(std::unique_ptr<Input> input, Input::open(path_));
+  input_ = input.get();
   if (holds_json(*input)) {
     if (!destinations_.empty()) {
       return fail("{}: only a capture has destinations to pick from", input->name());
@@ -107,11 +108,13 @@ bool Recording::is_same_file(const std::string& other) const {
 Result<> Recording::play(Consumer& consumer, bool show_progress) {
   ProgressBar bar;
   bool has_met_b_line = false;
+  input_->while_quiet([&] { return consumer.flush() && !consumer.is_done(); });
   while (feed_ ? play_next(*feed_, consumer, has_met_b_line) : play_next(*json_, consumer)) {
     if (consumer.is_done()) break;
     const wire::capture::Progress progress = feed_ ? feed_->progress() : json_->progress();
     if (show_progress) bar.update(progress.done, progress.total);
   }
+  input_->while_quiet({});
   return consumer.flush();
 }
 

@@ -28,7 +28,8 @@ class Recording {
   /// Whether writing to `other` would overwrite the recording, under whatever name.
   [[nodiscard]] bool is_same_file(const std::string& other) const;
 
-  /// Feeds the file to the consumer until either is done, and flushes. Fails if the consumer did.
+  /// Feeds the file to the consumer until either is done, and flushes then and whenever a pipe
+  /// falls quiet. Fails if the consumer did.
   Result<> play(Consumer& consumer, bool show_progress);
 
   /// Prints the warnings about what was read, and returns the file's verdict.
@@ -40,7 +41,8 @@ class Recording {
   std::optional<plant::Framing> framing_;
   Duration gap_timeout_ = wire::Sequencer::Settings{}.gap_timeout;
 
-  // One of these two, once it is open.
+  wire::capture::Input* input_ = nullptr;
+  // One of these two owns it, once it is open.
   std::optional<wire::capture::FeedFile> feed_;
   std::optional<JsonFile> json_;
 };
