@@ -35,7 +35,7 @@ void Cursor::go_to(const Bookmark& bookmark) {
   reader_.forget();
   reader_.learn(bookmark.lookups);
   block_ = nullptr;
-  has_read_ = false;
+  read_from_.reset();
   log_.seek([&](const Block& block) { return block.head.position < position_; });
 }
 
@@ -50,7 +50,7 @@ std::optional<Entry> Cursor::next(Position until) {
       if (const std::optional<Entry> missed = leap(until)) return missed;
       continue;
     }
-    has_read_ = true;
+    read_from_ = log_.address();
     if (head.position < position_ && head.end() <= position_) {
       block_ = nullptr;
     } else if (const std::optional<Entry> entry = turn()) {
@@ -85,12 +85,22 @@ std::optional<Entry> Cursor::leap(Position until) {
     position_ = is_between_runs ? end : head.position;
     return std::nullopt;
   }
-  const Loss loss = head.kind == Kind::kHole                          ? Loss::kHole
-                    : has_read_ || log_.address() >> kOffsetBits == 1 ? Loss::kDamage
-                                                                      : Loss::kExpiry;
+  const Loss loss = head.kind == Kind::kHole ? Loss::kHole
+                    : is_past_trimmed()      ? Loss::kExpiry
+                                             : Loss::kDamage;
   const bool is_counted = number_ != 0 && head.session == session_ && head.number > number_;
   const std::uint64_t count = is_counted ? std::min(head.number - number_, end - position_) : 1;
   return gap(loss, count, end, is_counted ? number_ + count : number_);
+}
+
+/// The oldest segments go first, even from under a reader that is slow.
+bool Cursor::is_past_trimmed() const {
+  const std::uint64_t segment = log_.address() >> kOffsetBits;
+  if (!read_from_) return segment != 1;
+  const std::uint64_t earlier = *read_from_ >> kOffsetBits;
+  std::error_code error;
+  return segment > earlier + 1 &&
+         !std::filesystem::exists(Series::events(formats_.folder()).path_of(earlier), error);
 }
 
 /// Every block names its session, so a turn is seen even if its own block is lost.

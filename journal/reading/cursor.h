@@ -67,6 +67,7 @@ class Cursor {
   bool load_block();
   void list_events();
   std::optional<Entry> leap(Position until);
+  [[nodiscard]] bool is_past_trimmed() const;
   std::optional<Entry> turn();
   Entry read_events(Position until);
   Entry gap(Loss loss, std::uint64_t count, Position end, std::uint64_t next_number);
@@ -79,7 +80,7 @@ class Cursor {
   std::uint64_t number_ = 0;
   Position session_ = kNoPosition;
   bool is_in_session_ = false;
-  bool has_read_ = false;  ///< a block, since it was last moved
+  std::optional<Address> read_from_;  ///< the latest block since it was last moved
 
   const Block* block_ = nullptr;
   // The block's events. Those that came in a feed's framing have no tags.

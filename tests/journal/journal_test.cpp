@@ -222,6 +222,20 @@ TEST_F(Journal, APublisherHasNotGotBeyondDamageUntilALaterRunHasHeardFromIt) {
   EXPECT_EQ(reached(), 41);
 }
 
+TEST_F(Journal, TrimmingThatOvertakesAReaderIsNoDamage) {
+  for (int segment = 0; segment < 5; ++segment, writer.turn_over()) write(1, 10);
+  Cursor cursor{formats};
+  const auto loss_after = [&](std::initializer_list<std::uint64_t> removed) {
+    while (cursor.next().value().events.empty()) continue;
+    for (const std::uint64_t segment : removed) std::filesystem::remove(events.path_of(segment));
+    const Entry gap = cursor.next().value();
+    EXPECT_EQ(gap.missing, 10);
+    return gap.loss;
+  };
+  EXPECT_EQ(loss_after({1, 2}), Loss::kExpiry);
+  EXPECT_EQ(loss_after({4}), Loss::kDamage);
+}
+
 TEST_F(Journal, ALandmarkNearAnyPlaceKnowsTheSymbolsOfBefore) {
   write(400, 500);
   Painter painter{formats, {}, kNoEnd};
