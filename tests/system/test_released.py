@@ -47,6 +47,10 @@ def test_routes_replies_and_metrics_stay(reopened):
                   [*surface.of_routes(reopened), *surface.of_replies(reopened)])
 
 
+def test_the_keys_of_a_load_report_stay():
+    assert_listed(["report"], surface.of_load_report())
+
+
 def test_the_c_library_keeps_its_layouts_and_exports_just_its_functions(installed):
     facts = list(surface.of_c())
     assert_listed(["c"], facts)
@@ -121,6 +125,19 @@ def test_an_old_state_folder_that_has_seen_trouble_opens_whole(new_appliance, tm
     network.send("127.0.0.1:26477", mold.packets(itch.adds(5, 7), 8))
     wait_until(lambda: appliance.json("stats")["channels"]["nasdaq"]["events"] == 3, "the feed")
     assert appliance.json("sub", "show", "booked")["matches"] == 2
+
+
+def test_the_end_of_an_old_journal_keeps_its_place_its_hole_and_its_symbols(
+    new_appliance, tmp_path
+):
+    appliance = new_appliance(state=stored("trimmed", tmp_path)).start()
+    [hole] = appliance.json("journal", "nasdaq", "--verify")["gaps"]
+    assert "did not keep up" in hole["cause"]
+    assert hole["number"] + hole["count"] == 130_001
+    # Only a landmark still has the symbol, which a delete does not carry.
+    printed = appliance.ctl("tail", "nasdaq", "--from", 130_001, "--json", "--limit", 1,
+                            "--filter", "stock == 'MSFT'")
+    assert numbers_in(printed, "order_ref") == [2]
 
 
 def test_old_files_that_users_typed_still_load(appliance):

@@ -81,6 +81,12 @@ def of_replies(appliance: Appliance) -> Iterator[str]:
         yield f"metric penstock_{name} channel"
 
 
+def of_load_report() -> Iterator[str]:
+    report = programs.output_of(programs.run(
+        "penstock-load", "--rate", "20k", "--duration", "100ms", "--json", "-"))
+    return (f"report {key}" for key in _keys_of(json.loads(report)))
+
+
 def of_c() -> Iterator[str]:
     """A member's place and type fix its offset, and parameters' names do not count."""
     def preprocessed(*flags: str) -> str:
