@@ -60,11 +60,11 @@ std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal:
                       .is_exposed = spec.derived.has_value(),
                       .name = last.name};
   std::vector<journal::Head> heads{start};
-  const bool was_exposed =
-      (last.kind != journal::Kind::kStop && last.is_exposed) || (note && note->is_exposed);
-  if ((was_exposed || settings.misses_downtime) && start.is_in_session) {
+  const bool was_exposed = last.kind != journal::Kind::kStop && last.is_exposed;
+  const bool breaks_session = start.is_in_session && (was_exposed || settings.misses_downtime);
+  // The note also knows of a session that a full disk never took.
+  if (breaks_session || (note && note->is_exposed))
     heads.emplace_back(start).kind = journal::Kind::kCrash;
-  }
   return heads;
 }
 
@@ -221,15 +221,24 @@ bool Archive::step_catch_ups(CatchUp::Reach reach, Instant now) {
   const bool may_wait = now - kLongestWaitForRoom < queue_since_;
   std::size_t held = 0;
   for (const CatchUp& each : running_) held += each.bytes_held();
+  std::size_t begun = std::ranges::count_if(running_, &CatchUp::has_begun);
+  full_since_ = begun < plant::kMaxCatchUps ? kNever : std::min(full_since_, now);
   bool has_worked = false;
   for (CatchUp& each : running_) {
+    // Only a restart brings more than the limit.
+    if (each.is_new() && begun >= plant::kMaxCatchUps) {
+      if (now - kLongestWaitForRoom >= full_since_) each.forgo();
+      continue;
+    }
     reach.is_crowded = held >= kBuffersForSnapshots * settings_.buffer;
     const bool lacks_room = reach.is_crowded && each.awaits_picture();
     has_queue_ = has_queue_ || lacks_room;
     if (lacks_room && may_wait) continue;
     held -= each.bytes_held();
+    begun -= each.has_begun() ? 1 : 0;
     has_worked |= each.step(painter_, reach);
     held += each.bytes_held();
+    begun += each.has_begun() ? 1 : 0;
   }
   return has_worked;
 }
@@ -258,7 +267,8 @@ bool Archive::paint(journal::Position end, Instant now) {
   if (entries < kMaxEntriesInPainting && painter_.cursor().position() < end) {
     painter_.give_up_before(end, journal::Loss::kDamage);
   }
-  painter_.save(now, scribe_.take_wish_for_checkpoint());
+  // A checkpoint would vouch for events that the kernel may have dropped.
+  if (!scribe_.is_broken()) painter_.save(now, scribe_.take_wish_for_checkpoint());
   scribe_.set_checkpointed(painter_.checkpointed(end));
   damaged_.set(painter_.damaged());
   return entries != 0;

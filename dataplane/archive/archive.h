@@ -99,6 +99,7 @@ class Archive {
   Instant moved_at_;
   bool has_queue_ = false;  ///< of snapshots that lack room
   Instant queue_since_ = kNever;
+  Instant full_since_ = kNever;  ///< with as many catch-ups begun as there may be
   Counter damaged_;
   Counter errands_run_;
 

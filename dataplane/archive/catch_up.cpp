@@ -27,6 +27,12 @@ bool CatchUp::step(const journal::Painter& painter, Reach reach) {
   return has_sent || has_advanced.value_or(true);
 }
 
+void CatchUp::forgo() {
+  send_gap(1);
+  send({.kind = Item::Kind::kForcedJoin});
+  phase_ = Phase::kDone;
+}
+
 Result<bool> CatchUp::advance(const journal::Painter& painter, Reach reach) {
   if (phase_ == Phase::kNew) {
     const bool has_picture = painter.cursor().position() >= order_.at;

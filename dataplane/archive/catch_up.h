@@ -34,8 +34,11 @@ class CatchUp {
 
   [[nodiscard]] const Order& order() const { return order_; }
   [[nodiscard]] bool is_over() const { return order_.detour->is_over(); }
+  [[nodiscard]] bool is_new() const { return phase_ == Phase::kNew; }
+  /// If so, it holds a file and a table of orders.
+  [[nodiscard]] bool has_begun() const { return replay_.has_value(); }
   /// If so, the painter must not pass the place where its detour began.
-  [[nodiscard]] bool awaits_picture() const { return phase_ == Phase::kNew && !order_.rewind; }
+  [[nodiscard]] bool awaits_picture() const { return is_new() && !order_.rewind; }
   /// What it holds of a snapshot that its stream has yet to take.
   [[nodiscard]] std::size_t bytes_held() const {
     return waiting_.size() * sizeof(Waiting) + waiting_bytes_.size();
@@ -45,6 +48,8 @@ class CatchUp {
   void set_versions(std::vector<journal::Version> versions);
   /// Returns false if it could do nothing.
   bool step(const journal::Painter& painter, Reach reach);
+  /// While it is new: the stream gets a gap instead, and goes live.
+  void forgo();
 
  private:
   enum class Phase { kNew, kReading, kAwaitingFence, kReadingToFence, kDone };

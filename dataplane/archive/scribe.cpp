@@ -42,10 +42,7 @@ void Scribe::add(Log& log, const journal::Head& head, Bytes payload) {
 }
 
 bool Scribe::step(Instant now) {
-  if (!is_exposed_ && parts_.recorder.is_exposed()) {
-    is_exposed_ = true;
-    sync_mark_.write({sync_mark_.read().value_or(journal::SyncMark::Note{}).synced, is_exposed_});
-  }
+  note_exposure();
   if (is_broken_ || now < retry_at_) return false;
   bool has_worked = false;
   const Result<> outcome =
@@ -63,6 +60,15 @@ bool Scribe::step(Instant now) {
   failures_.add();
   retry_at_ = now + kRetryAfter;
   return false;
+}
+
+/// Between two sessions, once all is written, a crash would lose nothing.
+void Scribe::note_exposure() {
+  const bool is_exposed =
+      parts_.recorder.is_exposed() &&
+      (events_.last.is_in_session || parts_.recorder.position() > std::max(written(), began_));
+  if (std::exchange(is_exposed_, is_exposed) == is_exposed) return;
+  sync_mark_.write({sync_mark_.read().value_or(journal::SyncMark::Note{}).synced, is_exposed});
 }
 
 Result<> Scribe::write_events(Instant now, bool& has_worked) {

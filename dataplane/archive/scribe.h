@@ -46,6 +46,8 @@ class Scribe {
   bool take_wish_for_checkpoint() { return wants_checkpoint_ && wants_checkpoint_.exchange(false); }
   /// Why it cannot write; empty if it can.
   [[nodiscard]] std::string fault() const;
+  /// A sync has failed, so it writes no more.
+  [[nodiscard]] bool is_broken() const { return is_broken_; }
   [[nodiscard]] Readings readings() const;
 
  private:
@@ -56,6 +58,7 @@ class Scribe {
     Instant used_since = kNever;
   };
 
+  void note_exposure();
   Result<> write_events(Instant now, bool& has_worked);
   Result<> write_receipts(Instant now, bool& has_worked);
   Result<> write_formats();
@@ -70,11 +73,11 @@ class Scribe {
   Log receipts_;
   journal::SyncMark sync_mark_{parts_.folder};
   std::vector<journal::Position> settled_;  ///< for each box
+  journal::Position began_ = parts_.recorder.position();
   plant::Journaling settings_;
   Instant sync_due_ = kNever;
   Instant trim_due_;
   Instant retry_at_;
-  bool is_broken_ = false;
   bool is_exposed_ = false;  ///< as the sync mark has it
 
   mutable std::mutex mutex_;  ///< guards the next three
@@ -83,6 +86,7 @@ class Scribe {
   std::string fault_;
 
   std::atomic<journal::Position> written_{journal::kNoPosition};
+  std::atomic<bool> is_broken_{false};
   std::atomic<bool> wants_checkpoint_{false};
   Counter checkpointed_;
   Counter oldest_;

@@ -265,6 +265,31 @@ def test_what_a_full_disk_never_took_is_a_gap_after_a_restart(small_disk, new_ap
     assert "may never have reached the disk" in gap["cause"]
 
 
+@pytest.mark.parametrize("has_events", [True, False])
+@pytest.mark.parametrize("channel", ["orders", "copy"])
+def test_a_session_that_a_full_disk_never_took_is_a_gap_too(
+    small_disk, new_appliance, channel, has_events
+):
+    appliance = new_appliance(f'[dataplane]\njournals = "{small_disk}"\n').start()
+    orders = Orders(appliance)
+    (code := appliance.home / "copy.tc").write_text("{ return 1; }")
+    appliance.ctl("derive", "copy", "--from", "orders", "--code", code, "--journal")
+    assert appliance.stop() == 0
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(2 << 20))
+    appliance.start()
+    if has_events:
+        orders.publish(1, 1)
+    assert appliance.stop() == 0
+    (small_disk / "filler").unlink()
+    appliance.start()
+    orders.publish(2, 2, "--durable")
+    finished = appliance.run("tail", channel, "--from", "start", "--json", "--limit", 1)
+    assert numbers_in(finished.stdout) == [2]
+    assert len(appliance.json("journal", channel, "--verify")["gaps"]) == has_events
+    assert ("gap" in finished.stderr) == has_events
+
+
 def test_the_oldest_events_go_when_the_journal_is_full(appliance):
     orders, total = Orders(appliance, "--journal-size", "16MiB"), 600_000
     orders.publish(1, total, "--durable")

@@ -70,15 +70,28 @@ def test_a_snapshot_waits_while_others_hold_too_much(new_appliance, new_handler,
     assert large.numbers()[-1] == (5001 if is_room_made else 2)  # a gap skips one number
 
 
-def test_a_restart_brings_more_snapshots_than_may_be_asked_for_at_once(appliance):
-    appliance.add_feed("--journal")
-    for number in range(1025):
+@pytest.mark.parametrize("is_room_made", [True, False])
+def test_a_restart_brings_more_snapshots_than_may_be_sent_at_once(
+    appliance, new_handler, is_room_made
+):
+    feed, desk = appliance.add_feed("--journal"), new_handler("127.0.0.10")
+    for number in range(1024):
         body = {"name": f"s{number}", "channel": "nasdaq", "to": f"127.0.0.9:{1000 + number}",
-                "snapshot": True}
-        wait_until(lambda: appliance.call("POST", "/v1/subscriptions", body)[0] == 200, "room")
+                "snapshot": True, "rate": 1}
+        assert appliance.call("POST", "/v1/subscriptions", body)[0] == 200
+    wait_until(lambda: feed.stats()["catching_up"] == 0, "room")
+    feed.subscribe("z", desk.address, "--snapshot", "--filter", "stock == 'S0'")
+    feed.play(sent := trades(1, 100, stocks=100))
+    assert desk.wait_for(1) == sent[-1:]
     assert appliance.stop() == 0
     assert appliance.start().json("status")["faults"] == []
-    assert "cannot" not in appliance.logs()
+    if is_room_made:
+        appliance.ctl("sub", "rm", "s0")
+    wait_until(lambda: feed.stats()["catching_up"] == 1024 - is_room_made, "the desk's turn")
+    feed.play(later := trades(200, 200, stocks=100))
+    expected = [sent[-1], *(sent[-1:] if is_room_made else []), *later]
+    assert desk.wait_for(len(expected)) == expected
+    assert desk.numbers()[-1] == 2  # after the snapshot, or the gap for it
 
 
 def test_orders_stay_followed_after_more_filters_than_can_look_back_at_once(appliance, new_handler):
