@@ -82,9 +82,9 @@ void ArchiveRecord::resume(const ChannelPlan& plan, Channel& channel, const Stre
 
 void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
   const journal::Position end = archive_->former_end();
-  const journal::Checkpoint earlier =
-      journal::Checkpoint::before(end - std::min(end, journal::kWarmUp), archive_->formats(),
-                                  archive_->settings().limits, journal::Checkpoint::Parts::kAll);
+  const journal::Checkpoint earlier = journal::Checkpoint::before(
+      journal::warm_up_before(archive_->formats().folder(), end), archive_->formats(),
+      archive_->settings().limits, journal::Checkpoint::Parts::kAll);
   journal::remind_of_orders(reader, earlier.picture->orders());
   journal::Cursor cursor{archive_->formats()};
   cursor.go_to(earlier.bookmark);

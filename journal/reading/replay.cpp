@@ -6,11 +6,28 @@
 
 namespace penstock::journal {
 
+/// Positions that no block has, as between two runs, do not count.
+Position warm_up_before(const Path& folder, Position start) {
+  constexpr Position kEvents = 100'000;
+  LogReader log{Series::events(folder)};
+  for (Position from = start - std::min(start, kEvents); from != kNoPosition;) {
+    const auto is_before = [&](const Block& block) { return block.head.position <= from; };
+    log.seek(is_before);
+    std::optional<Position> end;
+    const Block* block = log.next();
+    for (; block != nullptr && is_before(*block); block = log.next()) end = block->head.end();
+    if (!end || *end > from) return from;
+    const Position unused = std::min(block != nullptr ? block->head.position : start, start) - from;
+    from = *end - std::min(*end, unused);
+  }
+  return kNoPosition;
+}
+
 Result<> Replay::start_at(Position start) {
   const bool needs_orders =
       formats_.schema().life_cycle && (judge_.follows() || judge_.looks_back());
   Checkpoint checkpoint = Checkpoint::before(
-      start - (judge_.looks_back() ? std::min(start, kWarmUp) : 0), formats_, limits_,
+      judge_.looks_back() ? warm_up_before(formats_.folder(), start) : start, formats_, limits_,
       needs_orders ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
   // So that a start which has left the journal is a gap.
   const Ends ends =

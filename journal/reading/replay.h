@@ -4,8 +4,8 @@
 
 namespace penstock::journal {
 
-/// How many events before its start a filter that looks back is shown, if the journal has them.
-inline constexpr Position kWarmUp = 100'000;
+/// From where a filter that looks back is shown the events before its start.
+Position warm_up_before(const Path& folder, Position start);
 
 /// What one stream would have had of a journal. Used by one thread.
 class Replay {

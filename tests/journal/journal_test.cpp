@@ -6,6 +6,7 @@
 #include "journal/disk/log_writer.h"
 #include "journal/disk/retention.h"
 #include "journal/reading/locate.h"
+#include "journal/reading/replay.h"
 #include "journal/state/painter.h"
 #include "journal/state/versions.h"
 #include "tests/support/events.h"
@@ -58,9 +59,9 @@ class Journal : public ::testing::Test {
     write(1, 10);
   }
 
-  void restart() {
+  void restart(Position later_by = 1000) {
     head_.publisher = 0;
-    head_.reached = std::exchange(head_.position, head_.position + 1000);
+    head_.reached = std::exchange(head_.position, head_.position + later_by);
     writer.turn_over();
     put(Kind::kStart, 0, {});
   }
@@ -220,6 +221,22 @@ TEST_F(Journal, APublisherHasNotGotBeyondDamageUntilALaterRunHasHeardFromIt) {
   restart();
   publish_as(7, 41);
   EXPECT_EQ(reached(), 41);
+}
+
+TEST_F(Journal, AWarmUpIsCountedInEventsHoweverManyRunsTheyTook) {
+  const auto end = [&] { return Ends::of(folder.path()).end(); };
+  EXPECT_EQ(warm_up_before(folder.path(), end()), kNoPosition);
+  restart(1'000'000);
+  write(120, 500);
+  const Position first_end = end();
+  restart(1'000'000);
+  restart(1'000'000);
+  write(100, 500);
+  EXPECT_EQ(warm_up_before(folder.path(), end()), first_end - 50'000);
+  // A run that has yet to write its first block.
+  EXPECT_EQ(warm_up_before(folder.path(), end() + 1'000'000), first_end - 50'000);
+  write(100, 500);
+  EXPECT_EQ(warm_up_before(folder.path(), end()), end() - 100'000);
 }
 
 TEST_F(Journal, TrimmingThatOvertakesAReaderIsNoDamage) {

@@ -5,7 +5,7 @@ from rig import mold, network
 from rig.exchange import RequestServer
 from rig.itch import adds, message, trades
 from rig.journals import on_disk, restart_dataplane, upto
-from rig.orders import numbers_in
+from rig.orders import Orders, numbers_in
 from rig.waiting import wait_until
 
 
@@ -30,6 +30,23 @@ def test_after_a_crash_symbols_orders_and_past_values_are_still_known(appliance,
     assert by_order.wait_for(2) == [before[2], deletes[1]]
     assert rising.wait_for(1) == [trade]
     assert feed.stats()["lost"] == 0
+
+
+def test_a_filter_looks_back_over_many_restarts_wherever_it_runs(appliance, new_handler):
+    orders, rising = Orders(appliance), "n > n{1}"
+    appliance.ctl("sub", "add", "desk", "--channel", "orders", "--to", new_handler().address,
+                  "--filter", rising)
+    appliance.ctl("queue", "add", "audit", "--channel", "orders", "--durable", "--filter", rising)
+    orders.publish(1, 4, "--durable")  # one for each key
+    for n in upto(8, 5):
+        wait_until(lambda: len(list(orders.folder.glob("*.checkpoint"))) > n - 5, "a checkpoint")
+        assert appliance.stop() == 0
+        appliance.start()
+        orders.publish(n, n, "--durable")
+        assert orders.tail(1, "--durable", "audit") == [n]
+        assert orders.tail(1, "--from", n, "--filter", rising) == [n]
+        answer = appliance.json("why", "desk", n)
+        assert (answer["verdict"], answer["result"]) == ("delivered", "true")
 
 
 def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_appliance, new_handler):
