@@ -53,6 +53,30 @@ TEST_F(Dealing, AnAnswerThatWasLostIsDealtAgainAndAnOverdueEventIsRevoked) {
   EXPECT_EQ(dealer.hear("ann", {}, Ids{1}, now), Ids{1});
 }
 
+TEST(Dealer, AShortDeadlineWaitsToHearWhatAMemberHasTaken) {
+  Dealer dealer{100ms, 1};
+  Instant now{1h};
+  const std::vector<Dealer::Id> taken{1};
+  const std::vector<Dealer::Id> waiting{2, 3};
+  for (const Dealer::Id id : {1, 2, 3})
+    dealer.add({.record = {.id = id, .kind = plant::QueueRecord::Kind::kEvent}});
+  dealer.hear("ann", {}, {}, now);
+  EXPECT_EQ(dealer.deal("ann", 3, now).size(), 3);
+  dealer.expire(now += 250ms);
+  dealer.hear("ann", waiting, taken, now);
+  dealer.hear("ann", waiting, taken, now += 250ms);
+  dealer.expire(now);
+  EXPECT_EQ(dealer.take_news().given_up.size(), 1);
+  EXPECT_EQ(dealer.waiting(), 2);
+
+  // Or an event that kills each member at once would never count as tried.
+  dealer.hear("bob", {}, {}, now);
+  EXPECT_EQ(dealer.deal("bob", 1, now).size(), 1);
+  dealer.expire(now += 1s);
+  dealer.expire(now += Dealer::kSilence);
+  EXPECT_EQ(dealer.take_news().given_up.size(), 1);
+}
+
 TEST_F(Dealing, WhatIsKeptForAMemberOutlastsASlowReading) {
   dealer.add({.record = {.id = 1}, .kept_until = now + 1s});
   add(2);

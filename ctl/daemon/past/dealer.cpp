@@ -144,7 +144,9 @@ void Dealer::expire(Instant now) {
                        });
     for (auto next = member.held.begin(); next != member.held.end();) {
       Job& job = *next++->second;
-      if (!has_failed && now - job.taken_at.value_or(member.moved_at) < ack_within_) continue;
+      // It may have taken the job since it was last heard.
+      const Duration held = job.taken_at ? now - *job.taken_at : member.heard_at - member.moved_at;
+      if (!has_failed && held < ack_within_) continue;
       take_back(job, job.taken_at || std::exchange(blames_next, false));
     }
     revision_ += has_failed ? 1 : 0;
