@@ -268,6 +268,8 @@ def test_a_queue_gives_nobody_more_than_they_may_read(floor):
     floor.ctl("queue", "add", "everything", "--channel", "nasdaq")
     desk.ctl("queue", "add", "private", "--channel", "nasdaq")
     assert "may not read" in desk.refusal("tail", "nasdaq", "--queue", "everything")
+    assert "may not read" in desk.refusal("queue", "show", "everything")
+    assert [each["name"] for each in json.loads(desk.ctl("queue", "ls", "--json"))] == ["private"]
     assert "not yours" in desk.refusal("queue", "rm", "everything")
     assert "is taken" in other.refusal("tail", "nasdaq", "--queue", "private")
     assert "there is no queue" in other.refusal("queue", "aside", "private")

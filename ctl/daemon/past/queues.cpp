@@ -214,16 +214,26 @@ Result<> Queues::remove_orphans() {
   return {};
 }
 
+/// A filter and counters would tell of events that the caller may not read.
+Outcome<> Queues::check_may_inspect(const plant::Queue& queue, const Caller& caller) const {
+  if (caller.has(plant::Role::kView) || !queue.owner.empty()) return {};
+  TRY(filter_for(queue, caller));
+  return {};
+}
+
 plant::Json Queues::list(const Caller& caller) {
   plant::Json shown = plant::Json::array();
   for (const std::shared_ptr<Entry>& entry : all()) {
-    if (may_see(entry->queue(), caller)) shown.push_back(entry->show());
+    if (may_see(entry->queue(), caller) && check_may_inspect(entry->queue(), caller))
+      shown.push_back(entry->show());
   }
   return shown;
 }
 
 Outcome<plant::Json> Queues::show(const std::string& name, const Caller& caller) {
-  return find(name, caller).map([](const std::shared_ptr<Entry>& entry) { return entry->show(); });
+  TRY_ASSIGN(const std::shared_ptr<Entry> entry, find(name, caller));
+  TRY(check_may_inspect(entry->queue(), caller));
+  return entry->show();
 }
 
 Outcome<std::string> Queues::answer(const std::string& name, const plant::QueueCall& call,

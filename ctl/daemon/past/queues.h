@@ -53,6 +53,7 @@ class Queues {
   /// Refuses a caller who may not have its events.
   [[nodiscard]] Outcome<std::string> filter_for(const plant::Queue& queue,
                                                 const Caller& caller) const;
+  [[nodiscard]] Outcome<> check_may_inspect(const plant::Queue& queue, const Caller& caller) const;
   Result<> remove(Entry& entry);
 
   std::unique_ptr<QueueStore> store_;
