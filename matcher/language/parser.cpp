@@ -93,9 +93,10 @@ class Parser {
 
   /// SQL's `not` covers a whole comparison, while C's `!` binds tightly.
   Result<Phrase> negation() {
+    const std::size_t begin = tokens_.peek().range.begin;
     if (!take_keyword("not")) return comparison();
     TRY_ASSIGN(const Phrase operand, nested(&Parser::negation));
-    return negate(operand);
+    return negate(begin, operand);
   }
 
   Result<Phrase> comparison() {
@@ -113,7 +114,7 @@ class Parser {
     TRY_ASSIGN(const Phrase test, worded_test_of(left));
     if (!is_negated) return test;
     if (test.node == left.node) return unexpected("'in', 'between', 'like', 'under' or 'matches'");
-    return negate(test);
+    return negate(test.range.begin, test);
   }
 
   Result<Phrase> worded_test_of(Phrase left) {
@@ -134,7 +135,8 @@ class Parser {
       TRY_ASSIGN(choices.emplace_back(), compared_with_next(kEqual, value));
     } while (tokens_.take_if(","));
     TRY(expect(")"));
-    return typist_.logic(Operator::kAny, choices);
+    TRY_ASSIGN(const Phrase test, typist_.logic(Operator::kAny, choices));
+    return typist_.written_at({value.range.begin, tokens_.taken_end()}, test);
   }
 
   Result<Phrase> interval(Phrase value) {
@@ -169,7 +171,7 @@ class Parser {
     }
     tokens_.take();
     TRY_ASSIGN(const Phrase operand, nested(&Parser::unary));
-    if (sign.text == "!") return negate(operand);
+    if (sign.text == "!") return negate(sign.range.begin, operand);
     if (sign.text == "~") {
       return typist_.arithmetic(Operator::kBitXor,
                                 std::array{typist_.integer(-1, sign.range), operand});
@@ -310,8 +312,9 @@ class Parser {
     return phrase;
   }
 
-  Result<Phrase> negate(Phrase operand) {
-    return typist_.logic(Operator::kNot, std::array{operand});
+  Result<Phrase> negate(std::size_t begin, Phrase operand) {
+    TRY_ASSIGN(const Phrase test, typist_.logic(Operator::kNot, std::array{operand}));
+    return typist_.written_at({begin, operand.range.end}, test);
   }
 
   bool take_keyword(std::string_view keyword) {

@@ -240,6 +240,11 @@ Result<Phrase> Typist::logic(Operator op, std::span<const Phrase> operands) {
   return branch({.op = op}, truths);
 }
 
+Phrase Typist::written_at(TextRange range, Phrase phrase) {
+  filter_.nodes[phrase.node].range = phrase.range = range;
+  return phrase;
+}
+
 Result<Phrase> Typist::as_truth(Phrase phrase) {
   const ValueType type = node_of(phrase).type;
   if (type == ValueType::kTruth) return phrase;

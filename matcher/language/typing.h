@@ -66,6 +66,8 @@ class Typist {
   Result<Phrase> compare(Comparison comparison, Phrase left, Phrase right);
   /// `kNot`, `kAll` or `kAny`. As in C, an integer operand is true unless it is 0.
   Result<Phrase> logic(Operator op, std::span<const Phrase> operands);
+  /// For a test whose text is more than that of its operands.
+  Phrase written_at(TextRange range, Phrase phrase);
 
   Result<Filter> finish(Phrase whole);
 

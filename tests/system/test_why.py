@@ -42,6 +42,18 @@ def test_each_event_is_explained_by_the_filter_of_its_time(appliance, feed, new_
     assert {n: appliance.json("why", "desk", n) for n in range(1, 10)} == answers
 
 
+def test_each_clause_is_quoted_whole(appliance, feed):
+    clauses = {"stock in ('AAPL', 'MSFT')": "true", "shares not in (1)": "false",
+               "not shares > 4": "true", "!(price > 1)": "false", "!has(price)": "false",
+               "not (shares == 1 or shares == 2)": "false", "changed(price)": "unknown",
+               "abs(shares) between 1 and 2": "true", "-shares < 0": "true"}
+    feed.subscribe("desk", network.new_address(), "--filter", "\n&& ".join(clauses))
+    feed.play(adds(1, 1))
+    answer = appliance.json("why", "desk", 1)
+    assert {each["clause"]: each["result"] for each in answer["clauses"]} == clauses
+    assert " && ".join(clauses) in appliance.ctl("why", "desk", 1)
+
+
 def test_an_event_that_was_conflated(appliance, feed, new_handler):
     desk = new_handler()
     feed.subscribe("desk", desk.address, "--conflate", "200ms", "--filter", "type == 'P'")

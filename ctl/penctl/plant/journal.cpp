@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "ctl/penctl/commands.h"
 #include "ctl/penctl/notice.h"
 #include "ctl/penctl/output.h"
@@ -47,6 +49,12 @@ class ShowJournal : public Command {
   bool verifies_ = false;
 };
 
+std::string on_one_line(std::string filter) {
+  std::ranges::replace_if(
+      filter, [](char each) { return each == '\n' || each == '\r' || each == '\t'; }, ' ');
+  return filter;
+}
+
 void print_story(const Json& answer) {
   std::string verdict = answer.at("verdict");
   std::ranges::replace(verdict, '_', ' ');
@@ -68,7 +76,7 @@ void print_story(const Json& answer) {
     }
     const std::string filter = answer.at("filter");
     rows.push_back({"filter", fmt::format("version {}: {}", cell_of(answer.at("version")),
-                                          filter.empty() ? "none" : filter)});
+                                          filter.empty() ? "none" : on_one_line(filter))});
   }
   for (const Json& clause : answer.value("clauses", Json::array())) {
     std::vector<std::string> values;
@@ -78,7 +86,7 @@ void print_story(const Json& answer) {
     }
     rows.push_back(
         {"  " + cell_of(clause.at("result")),
-         fmt::format("{}  ({})", cell_of(clause.at("clause")), fmt::join(values, ", "))});
+         fmt::format("{}  ({})", on_one_line(clause.at("clause")), fmt::join(values, ", "))});
   }
   print_table(rows);
 }
