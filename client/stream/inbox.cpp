@@ -22,8 +22,10 @@ std::string notice_of(const Gap& gap) {
     return fmt::format("events {} to {} were lost, and cannot be had again", gap.number,
                        gap.number + gap.count - 1);
   }
-  return fmt::format("at least {} of the channel's events were lost upstream, or malformed",
-                     std::max<std::uint64_t>(gap.count, 1));
+  return fmt::format(
+      "at least {} of the channel's events were lost upstream or malformed, or its journal has a "
+      "gap",
+      std::max<std::uint64_t>(gap.count, 1));
 }
 
 }  // namespace

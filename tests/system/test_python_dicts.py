@@ -109,6 +109,11 @@ def test_a_value_that_does_not_fit_is_named_and_not_sent(client):
         assert take(subscriber, 1) == [book(1)]
 
 
+def test_an_option_of_the_wrong_type_is_named(client):
+    with pytest.raises(TypeError, match="durable takes a str, not True"):
+        client.subscribe("events", durable=True)
+
+
 def test_a_derived_type_reaches_subscribers_of_its_base(client):
     with (
         client.subscribe("events") as everything,

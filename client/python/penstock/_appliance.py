@@ -202,5 +202,9 @@ class Appliance:
 def _settings(channel: str, format_: _core.Format, **options: object) -> _core.Settings:
     settings = _core.Settings(channel, format_)
     for name, value in options.items():
-        setattr(settings, name, value)
+        try:
+            setattr(settings, name, value)
+        except TypeError:
+            wanted = type(getattr(settings, name)).__name__
+            raise TypeError(f"{name} takes a {wanted}, not {value!r:.60}") from None
     return settings
