@@ -10,6 +10,7 @@
 #include "client/stream/failover.h"
 #include "client/stream/live_stream.h"
 #include "client/stream/queue_member.h"
+#include "matcher/language/parser.h"
 
 namespace penstock::client {
 namespace {
@@ -126,15 +127,27 @@ Outcome<std::unique_ptr<Source>> open_stream(const Appliance& appliance, const C
   return stream;
 }
 
+/// Whether what its stream holds depends on the events before. If in doubt, it does.
+bool has_memory(const Appliance& appliance, const ChannelInfo& channel,
+                const Subscriber::Settings& settings) {
+  if (!settings.follow.empty()) return true;
+  if (settings.filter.empty()) return false;
+  const Outcome<schemas::SchemaPtr> schema = appliance.whole_schema(channel.schema);
+  if (!schema) return true;
+  const Result<matcher::Filter> filter = matcher::parse(**schema, settings.filter);
+  return !filter || !filter->recalls.empty();
+}
+
 /// An appliance that is down is tried until it is up, and one that refuses is left out.
-Outcome<std::unique_ptr<Source>> open_at_each(const ApiClient& api, const ChannelInfo& channel,
+Outcome<std::unique_ptr<Source>> open_at_each(const Appliance& appliance,
+                                              const ChannelInfo& channel,
                                               const Subscriber::Settings& settings,
                                               const Target& target) {
   constexpr Duration kTimeToLocate = std::chrono::seconds{1};
   constexpr Duration kTimeToSubscribe = std::chrono::seconds{5};
   std::vector<std::unique_ptr<Source>> streams;
   Outcome<> trouble;
-  for (const ApiClient& one : api.each()) {
+  for (const ApiClient& one : appliance.api()->each()) {
     const Outcome<ChannelInfo> there = locate_channel(one.within(kTimeToLocate), settings.channel);
     ChannelInfo own = there.value_or(channel);
     if (!there) own.via.clear();
@@ -150,7 +163,7 @@ Outcome<std::unique_ptr<Source>> open_at_each(const ApiClient& api, const Channe
     if (!trouble) return setback_of(trouble);
   }
   TRY_ASSIGN(std::unique_ptr<Source> failover,
-             Failover::of(std::move(streams), !settings.follow.empty()));
+             Failover::of(std::move(streams), has_memory(appliance, channel, settings)));
   return failover;
 }
 
@@ -171,11 +184,10 @@ Outcome<std::unique_ptr<Source>> open_source(const Appliance& appliance,
     if (!keeper) return setback_of(keeper);
     return open_queue(*keeper, settings, std::move(target));
   }
-  const ApiClient& api = *appliance.api();
   const bool can_change_over = channel->has_one_list && !is_causal && !catches_up(settings) &&
                                settings.conflate == Duration::zero() && settings.member.empty();
-  if (can_change_over && api.each().size() > 1)
-    return open_at_each(api, *channel, settings, target);
+  if (can_change_over && appliance.api()->each().size() > 1)
+    return open_at_each(appliance, *channel, settings, target);
   return open_stream(appliance, *channel, std::move(settings), std::move(target),
                      is_causal ? Manner::kCausal : Manner::kAlone);
 }

@@ -13,20 +13,19 @@ constexpr unsigned kMostPassedOverAtOnce = 1024;
 }  // namespace
 
 Result<std::unique_ptr<Failover>> Failover::of(std::vector<std::unique_ptr<Source>> streams,
-                                               bool follows_orders) {
+                                               bool has_memory) {
   std::vector<Line> lines(streams.size());
   std::vector<int> descriptors(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {
     descriptors[i] = streams[i]->descriptor();
     lines[i].stream = std::move(streams[i]);
     if (const Outcome<> standing = lines[i].stream->standing(); !standing) {
-      lines[i].has_all_orders = false;
+      lines[i].remembers_all = false;
       lines[i].breaks = {{.notice = "an appliance was down, and the others have failed since"}};
     }
   }
   TRY_ASSIGN(Doorbell doorbell, Doorbell::watching(descriptors));
-  return std::unique_ptr<Failover>{
-      new Failover{std::move(lines), std::move(doorbell), follows_orders}};
+  return std::unique_ptr<Failover>{new Failover{std::move(lines), std::move(doorbell), has_memory}};
 }
 
 Outcome<std::optional<Delivery>> Failover::next(Duration wait) {
@@ -133,13 +132,13 @@ void Failover::note(Line& line, const Delivery& delivery) {
 void Failover::begin(Line& line) const {
   line.began = line.place();
   // It may only have been read later than the line with which the program began afresh.
-  line.has_all_orders = line.has_all_orders || line.began == afresh_at_;
+  line.remembers_all = line.remembers_all || line.began == afresh_at_;
 }
 
 void Failover::note_break(Line& line, const Break& reason) {
   if (is_whole(line)) line.breaks.clear();
   line.began.reset();
-  line.has_all_orders = false;
+  line.remembers_all = false;
   add(line.breaks, reason);
   add(unsettled_, reason);
   // A leader that has died looks like one whose filter is quiet.
@@ -165,7 +164,7 @@ bool Failover::open(Instant now) {
 }
 
 bool Failover::is_whole(const Line& line) const {
-  return line.began && *line.began <= reached_ && (line.has_all_orders || !follows_orders_);
+  return line.began && *line.began <= reached_ && (line.remembers_all || !has_memory_);
 }
 
 bool Failover::is_leader_overdue(Instant now) {
@@ -210,7 +209,7 @@ void Failover::lead_across_break(Line& line) {
   leader_ = &line;
   // It may be in another list, whose places have nothing to do with the old one's.
   afresh_at_ = reached_ = line.began.value();
-  for (Line& each : lines_) each.has_all_orders = each.began.has_value();
+  for (Line& each : lines_) each.remembers_all = each.began.has_value();
   const auto explains = [](const Break& each) {
     return each.kind != Delivery::Kind::kEndOfSession;
   };

@@ -22,9 +22,9 @@ class Failover final : public Source {
   /// For a leader that lags behind another stream, or has yet to show that it is there.
   static constexpr Duration kPatience = std::chrono::milliseconds{200};
 
-  /// All are tracked. `follows_orders` if what a stream holds depends on when it began.
+  /// All are tracked. `has_memory` if what a stream holds depends on when it began.
   static Result<std::unique_ptr<Failover>> of(std::vector<std::unique_ptr<Source>> streams,
-                                              bool follows_orders);
+                                              bool has_memory);
 
   Outcome<std::optional<Delivery>> next(Duration wait) override;
   /// The same without waiting, at that time.
@@ -55,7 +55,7 @@ class Failover final : public Source {
     wire::native::Whereabouts latest;
     std::uint64_t latest_number = 0;  ///< of that notice
     std::optional<Delivery> head;     ///< an event that waits
-    bool has_all_orders = true;
+    bool remembers_all = true;
     bool is_stale = false;
     bool is_watched = true;
     bool is_refused = false;
@@ -63,8 +63,8 @@ class Failover final : public Source {
     [[nodiscard]] Place place() const { return {latest.term, latest.position}; }
   };
 
-  Failover(std::vector<Line> lines, Doorbell doorbell, bool follows_orders)
-      : lines_{std::move(lines)}, doorbell_{std::move(doorbell)}, follows_orders_{follows_orders} {}
+  Failover(std::vector<Line> lines, Doorbell doorbell, bool has_memory)
+      : lines_{std::move(lines)}, doorbell_{std::move(doorbell)}, has_memory_{has_memory} {}
 
   /// Reads until the line has an event that has not been delivered, or has nothing more.
   Outcome<> read(Line& line);
@@ -88,7 +88,7 @@ class Failover final : public Source {
 
   std::vector<Line> lines_;
   Doorbell doorbell_;
-  bool follows_orders_;
+  bool has_memory_;
   bool is_rung_ = false;
 
   bool is_open_ = false;

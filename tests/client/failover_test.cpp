@@ -57,14 +57,14 @@ class Script final : public Source {
 
 class Changeover : public ::testing::Test {
  protected:
-  void open(bool follows_orders = false) {
+  void open(bool has_memory = false) {
     std::vector<std::unique_ptr<Source>> streams;
     for (Script** each : {&a, &b})
       *each = static_cast<Script*>(streams.emplace_back(std::make_unique<Script>()).get());
-    failover_ = must(Failover::of(std::move(streams), follows_orders));
+    failover_ = must(Failover::of(std::move(streams), has_memory));
   }
-  void open_at_first_event(bool follows_orders = false) {
-    open(follows_orders);
+  void open_at_first_event(bool has_memory = false) {
+    open(has_memory);
     a->place(1);
     b->place(1);
   }

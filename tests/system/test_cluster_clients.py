@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from rig.cluster import Tail, needs_etcd
+from rig.orders import numbers_in
 from rig.waiting import PATIENCE, wait_until
 
 pytestmark = needs_etcd
@@ -29,6 +30,26 @@ def test_subscribers_that_turn_to_the_standby_do_not_keep_it_from_taking_over(cl
     wait_until(lambda: leases(cluster, "b") == [3], "the leases")
     cluster.publish("b", [1])
     wait_until(lambda: all(each.ids() == [1] for each in tails), "the tick")
+
+
+def test_turning_to_an_appliance_that_has_forgotten_is_reported_if_the_filter_looks_back(cluster):
+    cluster.start("abc")
+    cluster.add_ticks("a", "--home", "a")
+    tails = [cluster["a"].tail("ticks", "--json", "--filter", each, *cluster.at("cb"))
+             for each in ("id > 0", "id > id{1} || !has(id{1})")]
+
+    def publish(number):
+        cluster.publish("a", [number])
+        wait_until(lambda: all(number in numbers_in(out.read_text(), "id") for _, out, _ in tails),
+                   "the tick")
+    publish(1)
+    assert cluster["b"].stop() == 0
+    cluster.start("b")
+    wait_until(lambda: leases(cluster, "b") == [2], "the leases")
+    publish(2)
+    cluster.signal("c", signal.SIGKILL)
+    publish(3)
+    assert ["missed" in said.read_text() for _, _, said in tails] == [False, True]
 
 
 def test_a_subscriber_passes_over_an_appliance_that_cannot_serve_it(cluster):
