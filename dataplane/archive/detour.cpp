@@ -66,7 +66,10 @@ bool Detour::take(const Item& item, const Way& way, Instant now) {
       break;
     // Only a stream's latest session is repaired, so the one before must have arrived.
     case Item::Kind::kBeginSession:
-      if (!has_supplied_ && stream_.numbered() == 0 && stream_.is_in_session()) break;
+      if (!has_supplied_ && stream_.numbered() == 0 && stream_.is_in_session()) {
+        is_end_due_ = false;  // the session before gave it nothing, so its own goes on
+        break;
+      }
       if (!has_told_ && !std::exchange(has_announced_, true))
         add_notice(wire::native::kReplayGoesOnNotice);
       if (!is_drained(now)) return false;

@@ -45,7 +45,6 @@ class Locator {
       }
       // A channel starts at the first number that it sees, so there is nothing before its turn.
       if (head.position == head.session) {
-        if (!is_exact) return head.position;
         return fail("the channel never had event {}: it began at {}", wanted.number, head.number);
       }
       if (!before && ends_.is_trimmed) {

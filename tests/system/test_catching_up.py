@@ -69,6 +69,30 @@ def test_a_replay_crosses_sessions_and_can_begin_in_an_earlier_one(appliance, fe
     assert desk.numbers() == [1, 2, 3, 4, 5, 1, 2, 3] and len(desk.sessions()) == 2
 
 
+def test_a_replay_goes_live_though_an_earlier_session_had_nothing_for_it(
+    appliance, feed, new_handler
+):
+    feed.play(trades(1, 5))
+    network.send(feed.address, [mold.end_of_session(6), mold.packet(1, trades(6, 8), b"DAY2")])
+    wait_until(lambda: feed.stats()["next_sequence"] == 4, "the second session")
+    desk, wish = new_handler(), ("--from", "start", "--filter", "shares > 6")
+    feed.subscribe("desk", desk.address, *wish)
+    _, out, said = appliance.tail("nasdaq", "--json", *wish)
+    wait_until(lambda: "caught up" in said.read_text() and not feed.stats()["catching_up"], "both")
+    network.send(feed.address, [mold.packet(4, trades(9, 9), b"DAY2")])
+    assert desk.wait_for(3) == trades(7, 9)
+    assert desk.numbers() == [1, 2, 3]
+    wait_until(lambda: numbers_in(out.read_text(), "shares") == [7, 8, 9], "the live event")
+    assert "ended" not in said.read_text()
+
+
+def test_a_start_from_before_the_channel_joined_its_feed_is_refused(appliance, feed):
+    feed.next_number = 500
+    feed.play(trades(500, 501))
+    assert "never had event 7: it began at 500" in appliance.refusal("tail", "nasdaq", "--from", 7)
+    assert tailed(appliance, 1, "--from", 500) == tailed(appliance, 1, "--from", "start") == [500]
+
+
 def test_a_replay_follows_its_orders_into_the_live_stream(appliance, feed, new_handler):
     feed.play(adds(1, 6))
     desk = new_handler()
