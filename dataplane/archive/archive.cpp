@@ -55,8 +55,7 @@ std::vector<journal::Head> opening_of(const plant::Channel& spec, const journal:
                       .session = last.session,
                       .reached = reached,
                       .kind = journal::Kind::kStart,
-                      // A twin takes its session up from the other.
-                      .is_in_session = last.is_in_session && !spec.twin,
+                      .is_in_session = last.is_in_session,
                       .is_exposed = spec.derived.has_value(),
                       .name = last.name};
   std::vector<journal::Head> heads{start};

@@ -75,11 +75,6 @@ wire::SessionName Fanout::name() const {
   return letters;
 }
 
-/// Where the streams begin, so that a replay finds the turn where they did.
-void Fanout::record_beginning() {
-  if (recorder_ != nullptr) recorder_->begin_session(name(), counters_.next.value());
-}
-
 void Fanout::enter_session(std::uint64_t origin, const wire::SessionName& name,
                            std::uint64_t first) {
   std::ranges::copy(name, name_.begin());
@@ -98,8 +93,6 @@ void Fanout::name_streams_alike(std::uint64_t origin, std::uint64_t first, std::
   kept_changes_ = 0;
   is_after_gap_ = false;
   are_names_alike_ = true;
-  if (recorder_ != nullptr && (!are_streams_named_ || recorder_->state().number != next))
-    record_beginning();
   dispatch(step::BeginSession{{origin, true}, !std::exchange(are_streams_named_, true)});
 }
 
@@ -232,7 +225,8 @@ void Fanout::name_streams(Bytes first_event) {
   place_hash_ = fingerprint(first_event);
   kept_changes_ = 0;
   are_streams_named_ = true;
-  record_beginning();
+  // Only now, so that a replay finds the turn where the streams did.
+  if (recorder_ != nullptr) recorder_->begin_session(name(), counters_.next.value());
   dispatch(step::BeginSession{stream_origin()});
 }
 

@@ -115,7 +115,6 @@ class Fanout {
   std::size_t read(std::span<const Bytes> events, const schemas::Binding& binding, rte_mbuf* buffer,
                    Record record);
   void enter_session(std::uint64_t origin, const wire::SessionName& name, std::uint64_t first);
-  void record_beginning();
   /// `events` is how many the step has.
   void dispatch(const Step& step, std::size_t events = 0);
   void name_streams(Bytes first_event);

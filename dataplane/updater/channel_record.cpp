@@ -27,8 +27,7 @@ Result<std::unique_ptr<ChannelRecord>> ChannelRecord::open(const plant::Channel&
                                                            Site& site, Input input) {
   std::unique_ptr<ChannelRecord> record{new ChannelRecord{spec, std::move(workers), site}};
   // Publishers send again, and a feed with a journal knows where it had got to.
-  const bool goes_on =
-      spec.takes_publishers() ? !spec.route : spec.journal && !spec.twin && !spec.is_replica();
+  const bool goes_on = spec.takes_publishers() ? !spec.route : spec.journal && !spec.is_replica();
   record->misses_downtime_ = spec.derived ? input.misses_downtime : !goes_on;
   TRY(record->start(std::move(input.schema)));
   if (spec.route) TRY(record->join_cluster());

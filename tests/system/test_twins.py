@@ -5,6 +5,7 @@ import pytest
 
 from rig import mold, network
 from rig.itch import trades
+from rig.orders import numbers_in
 from rig.waiting import wait_until
 
 
@@ -53,6 +54,27 @@ def arbitrated(twins):
     first, second = one.by_number(), other.by_number()
     assert first | second == second | first
     return first | second
+
+
+def test_a_pair_is_journaled_by_a_channel_behind_it(twins, appliance):
+    one, other = network.new_address(), network.new_address()
+    add = "channel", "add", "kept", "--schema", "itch50", "--listen", one, "--journal"
+    assert "as its A and B lines" in appliance.refusal(
+        *add, "--twin", other, "--twin-listen", network.new_address())
+    appliance.ctl(*add, "--listen", other)
+    for twin, line in zip(twins, (one, other)):
+        twin.feed.subscribe("all", line)
+    pair(twins)
+    twins[0].kill()
+    play(twins, 101, 200)
+    twins[0].appliance.start()
+    play(twins, 201, 250)
+    twins[0].wait_until_it_is("paired")
+    twins[1].kill()
+    play(twins, 251, 300)
+    printed = appliance.ctl("tail", "kept", "--from", "start", "--json", "--limit", 300)
+    assert numbers_in(printed, "shares") == list(range(1, 301))
+    assert appliance.json("journal", "kept", "--verify")["gaps"] == []
 
 
 def test_either_may_be_killed_in_mid_feed_and_rejoin_at_no_cost(twins, new_desk):

@@ -17,10 +17,6 @@ Result<> check_can_catch_up(const plant::Subscription& subscription, const plant
   TRY(check_has_journal(channel, flag));
   if (subscription.options.is_always_open())
     return fail("{} cannot be given to a member, or in causal order", flag);
-  if (channel.twin && !is_lease(subscription.name)) {
-    return fail("channel '{}' has a twin, which could not send the same stream with {}",
-                channel.name, flag);
-  }
   if (!subscription.share.empty())
     return fail("{} needs a destination of its own, not --to auto", flag);
   return {};
@@ -61,6 +57,11 @@ Result<> check_member(const plant::Subscription& joining, const plant::Channel& 
 
 Result<> check_journaling(const plant::Channel& channel) {
   if (!channel.journal) return {};
+  if (channel.twin) {
+    return fail(
+        "a channel with a twin cannot have a journal, since each restart would write the session "
+        "again; journal another channel, which takes a stream of each twin as its A and B lines");
+  }
   const auto [size, age, sync] = *channel.journal;
   if (size < plant::kJournalSizes.least || size > plant::kJournalSizes.most) {
     return fail("--journal-size must be from {} to {}, not {}",
