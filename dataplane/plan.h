@@ -46,6 +46,7 @@ struct ChannelPlan {
     Patch patch;
     std::vector<matcher::TargetId> opened;
     std::vector<matcher::TargetId> changed;  ///< in their subscriptions
+    std::vector<Stream*> bereft;  ///< opened without the orders that they followed before
     std::vector<Stream*> closed;
     std::vector<Detour*> detours;  ///< that begin here
   };

@@ -150,6 +150,11 @@ std::vector<journal::Version> Archive::versions_of(Endpoint to) const {
   return versions_.of_stream(to);
 }
 
+std::set<Endpoint> Archive::followers() const {
+  const std::scoped_lock lock{mutex_};
+  return versions_.followers();
+}
+
 void Archive::hold() {
   const std::scoped_lock lock{mutex_};
   horizon_ = recorder_.position();

@@ -53,6 +53,7 @@ class Archive {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] journal::Position former_end() const { return opening_.front().reached; }
   [[nodiscard]] std::vector<journal::Version> versions_of(Endpoint to) const;
+  [[nodiscard]] std::set<Endpoint> followers() const;
 
   void start();
   void revise(plant::Journaling settings) { scribe_.revise(settings); }

@@ -140,6 +140,9 @@ void Shard::take(const step::TakeUp& change) {
     const Outlet& outlet = outlets_[target];
     if (is_in_session_ || outlet.stream->is_always_open()) begin_stream(outlet, change.origin);
   }
+  for (Stream* stream : own.bereft) {
+    if (is_in_session_) stream->signal_gap(1);
+  }
   for (const matcher::TargetId target : own.changed) {
     if (!is_in_session_ || !outlets_[target].stream->is_shut()) continue;
     selector_.forget(target);

@@ -53,11 +53,32 @@ void ArchiveRecord::fill_in(ChannelPlan& plan, Channel& channel, const StreamTab
     shard.detours.push_back(detour.get());
     change_->catch_ups.push_back({std::move(detour), to, rewind});
   }
-  if (std::exchange(has_begun_, true)) return archive_->hold();
+  if (std::exchange(has_begun_, true)) {
+    archive_->hold();
+  } else {
+    const bool is_in_session = archive_->recorder().state().is_in_session;
+    if (is_in_session) bereft_ = archive_->followers();
+    archive_->record(*std::exchange(change_, std::nullopt), archive_->recorder().position());
+    if (is_in_session) resume(plan, channel, streams, detoured);
+    archive_->start();
+  }
+  tell_the_bereft(plan, channel.fanout(), streams, selection, detoured);
+}
 
-  archive_->record(*std::exchange(change_, std::nullopt), archive_->recorder().position());
-  if (archive_->recorder().state().is_in_session) resume(plan, channel, streams, detoured);
-  archive_->start();
+void ArchiveRecord::tell_the_bereft(ChannelPlan& plan, const Fanout& fanout,
+                                    const StreamTable& streams, const matcher::Selection& selection,
+                                    const std::set<Endpoint>& detoured) {
+  if (resumed_ != fanout.name()) bereft_.clear();
+  if (std::ranges::all_of(plan.shards, [](const auto& each) { return each.opened.empty(); }))
+    return;
+  std::erase_if(bereft_, [&](Endpoint to) {
+    const auto found = streams.running().find(to);
+    if (found == streams.running().end()) return false;
+    const StreamTable::Record& record = found->second;
+    if (!record.options.follow.empty() && !detoured.contains(to))
+      plan.shards[selection.shard_of(record.target)].bereft.push_back(record.stream.get());
+    return true;
+  });
 }
 
 void ArchiveRecord::retire_plan(const Channel& channel) {
@@ -72,6 +93,7 @@ void ArchiveRecord::resume(const ChannelPlan& plan, Channel& channel, const Stre
   for (const ChannelPlan::Difference& shard : plan.shards) shard.patch.apply();
   const journal::Head& state = archive_->recorder().state();
   const std::vector<journal::PublisherMark> marks = archive_->painter().publishers();
+  resumed_ = state.name;
   channel.resume({state.name, state.number, marks});
 
   matcher::BurstReader& reader = channel.fanout().reader();
@@ -83,7 +105,7 @@ void ArchiveRecord::resume(const ChannelPlan& plan, Channel& channel, const Stre
 void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
   const journal::Position end = archive_->former_end();
   const journal::Checkpoint earlier = journal::Checkpoint::before(
-      journal::warm_up_before(archive_->formats().folder(), end), archive_->formats(),
+      journal::warm_up_before(archive_->formats(), end), archive_->formats(),
       archive_->settings().limits, journal::Checkpoint::Parts::kAll);
   journal::remind_of_orders(reader, earlier.picture->orders());
   journal::Cursor cursor{archive_->formats()};
@@ -97,14 +119,23 @@ void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
 /// Each open order's add meets the filters that were in force when it came.
 void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& streams,
                                         const std::set<Endpoint>& detoured) {
+  if (bereft_.empty()) return;
+  const std::vector<journal::Picture::Item> orders = archive_->painter().picture().orders();
+  if (orders.empty()) return bereft_.clear();
+  const auto is_in_doubt = [&](const journal::Version& version) {
+    const auto met = std::ranges::lower_bound(orders, version.judges_from(), {},
+                                              &journal::Picture::Item::position);
+    return met != orders.end() && met->position < version.until &&
+           journal::needs_past_to_follow(archive_->formats().schema(), version);
+  };
   std::vector<journal::Judge::Term> terms;
   for (const auto& [to, record] : streams.running()) {
     if (record.options.follow.empty() || detoured.contains(to)) continue;
-    for (journal::Version& version : archive_->versions_of(to))
-      terms.push_back({std::move(version), record.target});
+    std::vector<journal::Version> versions = archive_->versions_of(to);
+    if (std::ranges::none_of(versions, is_in_doubt)) bereft_.erase(to);
+    for (journal::Version& version : versions) terms.push_back({std::move(version), record.target});
   }
-  if (terms.empty()) return;
-  adopt(fanout, terms, archive_->painter().picture().orders(), streams.targets());
+  if (!terms.empty()) adopt(fanout, terms, orders, streams.targets());
 }
 
 /// Each of these filters has compiled before, but there may be no room for all at once.

@@ -40,12 +40,17 @@ class ArchiveRecord {
                            const std::set<Endpoint>& detoured);
   void adopt(Fanout& fanout, std::span<const journal::Judge::Term> terms,
              std::span<const journal::Picture::Item> orders, std::size_t targets);
+  void tell_the_bereft(ChannelPlan& plan, const Fanout& fanout, const StreamTable& streams,
+                       const matcher::Selection& selection, const std::set<Endpoint>& detoured);
   void remember_again(matcher::BurstReader& reader);
 
   std::unique_ptr<Archive> archive_;
   std::optional<Archive::Change> change_;
   std::vector<Wish> wishes_;
   std::map<Endpoint, std::weak_ptr<Detour>> detours_;
+  /// Streams of the run before whose orders are not followed again. Each gets a gap when it opens.
+  std::set<Endpoint> bereft_;
+  wire::SessionName resumed_{};
   bool has_begun_ = false;
 };
 

@@ -126,6 +126,14 @@ void Judge::adopt(std::span<const Picture::Item> items, std::span<const Match> m
   if (looks_back()) remind_of_orders(reader_, items);
 }
 
+bool needs_past_to_follow(const schemas::Schema& schema, const Version& version) {
+  if (version.follow.empty()) return false;
+  const Result<matcher::Filter> filter = matcher::parse(schema, version.filter);
+  return !filter || std::ranges::any_of(filter->recalls, [](const matcher::Recall& each) {
+    return each.kind != matcher::Recall::Kind::kOrder;
+  });
+}
+
 void remind_of_orders(matcher::BurstReader& reader, std::span<const Picture::Item> items) {
   for (const Picture::Item& item : items) {
     schemas::Event add = item.event;

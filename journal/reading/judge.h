@@ -74,6 +74,9 @@ class Judge final : private matcher::Selector::Sink {
   std::uint64_t withheld_ = 0;
 };
 
+/// Whether the adds alone cannot tell which orders it has followed.
+bool needs_past_to_follow(const schemas::Schema& schema, const Version& version);
+
 /// Has a reader know the open orders among the items, and nothing else of them.
 void remind_of_orders(matcher::BurstReader& reader, std::span<const Picture::Item> items);
 

@@ -5,12 +5,14 @@
 #include "journal/state/checkpoint.h"
 
 namespace penstock::journal {
+namespace {
+
+constexpr Position kWarmUp = 100'000;
 
 /// Positions that no block has, as between two runs, do not count.
-Position warm_up_before(const Path& folder, Position start) {
-  constexpr Position kEvents = 100'000;
+Position count_back(const Path& folder, Position start) {
   LogReader log{Series::events(folder)};
-  for (Position from = start - std::min(start, kEvents); from != kNoPosition;) {
+  for (Position from = start - std::min(start, kWarmUp); from != kNoPosition;) {
     const auto is_before = [&](const Block& block) { return block.head.position <= from; };
     log.seek(is_before);
     std::optional<Position> end;
@@ -23,11 +25,23 @@ Position warm_up_before(const Path& folder, Position start) {
   return kNoPosition;
 }
 
+}  // namespace
+
+/// Once adds have been trimmed, only a checkpoint has the open orders, so it begins at no less.
+Position warm_up_before(const Formats& formats, Position start) {
+  const Path& folder = formats.folder();
+  const Position from = count_back(folder, start);
+  if (!formats.schema().life_cycle || !Ends::of(folder).is_trimmed) return from;
+  const std::vector<Position> checkpoints = Series::checkpoints(folder).list();
+  return checkpoints.empty() || checkpoints.front() > start ? from
+                                                            : std::max(from, checkpoints.front());
+}
+
 Result<> Replay::start_at(Position start) {
   const bool needs_orders =
       formats_.schema().life_cycle && (judge_.follows() || judge_.looks_back());
   Checkpoint checkpoint = Checkpoint::before(
-      judge_.looks_back() ? warm_up_before(formats_.folder(), start) : start, formats_, limits_,
+      judge_.looks_back() ? warm_up_before(formats_, start) : start, formats_, limits_,
       needs_orders ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
   // So that a start which has left the journal is a gap.
   const Ends ends =

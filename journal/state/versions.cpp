@@ -128,6 +128,14 @@ std::vector<Versions::Name> Versions::in_force() const {
   return names;
 }
 
+std::set<Endpoint> Versions::followers() const {
+  std::set<Endpoint> found;
+  for (const auto& [name, version] : in_force_) {
+    if (!version->follow.empty()) found.insert(version->to);
+  }
+  return found;
+}
+
 std::vector<Version> Versions::of_stream(Endpoint to) const {
   std::vector<Version> found;
   if (const auto stream = streams_.find(to); stream != streams_.end()) {

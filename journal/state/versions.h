@@ -55,6 +55,8 @@ class Versions {
 
   [[nodiscard]] std::uint64_t next_id() const { return ids_ + 1; }
   [[nodiscard]] std::vector<Name> in_force() const;
+  /// Where the streams go that follow orders.
+  [[nodiscard]] std::set<Endpoint> followers() const;
   /// Of the stream that now goes there, the ended ones too.
   [[nodiscard]] std::vector<Version> of_stream(Endpoint to) const;
   [[nodiscard]] std::vector<Version> of_subscription(std::string_view name) const;

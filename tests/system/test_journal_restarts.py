@@ -1,4 +1,7 @@
 """What a restarted data plane takes up again from its journals, through the built programs."""
+import os
+import signal
+
 import pytest
 
 from rig import mold, network
@@ -65,6 +68,47 @@ def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_applianc
     feed.play(deletes)
     assert desk.wait_for(2) == [*adds(2, 2), deletes[1]]
     assert "spare" in appliance.json("sub", "show", "s0")["fault"]
+
+
+def test_a_stream_that_may_have_lost_its_orders_begins_with_a_gap(appliance, new_handler):
+    feed = appliance.add_feed("--journal")
+    filters = {"plain": "shares > 0", "rising": "shares > shares{1}", "booked": "shares > 0"}
+    desks = {name: new_handler() for name in filters}
+    for name, each in filters.items():
+        booking = ["--at-seq", 1] if name == "booked" else []
+        feed.subscribe(name, desks[name].address, "--filter", each, "--follow", "order", *booking)
+    appliance.stop(signal.SIGKILL)  # so that it never hears that the booking was made
+    feed.send(adds(1, 2))
+    desks["booked"].wait_for(2)
+    os.kill(appliance.dataplane_pid(), signal.SIGTERM)
+    wait_until(lambda: not appliance.dataplane_pid(), "the data plane to stop")
+    appliance.start()
+    feed.play(later := adds(3, 3))
+    for desk in desks.values():
+        wait_until(lambda: later[0] in desk.messages(), "the next add")
+    assert [desk.numbers()[-1] for desk in desks.values()] == [1, 2, 2]
+
+
+def test_orders_outlast_their_adds_in_the_journal(appliance):
+    feed = appliance.add_feed("--journal")
+    wishes = {"plain": ["--filter", "shares == 2", "--follow", "order"],
+              "rising": ["--filter", "shares > shares{1}", "--follow", "order"],
+              "of_order": ["--filter", "shares == 2 || order.shares == 2"]}
+    for name, wish in wishes.items():
+        appliance.ctl("queue", "add", name, "--channel", "nasdaq", "--durable", *wish)
+    tails = [appliance.tail("nasdaq", "--durable", name, "--json") for name in wishes]
+    feed.play(adds(1, 2))
+    wait_until(lambda: all(out.read_text() for _, out, _ in tails), "the add")
+    appliance.ctl("channel", "set", "nasdaq", "--journal-age", "1s")
+    wait_until(lambda: appliance.json("journal", "nasdaq")["first"] is None, "the adds to go")
+    appliance.ctl("channel", "set", "nasdaq", "--journal-age", "1h")
+    assert appliance.stop() == 0
+    appliance.start()
+    feed.play([message("D", locate=1, order_ref=2)])
+    plain, rising, of_order = tails
+    wait_until(lambda: all('"D"' in out.read_text() for _, out, _ in (plain, of_order)), "both")
+    wait_until(lambda: "which earlier orders" in rising[2].read_text(), "the gap")
+    assert "which earlier orders" not in plain[2].read_text()
 
 
 @pytest.mark.parametrize("is_room_made", [True, False])

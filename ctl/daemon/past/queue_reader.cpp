@@ -11,6 +11,17 @@ namespace {
 /// Then the queue's other members have their turn.
 constexpr int kMaxEntriesInRead = 1024;
 
+/// Whether a replay that begins to read at a checkpoint, or else at the oldest event, may not find
+/// all the orders that were followed before `from`.
+bool may_lack_orders(const journal::Formats& formats, const journal::Version& version,
+                     journal::Position checkpoint, journal::Position from) {
+  if (version.follow.empty() || from <= version.since) return false;
+  if (checkpoint != journal::kNoPosition)
+    return checkpoint > version.since && journal::needs_past_to_follow(formats.schema(), version);
+  const journal::Ends ends = journal::Ends::of(formats.folder());
+  return ends.is_trimmed && ends.first && version.since < ends.first->head.position;
+}
+
 }  // namespace
 
 Result<schemas::Path> path_of_key(const schemas::Schema& schema, const std::string& key) {
@@ -35,11 +46,14 @@ Result<std::unique_ptr<QueueReader>> QueueReader::open(const plant::Queue& queue
   if (!queue.key.empty()) {
     TRY_ASSIGN(reader->key_, path_of_key(reader->formats_.schema(), queue.key));
   }
-  TRY(reader->replay_.set_versions({{.since = queue.origin,
-                                     .filter = filter,
-                                     .follow = queue.follow,
-                                     .include_status = queue.include_status}}));
+  const journal::Version version{.since = queue.origin,
+                                 .filter = filter,
+                                 .follow = queue.follow,
+                                 .include_status = queue.include_status};
+  TRY(reader->replay_.set_versions({version}));
   TRY(reader->replay_.start_at(from));
+  reader->may_lack_orders_ =
+      may_lack_orders(reader->formats_, version, reader->replay_.position(), from);
   return reader;
 }
 
@@ -57,6 +71,10 @@ bool QueueReader::look_at_start(absl::FunctionRef<void(const Found&)> take) {
 Result<bool> QueueReader::read(absl::FunctionRef<bool()> wants_more,
                                absl::FunctionRef<void(const Found&)> take) {
   using Kind = plant::QueueRecord::Kind;
+  if (std::exchange(may_lack_orders_, false)) {
+    constexpr std::string_view kWhy = "the journal cannot tell which earlier orders were followed";
+    take({{.id = from_, .kind = Kind::kGap}, bytes_of(kWhy), {}, from_});
+  }
   for (int entries = 0; entries < kMaxEntriesInRead && wants_more(); ++entries) {
     if (!has_seen_start_ && !look_at_start(take)) return false;
     TRY_ASSIGN(const std::optional<journal::Replay::Step> step, replay_.next());

@@ -59,6 +59,7 @@ class QueueReader {
   journal::Replay replay_;
   journal::Position from_;
   bool has_seen_start_ = false;
+  bool may_lack_orders_ = false;
   std::optional<schemas::Path> key_;
 };
 

@@ -61,7 +61,7 @@ Result<Rehearing> rehear(journal::Formats& formats, journal::Picture::Limits lim
 
   const bool looks_back = !filter.recalls.empty();
   const Checkpoint earlier = Checkpoint::before(
-      looks_back ? journal::warm_up_before(formats.folder(), position) : position, formats, limits,
+      looks_back ? journal::warm_up_before(formats, position) : position, formats, limits,
       looks_back ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
   for (journal::Picture::Item order : earlier.picture->orders()) {
     order.event.bytes = order.current;
