@@ -22,6 +22,8 @@ Burst BurstReader::remember(std::span<const schemas::Event> events) {
 
 bool BurstReader::looks_back() const { return memory_.is_in_use(); }
 
+bool BurstReader::recalls_orders() const { return memory_.recalls_orders(); }
+
 void BurstReader::forget_keys() { memory_.forget_keys(); }
 
 void BurstReader::forget_all_but_lookups() { memory_.forget(); }

@@ -44,6 +44,7 @@ class BurstReader {
   // For taking up a session that is under way.
   void learn(std::span<const EventReader::Known> lookups) { reader_.learn(lookups); }
   [[nodiscard]] bool looks_back() const;
+  [[nodiscard]] bool recalls_orders() const;
   /// Forgets histories and windows, and keeps the orders.
   void forget_keys();
   void forget_all_but_lookups();

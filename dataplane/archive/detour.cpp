@@ -149,7 +149,7 @@ void Detour::join(const Way& way, bool is_forced) {
   if (!is_forced && !(is_holding_ && fits)) return fence(way.position);
   tell_caught_up();
   // The journal never gave it the beginning of this session.
-  if (is_forced && way.is_in_session && !stream_.is_in_session()) {
+  if (way.is_in_session && !stream_.is_in_session()) {
     way.begin_session(way.position);
     stream_.signal_gap(1);
   }

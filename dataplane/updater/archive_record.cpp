@@ -104,9 +104,10 @@ void ArchiveRecord::resume(const ChannelPlan& plan, Channel& channel, const Stre
 
 void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
   const journal::Position end = archive_->former_end();
+  const journal::Position from =
+      journal::warm_up_before(archive_->formats().folder(), end, reader.recalls_orders());
   const journal::Checkpoint earlier = journal::Checkpoint::before(
-      journal::warm_up_before(archive_->formats(), end), archive_->formats(),
-      archive_->settings().limits, journal::Checkpoint::Parts::kAll);
+      from, archive_->formats(), archive_->settings().limits, journal::Checkpoint::Parts::kAll);
   journal::remind_of_orders(reader, earlier.picture->orders());
   journal::Cursor cursor{archive_->formats()};
   cursor.go_to(earlier.bookmark);
@@ -119,7 +120,8 @@ void ArchiveRecord::remember_again(matcher::BurstReader& reader) {
 /// Each open order's add meets the filters that were in force when it came.
 void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& streams,
                                         const std::set<Endpoint>& detoured) {
-  if (bereft_.empty()) return;
+  const auto follows = [](const auto& each) { return !each.second.options.follow.empty(); };
+  if (bereft_.empty() && std::ranges::none_of(streams.running(), follows)) return;
   const std::vector<journal::Picture::Item> orders = archive_->painter().picture().orders();
   if (orders.empty()) return bereft_.clear();
   const auto is_in_doubt = [&](const journal::Version& version) {
@@ -132,7 +134,9 @@ void ArchiveRecord::follow_orders_again(Fanout& fanout, const StreamTable& strea
   for (const auto& [to, record] : streams.running()) {
     if (record.options.follow.empty() || detoured.contains(to)) continue;
     std::vector<journal::Version> versions = archive_->versions_of(to);
-    if (std::ranges::none_of(versions, is_in_doubt)) bereft_.erase(to);
+    // One that could not start in the run before has lost its earlier versions.
+    const bool has_missed_run = bereft_.insert(to).second;
+    if (!has_missed_run && std::ranges::none_of(versions, is_in_doubt)) bereft_.erase(to);
     for (journal::Version& version : versions) terms.push_back({std::move(version), record.target});
   }
   if (!terms.empty()) adopt(fanout, terms, orders, streams.targets());

@@ -26,6 +26,7 @@ class Judge final : private matcher::Selector::Sink {
   /// May be called again, with the same versions and later ones.
   Result<> set_terms(std::vector<Term> terms, Purpose purpose = Purpose::kEvents);
   [[nodiscard]] bool looks_back() const { return !remembered_.empty(); }
+  [[nodiscard]] bool recalls_orders() const { return reader_.recalls_orders(); }
   [[nodiscard]] bool follows() const { return follows_; }
 
   /// Puts in force the filters of a position. Returns the next at which they change.

@@ -28,10 +28,9 @@ Position count_back(const Path& folder, Position start) {
 }  // namespace
 
 /// Once adds have been trimmed, only a checkpoint has the open orders, so it begins at no less.
-Position warm_up_before(const Formats& formats, Position start) {
-  const Path& folder = formats.folder();
+Position warm_up_before(const Path& folder, Position start, bool recalls_orders) {
   const Position from = count_back(folder, start);
-  if (!formats.schema().life_cycle || !Ends::of(folder).is_trimmed) return from;
+  if (!recalls_orders || !Ends::of(folder).is_trimmed) return from;
   const std::vector<Position> checkpoints = Series::checkpoints(folder).list();
   return checkpoints.empty() || checkpoints.front() > start ? from
                                                             : std::max(from, checkpoints.front());
@@ -41,8 +40,9 @@ Result<> Replay::start_at(Position start) {
   const bool needs_orders =
       formats_.schema().life_cycle && (judge_.follows() || judge_.looks_back());
   Checkpoint checkpoint = Checkpoint::before(
-      judge_.looks_back() ? warm_up_before(formats_, start) : start, formats_, limits_,
-      needs_orders ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
+      judge_.looks_back() ? warm_up_before(formats_.folder(), start, judge_.recalls_orders())
+                          : start,
+      formats_, limits_, needs_orders ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
   // So that a start which has left the journal is a gap.
   const Ends ends =
       checkpoint.bookmark.position == kNoPosition ? Ends::of(formats_.folder()) : Ends{};

@@ -5,7 +5,7 @@
 namespace penstock::journal {
 
 /// From where a filter that looks back is shown the events before its start.
-Position warm_up_before(const Formats& formats, Position start);
+Position warm_up_before(const Path& folder, Position start, bool recalls_orders);
 
 /// What one stream would have had of a journal. Used by one thread.
 class Replay {

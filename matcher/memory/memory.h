@@ -40,6 +40,7 @@ class Memory {
   void forget();
   void forget_keys();
   [[nodiscard]] bool is_in_use() const { return plan_.live().recalls != 0; }
+  [[nodiscard]] bool recalls_orders() const { return plan_.live().orders != nullptr; }
 
   /// For any thread.
   [[nodiscard]] Readings readings() const;

@@ -225,18 +225,23 @@ TEST_F(Journal, APublisherHasNotGotBeyondDamageUntilALaterRunHasHeardFromIt) {
 
 TEST_F(Journal, AWarmUpIsCountedInEventsHoweverManyRunsTheyTook) {
   const auto end = [&] { return Ends::of(folder.path()).end(); };
-  EXPECT_EQ(warm_up_before(formats, end()), kNoPosition);
+  EXPECT_EQ(warm_up_before(folder.path(), end(), false), kNoPosition);
   restart(1'000'000);
   write(120, 500);
   const Position first_end = end();
   restart(1'000'000);
   restart(1'000'000);
   write(100, 500);
-  EXPECT_EQ(warm_up_before(formats, end()), first_end - 50'000);
+  EXPECT_EQ(warm_up_before(folder.path(), end(), false), first_end - 50'000);
   // A run that has yet to write its first block.
-  EXPECT_EQ(warm_up_before(formats, end() + 1'000'000), first_end - 50'000);
+  EXPECT_EQ(warm_up_before(folder.path(), end() + 1'000'000, false), first_end - 50'000);
   write(100, 500);
-  EXPECT_EQ(warm_up_before(formats, end()), end() - 100'000);
+  EXPECT_EQ(warm_up_before(folder.path(), end(), false), end() - 100'000);
+
+  std::filesystem::remove(events.path_of(1));
+  std::ofstream{Series::checkpoints(folder.path()).path_of(end() - 10)} << "the oldest";
+  EXPECT_EQ(warm_up_before(folder.path(), end(), false), end() - 100'000);
+  EXPECT_EQ(warm_up_before(folder.path(), end(), true), end() - 10);
 }
 
 TEST_F(Journal, TrimmingThatOvertakesAReaderIsNoDamage) {

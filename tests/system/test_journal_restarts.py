@@ -56,8 +56,9 @@ def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_applianc
     port = '[[port]]\nname = "{}"\ndriver = "udp"\n'.format
     appliance = new_appliance(port("main") + port("spare")).start()
     feed, desk = appliance.add_feed("--journal"), new_handler()
-    for number in range(17):
-        feed.subscribe(f"s{number}", network.new_address(), "--follow", "order", "--via", "spare")
+    stranded = new_handler()
+    for number, to in enumerate([stranded.address, *(network.new_address() for _ in range(16))]):
+        feed.subscribe(f"s{number}", to, "--follow", "order", "--via", "spare")
     feed.subscribe("desk", desk.address, "--filter", "shares == 2", "--follow", "order")
     feed.play(adds(1, 3))
     desk.wait_for(1)
@@ -68,6 +69,14 @@ def test_orders_stay_followed_though_part_of_the_plant_cannot_start(new_applianc
     feed.play(deletes)
     assert desk.wait_for(2) == [*adds(2, 2), deletes[1]]
     assert "spare" in appliance.json("sub", "show", "s0")["fault"]
+
+    feed.play(adds(4, 4))
+    assert appliance.stop() == 0
+    appliance.config = port("main") + port("spare")
+    appliance.start()
+    feed.play(adds(5, 5))
+    wait_until(lambda: adds(5, 5)[0] in stranded.messages(), "the stream that was left out")
+    assert stranded.numbers()[-1] == 2  # after a gap
 
 
 def test_a_stream_that_may_have_lost_its_orders_begins_with_a_gap(appliance, new_handler):
@@ -110,6 +119,16 @@ def test_orders_outlast_their_adds_in_the_journal(appliance):
     wait_until(lambda: "which earlier orders" in rising[2].read_text(), "the gap")
     assert "which earlier orders" not in plain[2].read_text()
 
+    # A new session has no earlier orders.
+    network.send(feed.address, [mold.end_of_session(4), mold.packet(1, adds(5, 6), b"DAY2")])
+    wait_until(lambda: 6 in numbers_in(rising[1].read_text(), "order_ref"), "the next day")
+    told = rising[2].read_text().count("which earlier orders")
+    assert appliance.stop() == 0
+    appliance.start()
+    network.send(feed.address, [mold.packet(3, adds(7, 7), b"DAY2")])
+    wait_until(lambda: 7 in numbers_in(rising[1].read_text(), "order_ref"), "its next add")
+    assert rising[2].read_text().count("which earlier orders") == told
+
 
 @pytest.mark.parametrize("is_room_made", [True, False])
 def test_a_snapshot_waits_while_others_hold_too_much(new_appliance, new_handler, is_room_made):
@@ -145,9 +164,10 @@ def test_a_restart_brings_more_snapshots_than_may_be_sent_at_once(
     feed.play(sent := trades(1, 100, stocks=100))
     assert desk.wait_for(1) == sent[-1:]
     assert appliance.stop() == 0
-    assert appliance.start().json("status")["faults"] == []
+    appliance.start()
     if is_room_made:
-        appliance.ctl("sub", "rm", "s0")
+        assert appliance.call("DELETE", "/v1/subscriptions/s0")[0] == 200
+    assert appliance.json("status")["faults"] == []
     wait_until(lambda: feed.stats()["catching_up"] == 1024 - is_room_made, "the desk's turn")
     feed.play(later := trades(200, 200, stocks=100))
     expected = [sent[-1], *(sent[-1:] if is_room_made else []), *later]

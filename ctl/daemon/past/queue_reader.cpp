@@ -11,15 +11,30 @@ namespace {
 /// Then the queue's other members have their turn.
 constexpr int kMaxEntriesInRead = 1024;
 
+/// Where the session began that the channel is in at `position`. `kNoEnd` if in none.
+journal::Position session_at(const journal::Path& folder, journal::Position position) {
+  const auto is_before = [&](const journal::Block& block) {
+    return block.head.position <= position;
+  };
+  journal::LogReader log{journal::Series::events(folder)};
+  log.seek(is_before);
+  journal::Position began = journal::kNoEnd;
+  for (const journal::Block* block = nullptr; (block = log.next()) != nullptr && is_before(*block);)
+    began = block->head.is_in_session ? block->head.session : journal::kNoEnd;
+  return began;
+}
+
 /// Whether a replay that begins to read at a checkpoint, or else at the oldest event, may not find
 /// all the orders that were followed before `from`.
 bool may_lack_orders(const journal::Formats& formats, const journal::Version& version,
                      journal::Position checkpoint, journal::Position from) {
-  if (version.follow.empty() || from <= version.since) return false;
+  if (version.follow.empty()) return false;
+  const journal::Position first_add = std::max(version.since, session_at(formats.folder(), from));
+  if (from <= first_add) return false;
   if (checkpoint != journal::kNoPosition)
-    return checkpoint > version.since && journal::needs_past_to_follow(formats.schema(), version);
+    return checkpoint > first_add && journal::needs_past_to_follow(formats.schema(), version);
   const journal::Ends ends = journal::Ends::of(formats.folder());
-  return ends.is_trimmed && ends.first && version.since < ends.first->head.position;
+  return ends.is_trimmed && ends.first && first_add < ends.first->head.position;
 }
 
 }  // namespace

@@ -61,8 +61,10 @@ Result<Rehearing> rehear(journal::Formats& formats, journal::Picture::Limits lim
 
   const bool looks_back = !filter.recalls.empty();
   const Checkpoint earlier = Checkpoint::before(
-      looks_back ? journal::warm_up_before(formats, position) : position, formats, limits,
-      looks_back ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
+      looks_back
+          ? journal::warm_up_before(formats.folder(), position, witness.memory.recalls_orders())
+          : position,
+      formats, limits, looks_back ? Checkpoint::Parts::kAll : Checkpoint::Parts::kBookmark);
   for (journal::Picture::Item order : earlier.picture->orders()) {
     order.event.bytes = order.current;
     if (order.position >= remembers_from) witness.see(order.event);
