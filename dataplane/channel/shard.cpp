@@ -159,10 +159,9 @@ void Shard::take(const step::TakeUp& change) {
 /// What a new stream will hold depends on the journal too, so its name must.
 void Shard::begin_detour(Detour& detour, step::Origin origin) {
   Stream& stream = detour.stream();
-  if (detour.opens() || stream.session() == 0) {
-    begin_stream(outlets_[detour.target()], {hash_of({origin.hash, reached_})});
-  }
-  stream.begin_detour(detour);
+  const bool is_fresh = detour.opens() || stream.session() == 0;
+  if (is_fresh) begin_stream(outlets_[detour.target()], {hash_of({origin.hash, reached_})});
+  stream.begin_detour(detour, is_fresh);
   detour.move_to_end_of(detours_);
 }
 

@@ -93,10 +93,12 @@ class alignas(kCacheLine) Stream {
   // While it is sent from the journal, in stream_past.cpp.
   /// Null while it is live.
   [[nodiscard]] Detour* detour() const { return detour_; }
-  void begin_detour(Detour& detour);
+  /// `is_fresh` if its session has been begun for the detour.
+  void begin_detour(Detour& detour, bool is_fresh);
   /// Queues an event, which is copied. False if the history has no room for it now.
   bool supply(Parcel parcel);
-  /// If it `keeps_session`, that goes on as the channel's next.
+  /// If it `keeps_session`, as has each detour since a fresh one, that goes on as the channel's
+  /// next.
   void end_detour(bool keeps_session);
   /// Whether its session is to go on where the channel begins one. Only once, for a detour's.
   bool goes_on_in_new_session();

@@ -4,8 +4,9 @@
 
 namespace penstock::dataplane {
 
-void Stream::begin_detour(Detour& detour) {
+void Stream::begin_detour(Detour& detour, bool is_fresh) {
   send();
+  keeps_session_ = keeps_session_ || is_fresh;
   detour_ = &detour;
   counters_.catching_up.set(1);
   set_direct(false);
@@ -20,7 +21,7 @@ bool Stream::supply(Parcel parcel) {
 void Stream::end_detour(bool keeps_session) {
   detour_ = nullptr;
   counters_.catching_up.set(0);
-  keeps_session_ = keeps_session;
+  keeps_session_ = keeps_session_ && keeps_session;
   go_direct_if_free();
 }
 

@@ -86,6 +86,23 @@ def test_a_replay_goes_live_though_an_earlier_session_had_nothing_for_it(
     assert "ended" not in said.read_text()
 
 
+def test_a_change_overnight_does_not_join_one_days_snapshot_to_the_next_day(
+    appliance, feed, new_handler
+):
+    feed.play(adds(1, 2))
+    network.send(feed.address, [mold.end_of_session(3)])
+    wait_until(lambda: feed.stats()["state"] == "ended", "the night")
+    desk = new_handler()
+    feed.subscribe("desk", desk.address, "--filter", "shares == 1", "--follow", "order",
+                   "--snapshot")
+    desk.wait_for(1)
+    appliance.ctl("sub", "set", "desk", "--filter", "shares > 0")
+    wait_until(lambda: not feed.stats()["catching_up"], "the change")
+    network.send(feed.address, [mold.packet(1, adds(7, 7), b"DAY2")])
+    assert desk.wait_for(2) == [*adds(1, 1), *adds(7, 7)]
+    assert desk.numbers() == [1, 1] and len(desk.sessions()) == 2
+
+
 def test_a_start_from_before_the_channel_joined_its_feed_is_refused(appliance, feed):
     feed.next_number = 500
     feed.play(trades(500, 501))
