@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rig import captures, iex, network, programs
+from rig import captures, iex, network, programs, surface
 from rig.waiting import PATIENCE, wait_until
 
 BRIEF = ["--rate", "20k", "--duration", "100ms"]
@@ -67,6 +67,11 @@ def test_a_sweep_on_private_appliances_leaves_only_its_page(scratch, tmp_path):
     assert few["result"]["due"] <= many["result"]["due"]
     assert plots_in(page) == ["sweep", "latency-1", "latency-2"]
     assert not list(scratch.iterdir())
+
+
+def test_the_released_keys_of_a_report_stay():
+    report = programs.output_of(load(*BRIEF, "--subscriptions", 300, "--crowded", "--json", "-"))
+    surface.assert_listed(["report"], surface.of_load_report(report))
 
 
 def test_jumbo_frames_that_fill_the_ring_arrive_once():

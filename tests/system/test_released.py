@@ -1,6 +1,5 @@
 """What was written against a release, or stored by one, goes on working: docs/compatibility.md."""
 import json
-import os
 import shutil
 import subprocess
 
@@ -9,10 +8,10 @@ import pytest
 from rig import itch, mold, network, programs, surface
 from rig.cluster import Tail, needs_etcd
 from rig.orders import numbers_in
+from rig.surface import assert_listed
 from rig.waiting import PATIENCE, wait_until
 
-RELEASED = programs.ROOT / "tests/released"
-SAMPLES = RELEASED / "1"
+SAMPLES = programs.ROOT / "tests/released/1"
 
 
 def stored(name, folder):
@@ -25,18 +24,6 @@ def reopened(new_appliance, tmp_path):
     return new_appliance(state=stored("state", tmp_path)).start()
 
 
-def assert_listed(kinds, facts):
-    """With PENSTOCK_PUBLISH=1, what is new is added to the list. Nothing is ever taken from it."""
-    file, facts = RELEASED / "surface.txt", set(facts)
-    listed = set(file.read_text().splitlines())
-    if os.environ.get("PENSTOCK_PUBLISH"):
-        listed |= facts
-        file.write_text("".join(f"{each}\n" for each in sorted(listed)))
-    listed = {each for each in listed if each.split()[0] in kinds}
-    assert not sorted(listed - facts), "these have been released, and must stay"
-    assert not sorted(facts - listed), "to make these public for good, set PENSTOCK_PUBLISH=1"
-
-
 def test_commands_and_flags_stay():
     assert_listed(["command"], surface.of_commands())
 
@@ -45,10 +32,6 @@ def test_routes_replies_and_metrics_stay(reopened):
     wait_until(lambda: "penstock_worker_hung" in reopened.call("GET", "/metrics")[1], "a look")
     assert_listed(["route", "reply", "metric"],
                   [*surface.of_routes(reopened), *surface.of_replies(reopened)])
-
-
-def test_the_keys_of_a_load_report_stay():
-    assert_listed(["report"], surface.of_load_report())
 
 
 def test_the_c_library_keeps_its_layouts_and_exports_just_its_functions(installed):

@@ -1,9 +1,10 @@
 """Lists what programs can depend on, as the build has it: one fact on each line."""
 import inspect
 import json
+import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rig import programs
@@ -16,6 +17,18 @@ _CANNOT_GROW = ["penstock_range", "penstock_part", "penstock_sequence"]
 _LISTINGS = ["status", "stats", "streams", "schemas", "schemas/Order", "channels", "subscriptions",
              "queues", "users", "tokens", "audit", "plant", "journals/orders?verify=true",
              "why/desk?seq=2"]
+
+
+def assert_listed(kinds: list[str], found: Iterable[str]) -> None:
+    """With PENSTOCK_PUBLISH=1, what is new is added to the list. Nothing is ever taken from it."""
+    file, facts = programs.ROOT / "tests/released/surface.txt", set(found)
+    listed = set(file.read_text().splitlines())
+    if os.environ.get("PENSTOCK_PUBLISH"):
+        listed |= facts
+        file.write_text("".join(f"{each}\n" for each in sorted(listed)))
+    listed = {each for each in listed if each.split()[0] in kinds}
+    assert not sorted(listed - facts), "these have been released, and must stay"
+    assert not sorted(facts - listed), "to make these public for good, set PENSTOCK_PUBLISH=1"
 
 
 def _of_command(words: list[str]) -> Iterator[str]:
@@ -81,9 +94,7 @@ def of_replies(appliance: Appliance) -> Iterator[str]:
         yield f"metric penstock_{name} channel"
 
 
-def of_load_report() -> Iterator[str]:
-    report = programs.output_of(programs.run(
-        "penstock-load", "--rate", "20k", "--duration", "100ms", "--json", "-"))
+def of_load_report(report: str) -> Iterator[str]:
     return (f"report {key}" for key in _keys_of(json.loads(report)))
 
 
