@@ -46,21 +46,39 @@ Result<> sync_folder(const std::string& folder) {
   return fail("cannot sync {}: {}", folder, errno_text());
 }
 
-Result<> replace_through(const std::string& draft, const std::string& path, Bytes bytes) {
-  unlink(draft.c_str());
-  const FileDescriptor file{
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+Result<Draft> Draft::begin(std::string name, std::string path) {
+  unlink(name.c_str());
+  FileDescriptor file{
+      open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
   if (!file) return fail("cannot write {}: {}", path, errno_text());
-  Result<> written = write_all(file, path, bytes).and_then([&] { return sync_file(file, path); });
-  if (written && rename(draft.c_str(), path.c_str()) == 0) {
-    const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
-    // One that may be written but not listed cannot be opened.
-    if (access(folder.c_str(), R_OK) != 0 && syncfs(file.get()) == 0) return {};
-    return sync_folder(folder);
-  }
-  if (written) written = fail("cannot write {}: {}", path, errno_text());
-  unlink(draft.c_str());
-  return written;
+  return Draft{std::move(name), std::move(path), std::move(file)};
+}
+
+Draft::~Draft() {
+  if (file_) unlink(name_.c_str());
+}
+
+Result<> Draft::write(Bytes bytes) {
+  size_ += bytes.size();
+  return write_all(file_, path_, bytes);
+}
+
+Result<std::size_t> Draft::commit() {
+  TRY(sync_file(file_, path_));
+  if (rename(name_.c_str(), path_.c_str()) != 0)
+    return fail("cannot write {}: {}", path_, errno_text());
+  const FileDescriptor file = std::move(file_);
+  const std::string folder = path_.substr(0, path_.rfind('/') + 1) + '.';
+  // One that may be written but not listed cannot be opened.
+  if (access(folder.c_str(), R_OK) == 0 || syncfs(file.get()) != 0) TRY(sync_folder(folder));
+  return size_;
+}
+
+Result<> replace_through(const std::string& draft, const std::string& path, Bytes bytes) {
+  TRY_ASSIGN(Draft file, Draft::begin(draft, path));
+  TRY(file.write(bytes));
+  TRY(file.commit());
+  return {};
 }
 
 }  // namespace penstock

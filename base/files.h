@@ -18,8 +18,29 @@ Result<> write_all(const FileDescriptor& file, const std::string& path, Bytes& b
 Result<> sync_file(const FileDescriptor& file, const std::string& path);
 Result<> sync_folder(const std::string& folder);
 
-/// Whole or not at all, for its owner alone, and on the disk when it returns. `draft` is a name in
-/// the same folder, and whatever has it is removed.
+/// A file that takes another's place whole or not at all, and is for its owner alone.
+class Draft {
+ public:
+  /// `name` is in the folder of `path`, and whatever has it is removed.
+  static Result<Draft> begin(std::string name, std::string path);
+  Draft(Draft&&) = default;
+  ~Draft();
+
+  Result<> write(Bytes bytes);
+  /// Returns its size, once it is on the disk.
+  Result<std::size_t> commit();
+
+ private:
+  Draft(std::string name, std::string path, FileDescriptor file)
+      : name_{std::move(name)}, path_{std::move(path)}, file_{std::move(file)} {}
+
+  std::string name_;
+  std::string path_;
+  FileDescriptor file_;
+  std::size_t size_ = 0;
+};
+
+/// A draft that is written in one go.
 Result<> replace_through(const std::string& draft, const std::string& path, Bytes bytes);
 
 }  // namespace penstock

@@ -177,7 +177,7 @@ void Archive::record(Change change, journal::Position at) {
     orders_.push_back(std::move(order));
   }
   catch_up_count_ += change.catch_ups.size();
-  has_changed_ = has_unwritten_versions_ = true;
+  has_changed_ = true;
   horizon_ = journal::kNoEnd;
 }
 
@@ -185,18 +185,11 @@ void Archive::record(Change change, journal::Position at) {
 /// more, so they wait neither for versions that cannot be written nor for those to be synced.
 bool Archive::write(Instant now) {
   std::unique_lock lock{mutex_};
-  if (has_unwritten_versions_ && now >= versions_due_) {
-    const journal::Versions::News news = versions_.take_news(scribe_.oldest());
-    has_unwritten_versions_ = false;
-    lock.unlock();
-    if (!journal::Versions::write(settings_.folder, news)) {
-      lock.lock();
-      versions_.mistrust_file();
-      has_unwritten_versions_ = true;
-      versions_due_ = now + std::chrono::seconds{1};
-    }
+  if (versions_.has_unsaved() && now >= versions_due_ &&
+      !versions_.save(settings_.folder, scribe_.oldest(), lock)) {
+    versions_due_ = now + std::chrono::seconds{1};
   }
-  if (lock) lock.unlock();
+  lock.unlock();
   return scribe_.step(now);
 }
 

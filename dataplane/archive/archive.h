@@ -104,10 +104,9 @@ class Archive {
   Counter damaged_;
   Counter errands_run_;
 
-  mutable std::mutex mutex_;  ///< guards the next five
+  mutable std::mutex mutex_;  ///< guards the next four
   journal::Versions versions_;
   bool has_changed_ = false;
-  bool has_unwritten_versions_ = false;
   journal::Position horizon_ = journal::kNoEnd;
   std::vector<CatchUp::Order> orders_;
   std::atomic<std::size_t> catch_up_count_{0};

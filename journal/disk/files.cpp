@@ -8,6 +8,14 @@
 #include <charconv>
 
 namespace penstock::journal {
+namespace {
+
+/// One name for each kind, so that what a crash leaves is used again.
+Path draft_of(const Path& path) {
+  return path.parent_path() / ("draft" + path.extension().string());
+}
+
+}  // namespace
 
 Path Series::path_of(std::uint64_t number) const {
   return folder / fmt::format("{:019}{}", number, suffix);
@@ -51,9 +59,10 @@ Result<FileDescriptor> open_to_append(const Path& path) {
   return file;
 }
 
+Result<Draft> begin_draft(const Path& path) { return Draft::begin(draft_of(path), path); }
+
 Result<> replace_file(const Path& path, Bytes bytes) {
-  // One name for each kind, so that what a crash leaves is used again.
-  return replace_through(path.parent_path() / ("draft" + path.extension().string()), path, bytes);
+  return replace_through(draft_of(path), path, bytes);
 }
 
 }  // namespace penstock::journal

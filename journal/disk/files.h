@@ -36,6 +36,7 @@ inline constexpr unsigned kOffsetBits = 32;
 /// For its owner alone, with the folders above it.
 Result<> make_folder(const Path& folder);
 Result<FileDescriptor> open_to_append(const Path& path);
+Result<Draft> begin_draft(const Path& path);
 /// Whole or not at all, and on the disk when it returns.
 Result<> replace_file(const Path& path, Bytes bytes);
 

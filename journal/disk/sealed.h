@@ -27,6 +27,14 @@ class Sealer {
 
   [[nodiscard]] Bytes bytes() const { return bytes_of(file_).first(start_); }
 
+  /// Then it is time to write and clear it, so that no large file is whole in memory.
+  [[nodiscard]] bool is_full() const { return file_.size() >= kPieceSize; }
+  void clear() {
+    file_.resize(kSealSize);
+    start_ = 0;
+  }
+
+  static constexpr std::size_t kPieceSize = 256 << 10;
   static constexpr std::size_t kSealSize = 3 * sizeof(std::uint64_t);
 
  private:
@@ -55,6 +63,12 @@ class Unsealer {
     file = rest.subspan(Sealer::kSealSize + size);
     if (version != kVersion || checksum(body, version) != sum) return std::nullopt;
     return Unsealer{body};
+  }
+
+  /// Where a list goes on over several records: if this one is used up, becomes the next of `file`.
+  [[nodiscard]] bool go_on(Bytes& file) {
+    if (rest_.empty()) *this = open(file).value_or(*this);
+    return !rest_.empty();
   }
 
   /// False if the record ends first.

@@ -39,7 +39,7 @@ std::optional<Checkpoint> load_checkpoint(Position position, Formats& formats,
   }
   if (!is_whole) return found;
   record = Unsealer::open(rest);
-  if (record && get_list(*record, found.publishers) && found.picture->load(*record, formats))
+  if (record && get_list(*record, found.publishers) && found.picture->load(*record, rest, formats))
     return found;
   return std::nullopt;
 }
@@ -75,15 +75,14 @@ void Checkpoint::remove_beyond(const Path& folder, Position end) {
 Result<std::size_t> Checkpoint::save(const Path& folder, const Bookmark& bookmark,
                                      std::span<const PublisherMark> publishers,
                                      const Picture& picture) {
-  Sealer file;
-  file.put(bookmark.position, bookmark.number, bookmark.session, bookmark.is_in_session,
-           std::as_bytes(std::span{bookmark.lookups}));
-  file.seal();
-  file.put(std::as_bytes(publishers));
-  picture.save(file);
-  file.seal();
-  TRY(replace_file(Series::checkpoints(folder).path_of(bookmark.position), file.bytes()));
-  return file.bytes().size();
+  TRY_ASSIGN(Draft file, begin_draft(Series::checkpoints(folder).path_of(bookmark.position)));
+  Sealer record;
+  record.put(bookmark.position, bookmark.number, bookmark.session, bookmark.is_in_session,
+             std::as_bytes(std::span{bookmark.lookups}));
+  record.seal();
+  record.put(std::as_bytes(publishers));
+  TRY(picture.save(record, file));
+  return file.commit();
 }
 
 }  // namespace penstock::journal

@@ -161,13 +161,24 @@ std::vector<Picture::Item> Picture::orders() const {
   return items;
 }
 
-void Picture::save(Sealer& file) const {
-  file.put(missing_, std::uint64_t{values_.size()}, std::uint64_t{orders_.size()});
-  for (const auto& [name, kept] : values_) save_event(file, kept.position, kept.whole());
-  for (const auto& [id, order] : orders_) {
-    save_event(file, order.add.position, order.add.whole());
-    file.put(id, order.rank, order.quantity, Bytes{order.current});
+Result<> Picture::save(Sealer& record, Draft& file) const {
+  const auto end_record = [&] {
+    record.seal();
+    Result<> written = file.write(record.bytes());
+    record.clear();
+    return written;
+  };
+  record.put(missing_, std::uint64_t{values_.size()}, std::uint64_t{orders_.size()});
+  for (const auto& [name, kept] : values_) {
+    if (record.is_full()) TRY(end_record());
+    save_event(record, kept.position, kept.whole());
   }
+  for (const auto& [id, order] : orders_) {
+    if (record.is_full()) TRY(end_record());
+    save_event(record, order.add.position, order.add.whole());
+    record.put(id, order.rank, order.quantity, Bytes{order.current});
+  }
+  return end_record();
 }
 
 /// Leaves it without a layout if its format's file is damaged.
@@ -184,12 +195,12 @@ bool Picture::load_event(Unsealer& record, Formats& formats, Kept& kept) const {
   return true;
 }
 
-bool Picture::load(Unsealer& record, Formats& formats) {
+bool Picture::load(Unsealer& record, Bytes rest, Formats& formats) {
   std::uint64_t values = 0;
   std::uint64_t orders = 0;
   if (!record.get(missing_, values, orders)) return false;
   for (Kept kept; values != 0; --values) {
-    if (!load_event(record, formats, kept)) return false;
+    if (!record.go_on(rest) || !load_event(record, formats, kept)) return false;
     kept.event.layout != nullptr ? keep_value(kept.position, kept.whole()) : void(++missing_);
   }
   orders_.reserve(std::min<std::uint64_t>(orders, limits_.orders));
@@ -197,7 +208,7 @@ bool Picture::load(Unsealer& record, Formats& formats) {
     Order order;
     std::uint64_t id = 0;
     Bytes current;
-    if (!load_event(record, formats, order.add) ||
+    if (!record.go_on(rest) || !load_event(record, formats, order.add) ||
         !record.get(id, order.rank, order.quantity, current)) {
       return false;
     }

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
+#include <absl/container/node_hash_map.h>
 
 #include "journal/disk/sealed.h"
 #include "journal/reading/cursor.h"
@@ -47,9 +48,10 @@ class Picture {
   /// How many of the session's events it has not had, or had no room for.
   [[nodiscard]] std::uint64_t missing() const { return missing_; }
 
-  void save(Sealer& file) const;
-  /// Into one that is empty. False if the record makes no sense.
-  [[nodiscard]] bool load(Unsealer& record, Formats& formats);
+  /// After what `record` holds, and in as many more records as it takes.
+  Result<> save(Sealer& record, Draft& file) const;
+  /// Into one that is empty, from `record` and the `rest` of its file. False if they make no sense.
+  [[nodiscard]] bool load(Unsealer& record, Bytes rest, Formats& formats);
 
  private:
   using Copy = absl::InlinedVector<std::byte, 48>;
@@ -83,7 +85,8 @@ class Picture {
   matcher::KeyNames keys_;
 
   absl::flat_hash_map<Name, Kept> values_;
-  absl::flat_hash_map<std::uint64_t, Order> orders_;
+  /// In nodes, as a flat table of so large a thing doubles by tens of megabytes while a book grows.
+  absl::node_hash_map<std::uint64_t, Order> orders_;
   std::size_t bytes_ = 0;
   std::uint64_t missing_ = 0;
 };

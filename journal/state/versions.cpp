@@ -32,6 +32,36 @@ bool stands_as(const Version& version, const plant::Subscription& subscription) 
          version.may_conflate == options.flow.may_conflate() && version.owner == subscription.owner;
 }
 
+using List = std::span<const Version* const>;
+
+/// Takes the first few off the list. Until it holds the mutex, any of them may end.
+Sealer seal_some(List& versions, std::mutex& mutex) {
+  const std::scoped_lock lock{mutex};
+  Sealer records;
+  for (; !versions.empty() && !records.is_full(); versions = versions.subspan(1)) {
+    transfer_version(*versions.front(), [&](const auto&... values) { records.put(values...); });
+    records.seal();
+  }
+  return records;
+}
+
+Result<> replace(const Path& path, List versions, std::mutex& mutex) {
+  TRY_ASSIGN(Draft file, begin_draft(path));
+  while (!versions.empty()) TRY(file.write(seal_some(versions, mutex).bytes()));
+  TRY(file.commit());
+  return {};
+}
+
+Result<> append(const Path& path, List versions, std::mutex& mutex) {
+  TRY_ASSIGN(const FileDescriptor file, open_to_append(path));
+  while (!versions.empty()) {
+    const Sealer records = seal_some(versions, mutex);
+    Bytes bytes = records.bytes();
+    TRY(write_all(file, path, bytes));
+  }
+  return {};
+}
+
 }  // namespace
 
 Versions::Versions(const Path& folder) {
@@ -176,33 +206,27 @@ void Versions::forget_ended_before(Position oldest) {
   index();
 }
 
-Versions::News Versions::take_news(Position oldest) {
-  News news{.is_whole = !std::exchange(is_file_sound_, true) ||
-                        records_in_file_ > 2 * records_when_whole_ + kLeastRecordsBetweenRewrites};
-  const auto add = [&](const Version& version) {
-    transfer_version(version, [&](const auto&... values) { news.records.put(values...); });
-    news.records.seal();
-  };
-  if (news.is_whole) {
+Result<> Versions::save(const Path& folder, Position oldest, std::unique_lock<std::mutex>& lock) {
+  const bool is_whole =
+      !is_file_sound_ || records_in_file_ > 2 * records_when_whole_ + kLeastRecordsBetweenRewrites;
+  std::vector<const Version*> due;
+  if (is_whole) {
     forget_ended_before(oldest);
-    for (const auto& [id, version] : all_) add(version);
-    records_in_file_ = records_when_whole_ = all_.size();
+    due.reserve(all_.size());
+    for (const auto& [id, version] : all_) due.push_back(&version);
+    records_in_file_ = records_when_whole_ = due.size();
   } else {
-    for (const std::uint64_t id : unwritten_) add(all_.at(id));
-    records_in_file_ += unwritten_.size();
+    due.reserve(unwritten_.size());
+    for (const std::uint64_t id : unwritten_) due.push_back(&all_.at(id));
+    records_in_file_ += due.size();
   }
   unwritten_.clear();
-  return news;
-}
-
-Result<> Versions::write(const Path& folder, const News& news) {
-  Bytes bytes = news.records.bytes();
-  if (bytes.empty() && !news.is_whole) return {};
-  TRY(make_folder(folder));
-  const Path path = versions_file(folder);
-  if (news.is_whole) return replace_file(path, bytes);
-  TRY_ASSIGN(const FileDescriptor file, open_to_append(path));
-  return write_all(file, path, bytes);
+  lock.unlock();
+  Result<> saved = make_folder(folder).and_then(
+      [&] { return (is_whole ? replace : append)(versions_file(folder), due, *lock.mutex()); });
+  lock.lock();
+  is_file_sound_ = saved.has_value();
+  return saved;
 }
 
 }  // namespace penstock::journal

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "journal/disk/files.h"
@@ -61,16 +62,11 @@ class Versions {
   [[nodiscard]] std::vector<Version> of_stream(Endpoint to) const;
   [[nodiscard]] std::vector<Version> of_subscription(std::string_view name) const;
 
-  /// What the file lacks: records to add to it, or else all of it afresh.
-  struct News {
-    Sealer records;
-    bool is_whole = false;
-  };
-  /// Now and then it forgets those that ended before `oldest`, but for a following stream's.
-  News take_news(Position oldest);
-  /// For when that could not be written.
-  void mistrust_file() { is_file_sound_ = false; }
-  static Result<> write(const Path& folder, const News& news);
+  [[nodiscard]] bool has_unsaved() const { return !unwritten_.empty() || !is_file_sound_; }
+  /// Adds to the file what it lacks. Now and then it writes all of it afresh instead, and forgets
+  /// those that ended before `oldest`, but for a following stream's. Only one thread may call it.
+  /// `lock` guards this object, and is let go while the disk is waited for.
+  Result<> save(const Path& folder, Position oldest, std::unique_lock<std::mutex>& lock);
 
  private:
   struct Stream {

@@ -10,6 +10,7 @@
 #include "journal/state/painter.h"
 #include "journal/state/versions.h"
 #include "tests/support/events.h"
+#include "tests/support/heap.h"
 #include "tests/support/must.h"
 #include "tests/support/scratch_folder.h"
 
@@ -22,6 +23,12 @@ using ::testing::HasSubstr;
 std::string contents_of(const Path& file) {
   std::ifstream stream{file};
   return {std::istreambuf_iterator{stream}, {}};
+}
+
+Result<> save(Versions& versions, const Path& folder, Position oldest = 0) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  return versions.save(folder, oldest, lock);
 }
 
 class Journal : public ::testing::Test {
@@ -180,6 +187,40 @@ TEST_F(Journal, ADamagedCheckpointGivesWayToTheOneBefore) {
   EXPECT_THAT(paint(false), ::testing::Pair(kStart + 11, 30));
 }
 
+TEST_F(Journal, ALargeCheckpointIsWrittenInPiecesAndNeedsThemAll) {
+  write(2000, 30);
+  Painter painter{formats, {}, kNoEnd};
+  while (painter.advance(kNoEnd)) continue;
+  const auto peak = support::peak_bytes_of([&] { painter.save({}, true); });
+  EXPECT_LT(peak.value_or(0), 2 << 20);  // of 5 MB
+  const auto orders_at_start = [&] {
+    return Painter{formats, {}, kNoEnd}.picture().orders().size();
+  };
+  EXPECT_EQ(orders_at_start(), 60'000);
+
+  const Path file = Series::checkpoints(folder.path()).path_of(painter.cursor().position());
+  const std::string whole = contents_of(file);
+  std::fstream{file}.seekp(whole.size() / 2).put(static_cast<char>(~whole[whole.size() / 2]));
+  EXPECT_EQ(orders_at_start(), 0);
+
+  Bytes rest = bytes_of(whole);
+  for (int records = 0; records < 3; ++records) ASSERT_TRUE(Unsealer::open(rest));
+  std::ofstream{file} << whole.substr(0, whole.size() - rest.size());
+  EXPECT_EQ(orders_at_start(), 0);
+}
+
+TEST_F(Journal, APictureGrowsWithItsBookInSmallSteps) {
+  write(2000, 30);
+  Painter painter{formats, {}, kNoEnd};
+  std::uint64_t largest = 0;
+  for (bool has_more = true; has_more;) {
+    const auto step = support::peak_bytes_of([&] { has_more = painter.advance(kNoEnd); });
+    largest = std::max(largest, step.value_or(0));
+  }
+  EXPECT_EQ(painter.picture().orders().size(), 60'000);
+  EXPECT_LT(largest, 2 << 20);  // of 11 MB
+}
+
 TEST_F(Journal, ACheckpointThatFailsLetsNoEventGoAndIsTriedAgain) {
   write(1, 10);
   Painter painter{formats, {}, kNoEnd};
@@ -298,7 +339,7 @@ TEST(Versions, AreReadBackAndOutliveADamagedRecord) {
   for (const Position at : {10, 20, 30}) {
     const plant::Subscription desk{.name = "desk", .filter = fmt::format("shares > {}", at)};
     versions.change({}, std::array{Versions::Coming{&desk, at}}, at);
-    must(Versions::write(folder.path(), versions.take_news(0)));
+    must(save(versions, folder.path()));
   }
   const auto spans = [&] {
     std::string text;
@@ -323,10 +364,29 @@ TEST(Versions, OutlastTheirEventsWhileTheirStreamFollowsOrders) {
         .name = "deep", .filter = filter, .to = {kLoopback, 2}, .options = {.follow = "order"}};
     versions.change({}, std::array{Versions::Coming{&plain, at}, Versions::Coming{&deep, at}}, at);
   }
-  versions.mistrust_file();
-  versions.take_news(100);
+  // A failure has the whole file written afresh.
+  std::filesystem::create_directory(folder / "subscriptions.versions");
+  EXPECT_FALSE(save(versions, folder.path(), 100));
+  std::filesystem::remove(folder / "subscriptions.versions");
+  must(save(versions, folder.path(), 100));
   EXPECT_EQ(versions.of_subscription("plain").size(), 1);
   EXPECT_EQ(versions.of_subscription("deep").size(), 2);
+}
+
+TEST(Versions, AreAddedAndRewrittenAPieceAtATime) {
+  const support::ScratchFolder folder;
+  Versions versions{folder.path()};
+  plant::Subscription desk{.name = "desk"};
+  Position at = 0;
+  for (const std::size_t count : {12'000, 12'001}) {
+    while (at < count) {
+      desk.filter = fmt::format("shares > {:500}", ++at);
+      versions.change({}, std::array{Versions::Coming{&desk, at}}, at);
+    }
+    const auto peak = support::peak_bytes_of([&] { must(save(versions, folder.path())); });
+    EXPECT_LT(peak.value_or(0), 2 << 20);  // of 7 MB
+    EXPECT_EQ(Versions{folder.path()}.of_subscription("desk").size(), count);
+  }
 }
 
 TEST(Start, IsReadAsPeopleWriteIt) {

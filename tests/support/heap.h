@@ -30,4 +30,13 @@ inline std::optional<std::int64_t> bytes_in_use() {
   return taken && given ? std::optional{static_cast<std::int64_t>(*taken - *given)} : std::nullopt;
 }
 
+/// The most that this thread holds at once during `work`, beyond what it held before.
+std::optional<std::uint64_t> peak_bytes_of(const auto& work) {
+#ifdef PENSTOCK_JEMALLOC
+  mallctl("thread.peak.reset", nullptr, nullptr, nullptr, 0);
+#endif
+  work();
+  return heap_counter("thread.peak.read");
+}
+
 }  // namespace penstock::support
