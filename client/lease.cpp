@@ -49,10 +49,11 @@ Outcome<> Lease::put(const ApiClient& api, const std::stop_token& stop,
   return {};
 }
 
-Outcome<> Lease::renew(const std::stop_token& stop) const {
+Outcome<> Lease::renew(const std::stop_token& stop) {
   const ApiClient::Answer answer = api_.call("PATCH", path_, nullptr, stop);
   if (answer) return {};
   if (!answer.error().is_refusal) return setback_of(answer);
+  has_lapsed_ = true;
   watch_.on_lapse();
   // Only a channel's homes have its journal and its views.
   Outcome<> taken = api_.ask_around([&](const ApiClient& one) { return put(one, stop); });
@@ -67,6 +68,7 @@ void Lease::renew_until(const std::stop_token& stop) {
   while (!pause.wait_for(lock, stop, standing_ ? kRenewEvery : kRetryEvery, is_stopped)) {
     lock.unlock();
     Outcome<> renewed = renew(stop);
+    if (renewed && std::exchange(has_lapsed_, false)) watch_.on_return();
     lock.lock();
     if (is_stopped()) return;
     standing_ = std::move(renewed);

@@ -22,7 +22,8 @@ class Lease {
 
   /// Called on the lease's thread.
   struct Watch {
-    std::function<void()> on_lapse;  ///< before it is taken again
+    std::function<void()> on_lapse;   ///< before it is taken again
+    std::function<void()> on_return;  ///< after that
     std::function<void()> on_refusal;
   };
 
@@ -45,13 +46,14 @@ class Lease {
   Lease(const ApiClient& api, Wish wish, Watch watch);
   Outcome<> put(const ApiClient& api, const std::stop_token& stop,
                 const std::string& from = {}) const;
-  Outcome<> renew(const std::stop_token& stop) const;
+  Outcome<> renew(const std::stop_token& stop);
   void renew_until(const std::stop_token& stop);
 
   ApiClient api_;
   Wish wish_;
   Watch watch_;
   std::string path_;
+  bool has_lapsed_ = false;  ///< the thread's own
   mutable std::mutex mutex_;
   Outcome<> standing_;
   std::jthread renewer_;

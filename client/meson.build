@@ -71,6 +71,7 @@ bulk = declare_dependency(
       'files/coding/piece.cpp',
       'files/coding/span.cpp',
       'files/disk/folder.cpp',
+      'files/disk/lineage.cpp',
       'files/disk/memo.cpp',
       'files/disk/part_file.cpp',
       'files/disk/shelf.cpp',

@@ -82,6 +82,12 @@ class Publisher::State {
     return has_room();
   }
 
+  [[nodiscard]] Result<> standing() {
+    if (!birthplace_.is_here()) return forked_publisher();
+    const Lock lock{mutex_};
+    return refusal_ ? Result<>{Failure{*refusal_}} : Result<>{};
+  }
+
   Outcome<> wait_for_room() {
     if (!birthplace_.is_here()) return forked_publisher();
     Lock lock{mutex_};
@@ -134,6 +140,11 @@ class Publisher::State {
   /// Does not wait out a silence that has lasted for the timeout already.
   void close() {
     Lock lock{mutex_};
+    if (has_guessed_ && !refusal_) {
+      lock.unlock();
+      watch_->refresh();
+      lock.lock();
+    }
     const Instant given_up = Clock::now() - parts_.api.timeout();
     const bool awaits_appliance = sender_.silent_since() > given_up;
     const Instant end = Clock::now() + parts_.api.timeout();
@@ -183,9 +194,12 @@ class Publisher::State {
   /// A change at the appliance waits for this to return, and so finds nothing older on its way.
   void follow(std::unique_ptr<Dispatch> dispatch) {
     Lock lock{mutex_};
+    const plant::Demand everything;
+    const plant::Demand& demand = dispatch ? dispatch->demand() : everything;
+    peers_.set(demand.subscribers, has_guessed_);
+    if (has_guessed_ && dispatch_ && dispatch_->starves(demand))
+      sender_.has_room() ? sender_.push_gap(0) : void(++missed_);
     std::swap(dispatch_, dispatch);
-    peers_.set(dispatch_ ? std::span{dispatch_->demand().subscribers}
-                         : std::span<const plant::Demand::Subscriber>{});
     parts_.doorbell.ring();
     progress_.wait_for(lock, plant::kDemandTerm / 4, [this, pushed = sender_.pushed()] {
       return sender_.acknowledged() >= pushed;
@@ -195,6 +209,7 @@ class Publisher::State {
   void extend(Instant until) {
     const Lock lock{mutex_};
     dispatch_until_ = until;
+    has_guessed_ = has_guessed_ && Clock::now() >= until;
   }
 
   void refuse(Error why) {
@@ -243,7 +258,9 @@ class Publisher::State {
     watch_->note_event();
     if (dispatch_) [[unlikely]] {
       const Instant now = Clock::now();
-      now < dispatch_until_ ? dispatch(joined(pieces), now) : sender_.push(pieces);
+      // A direct channel goes on without its appliance.
+      has_guessed_ = has_guessed_ || (parts_.is_direct && now >= dispatch_until_);
+      now < dispatch_until_ || has_guessed_ ? dispatch(joined(pieces), now) : sender_.push(pieces);
     } else {
       sender_.push(pieces);
       if (sender_.is_holding()) return;
@@ -366,6 +383,8 @@ class Publisher::State {
   DirectPeers peers_;
   std::unique_ptr<Dispatch> dispatch_;  ///< null while everything goes to the appliance
   Instant dispatch_until_;
+  /// It has published since then, so it may have passed over a subscriber that it does not know.
+  bool has_guessed_ = false;
   /// A silent appliance holds up direct subscribers no longer than one of them could.
   bool is_appliance_given_up_ = false;
   std::uint64_t missed_ = 0;  ///< by that appliance, and not yet reported to it
@@ -437,6 +456,7 @@ Outcome<> Publisher::publish(const void* object) { return state_->publish(object
 Outcome<> Publisher::publish_event(Bytes event) { return state_->publish_event(event); }
 bool Publisher::has_room() const { return state_->can_publish_now(); }
 Outcome<> Publisher::wait_for_room() { return state_->wait_for_room(); }
+Result<> Publisher::standing() const { return state_->standing(); }
 Outcome<> Publisher::flush() { return state_->flush(); }
 void Publisher::abandon() { state_->abandon(); }
 

@@ -36,6 +36,9 @@ class Publisher {
   [[nodiscard]] bool has_room() const;
   Outcome<> wait_for_room();
 
+  /// Fails once it has been refused for good.
+  [[nodiscard]] Result<> standing() const;
+
   /// Waits until the appliance has every event. Fails, once, if it dropped some as bad.
   Outcome<> flush();
   /// Ends it, so that closing waits for nothing.

@@ -101,14 +101,9 @@ Outcome<std::unique_ptr<Source>> open_stream(const Appliance& appliance, const C
 
   if (manner == Manner::kAlone) target.workbench = workbench_for(appliance, channel, settings);
   const bool runs_code = target.workbench != nullptr;
-  TRY_ASSIGN(auto stream, LiveStream::open(std::array{Subscriber::Line{{settings.address}, {}}},
-                                           std::move(target), {}));
-  if (manner == Manner::kAlone && can_be_direct(appliance, channel, settings))
-    TRY(stream->open_direct_line(settings.channel));
-  const plant::Subscription subscription{
+  plant::Subscription subscription{
       .channel = settings.channel,
       .filter = settings.filter,
-      .to = stream->endpoint(),
       .options = {.framing = plant::Framing::kNative,
                   .via = settings.via.empty() ? channel.via : settings.via,
                   .follow = settings.follow,
@@ -120,11 +115,21 @@ Outcome<std::unique_ptr<Source>> open_stream(const Appliance& appliance, const C
                   .member = settings.member,
                   .is_tracked = manner == Manner::kTracked},
       .has_snapshot = settings.has_snapshot};
-  if (const Outcome<> taken = stream->take_lease(*appliance.api(), subscription, settings.from);
-      !taken) {
-    return setback_of(taken);
+  const auto open = [&](bool is_direct) -> Outcome<std::unique_ptr<Source>> {
+    TRY_ASSIGN(auto stream,
+               LiveStream::open(std::array{Subscriber::Line{{settings.address}, {}}}, target, {}));
+    if (is_direct) TRY(stream->open_direct_line(settings.channel));
+    subscription.to = stream->endpoint();
+    const Outcome<> taken = stream->take_lease(*appliance.api(), subscription, settings.from);
+    if (!taken) return setback_of(taken);
+    return stream;
+  };
+  if (manner == Manner::kAlone && can_be_direct(appliance, channel, settings)) {
+    // Only the appliance knows the filter that it forces, and whether the channel has room.
+    Outcome<std::unique_ptr<Source>> direct = open(true);
+    if (direct || !direct.error().is_refusal) return direct;
   }
-  return stream;
+  return open(false);
 }
 
 /// Whether what its stream holds depends on the events before. If in doubt, it does.

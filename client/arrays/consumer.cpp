@@ -7,6 +7,7 @@
 
 #include "base/size.h"
 #include "client/arrays/assembly.h"
+#include "client/arrays/restart_watch.h"
 #include "client/peers/mesh.h"
 
 namespace penstock::client::arrays {
@@ -59,9 +60,13 @@ class Consumer::State final : PeerHandler {
     TRY_ASSIGN(Mesh::Lock lock, mesh_->lock());
     if (given_) spare_.push_back(std::move(given_));
     std::optional<Result<>> verdict;
-    const auto is_settled = [&] { return !warning_.empty() || (verdict = judge()).has_value(); };
+    std::optional<std::string> warning;
+    const auto is_settled = [&] {
+      return (warning = restarts_.take_warning(next_)) || (verdict = judge()) ||
+             (producers_.empty() && !mesh_->can_meet());
+    };
     if (!mesh_->run_until(lock, is_settled, deadline_after(wait))) return std::nullopt;
-    if (!verdict) return fail("{}", std::exchange(warning_, {}));
+    if (!verdict) return fail("{}", warning ? *warning : mesh_->can_meet().error().message);
     if (!*verdict) return unavailable("{}", verdict->error().message);
     lock.unlock();
     if (const Result<> finished = given_->finish(); !finished)
@@ -74,7 +79,7 @@ class Consumer::State final : PeerHandler {
     std::string label;
     std::optional<Have> has;  ///< with the next step that it may send
     std::shared_ptr<const Wish> told;
-    bool began_behind = false;           ///< the consumer, and has sent it nothing since
+    std::uint64_t first_asked = 0;       ///< the steps before it were whole when the two met
     std::shared_ptr<const Wish> shared;  ///< what `share` is of
     std::shared_ptr<const Share> share;
     // Of the step that is on its way.
@@ -82,7 +87,9 @@ class Consumer::State final : PeerHandler {
     std::optional<Overlap::Cursor> cursor;
 
     /// Even with nothing for this consumer, since its part may have changed by then.
-    [[nodiscard]] bool owes(std::uint64_t step) const { return !has || has->next <= step; }
+    [[nodiscard]] bool owes(std::uint64_t step) const {
+      return !has || std::max(has->next, first_asked) <= step;
+    }
 
     const std::shared_ptr<const Share>& share_of(const std::shared_ptr<const Wish>& wish) {
       if (shared == wish) return share;
@@ -106,15 +113,17 @@ class Consumer::State final : PeerHandler {
 
   void meet(const Card& card) override {
     const PeerId peer = card.id;
-    Producer& producer = producers_[peer] = {card.label()};
-    if (steps_.empty()) ask(peer, producer, wish_, {next_, next_});
-    for (const auto& each : steps_)
-      ask(peer, producer, each->wish(), {each->step(), each->step() + 1});
+    const auto open = std::ranges::find_if_not(steps_, &Assembly::is_covered);
+    const std::uint64_t first = next_ + (open - steps_.begin());
+    Producer& producer = producers_[peer] = {.label = card.label(), .first_asked = first};
+    if (open == steps_.end()) ask(peer, producer, wish_, {first, first});
+    for (auto each = open; each != steps_.end(); ++each)
+      ask(peer, producer, (*each)->wish(), {(*each)->step(), (*each)->step() + 1});
   }
 
   void part(PeerId peer, std::string_view failure) override {
     Casualty gone{std::move(producers_.extract(peer).mapped()), std::string{failure}};
-    notice_restart();
+    restarts_.part(peer);
     if (failure.empty() || !gone.producer.has) return;
     bool has_answered = false;
     for (const auto& each : steps_) has_answered |= gone.answer_for(*each);
@@ -123,39 +132,34 @@ class Consumer::State final : PeerHandler {
 
   Result<> receive(PeerId peer, Bytes bytes) override {
     TRY_ASSIGN(Message message, read_message(bytes));
-    Producer& producer = producers_.at(peer);
     auto* have = std::get_if<Have>(&message);
-    TRY(have != nullptr ? take_place(producer, std::move(*have)) : take_piece(producer, message));
+    TRY(have != nullptr ? take_place(peer, std::move(*have)) : take_piece(peer, message));
     // Even between calls, since this thread may be the one that it would hold back.
     while (!has_begun_ && !steps_.empty() && jump()) continue;
     return {};
   }
 
-  Result<> take_place(Producer& producer, Have have) {
+  Result<> take_place(PeerId peer, Have have) {
     if (have.next > 2 * kMaxStep) return fail("its step {} is past the limit", have.next);
-    if (!producer.has) hole_since_ = kNever;
-    const bool began_behind =
-        producer.has ? producer.began_behind : has_begun_ && have.next < next_;
-    producer = {std::move(producer.label), std::move(have), producer.told, began_behind};
-    notice_restart();
+    Producer& producer = producers_.at(peer);
+    const std::uint64_t first = std::max(next_, producer.first_asked);
+    if (!producer.has) {
+      hole_since_ = kNever;
+      restarts_.begin(peer, (has_begun_ || first != next_) && have.next < first);
+    }
+    producer = {std::move(producer.label), std::move(have), producer.told, producer.first_asked};
+    if (restarts_.is_behind(peer) && producer.share_of(wish_)->overlap.size() != 0) {
+      restarts_.suspect(
+          {fmt::format("the producer {} has begun at step {}, and this consumer takes "
+                       "none before {}; open it again",
+                       producer.label, producer.has.value().next, first),
+           first});
+    }
     return {};
   }
 
-  void notice_restart() {
-    const Producer* newcomer = nullptr;
-    for (auto& [id, producer] : producers_) {
-      if (!producer.has) continue;
-      if (!producer.began_behind) return;
-      if (producer.share_of(wish_)->overlap.size() != 0) newcomer = &producer;
-    }
-    if (newcomer == nullptr || std::exchange(has_warned_, true)) return;
-    warning_ = fmt::format(
-        "the producer {} has begun at step {}, and this consumer takes none before {}; open it "
-        "again",
-        newcomer->label, newcomer->has.value().next, next_);
-  }
-
-  Result<> take_piece(Producer& producer, const Message& message) {
+  Result<> take_piece(PeerId peer, const Message& message) {
+    Producer& producer = producers_.at(peer);
     const auto* chunk = std::get_if<Chunk>(&message);
     const auto* fault = std::get_if<Fault>(&message);
     if ((chunk == nullptr && fault == nullptr) || !producer.has)
@@ -163,7 +167,6 @@ class Consumer::State final : PeerHandler {
     const std::uint64_t step = chunk != nullptr ? chunk->step : fault->step;
     if (step < next_ || step - next_ >= steps_.size()) return {};
     Assembly& assembly = *steps_[step - next_];
-    producer.began_behind = has_warned_ = false;
     if (std::exchange(producer.has->next, step) != step || !producer.cursor) {
       producer.arriving = producer.share_of(assembly.wish());
       producer.cursor.emplace(producer.arriving->overlap);
@@ -175,6 +178,7 @@ class Consumer::State final : PeerHandler {
       if (producer.cursor->left() != 0) return {};
     }
     assembly.add(producer.arriving);
+    restarts_.hear(peer);
     producer.cursor.reset();
     producer.has->next = step + 1;
     return {};
@@ -324,8 +328,7 @@ class Consumer::State final : PeerHandler {
   bool has_begun_ = false;
   bool has_jumped_ = false;  ///< since the latest step that it gave
   std::uint64_t lead_ = 0;
-  std::string warning_;
-  bool has_warned_ = false;
+  RestartWatch restarts_;
   Instant hole_since_ = kNever;
 
   std::vector<std::byte> message_;

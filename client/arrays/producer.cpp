@@ -56,7 +56,11 @@ class Producer::State final : PeerHandler {
       }
       return left_out(size_of(part_), overlaps).count == 0;
     };
-    return mesh_->run_until(lock, is_all_wanted, deadline_after(wait));
+    bool is_wanted = false;
+    const auto is_settled = [&] { return (is_wanted = is_all_wanted()) || !mesh_->can_meet(); };
+    if (mesh_->run_until(lock, is_settled, deadline_after(wait)) && !is_wanted)
+      TRY(mesh_->can_meet());
+    return is_wanted;
   }
 
   Outcome<bool> put(Bytes elements, Duration wait) {
@@ -65,6 +69,7 @@ class Producer::State final : PeerHandler {
       return fail("the part has {} elements of {} bytes, and the step has {} bytes", size_of(part_),
                   element_->root().size, elements.size());
     }
+    if (consumers_.empty()) TRY(mesh_->can_meet());
     bool has_begun = false;
     const auto send_step = [&] {
       if (!has_begun && std::ranges::any_of(consumers_, [&](const auto& each) {

@@ -24,7 +24,12 @@ std::vector<std::string_view> attributes_in(std::string_view text) {
 
 bool is_plain_text(std::string_view text) {
   const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7F; };
-  return std::ranges::none_of(text, is_control) && to_plain_utf8(text, "") == text;
+  const auto is_upper_control = [](unsigned char lead, unsigned char next) {
+    return lead == 0xC2 && next < 0xA0;  // U+0080 to U+009F
+  };
+  return std::ranges::none_of(text, is_control) &&
+         std::ranges::adjacent_find(text, is_upper_control) == text.end() &&
+         to_plain_utf8(text, "") == text;
 }
 
 Result<> check_attributes(std::string_view attributes) {

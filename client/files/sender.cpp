@@ -49,12 +49,6 @@ Result<Offer> offer_of(const FileDescriptor& file, const Sender::Settings& setti
   return offer;
 }
 
-std::pair<std::time_t, long> modified_at(const FileDescriptor& file) {
-  struct stat status {};
-  fstat(file.get(), &status);
-  return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-}
-
 }  // namespace
 
 class Sender::State {
@@ -121,7 +115,7 @@ class Sender::State {
 
   Result<> take_digests(const std::stop_token& stop) {
     const Content& content = manifest_.content = offer_.content;
-    const auto modified = modified_at(file_);
+    const FileStamp stamp = stamp_of(file_);
     std::vector<std::byte> bytes;
     for (PieceIndex index = 0; index < content.pieces() && !stop.stop_requested(); ++index) {
       bytes.resize(content.size_of(index));
@@ -134,7 +128,7 @@ class Sender::State {
     if (std::byte more{}; read_at(file_, content.size, {&more, 1}))
       return fail("it is still growing; send it once it has been written");
     // Later reads would not show it for the pieces that receivers take from an older file.
-    if (modified_at(file_) != modified)
+    if (stamp_of(file_) != stamp)
       return fail("it has changed while it was read; send it once it has been written");
     offer_.content.digest = manifest_.content.digest = manifest_.digest();
     return {};
@@ -153,7 +147,6 @@ class Sender::State {
     Ending ending{settings_, Clock::now()};
     Instant offered_at = Clock::now();
     for (Instant now = offered_at; !stop.stop_requested(); now = Clock::now()) {
-      // Those who have come go on without the appliance, so its errors concern nobody.
       if (now - offered_at >= kOfferEvery && publisher_.has_room() && publish(publisher_, offer_))
         offered_at = now;
       links.receive(now);
@@ -161,6 +154,9 @@ class Sender::State {
       const Instant due = post_->transmit(Clock::now());
       const Seed::Tally tally = seed_->tally();
       note(tally);
+      // Those who have come go on without the appliance.
+      if (tally.fetching == 0 && tally.stored < settings_.receivers && seed_->lapses().empty())
+        TRY(publisher_.standing());
       if (std::optional<Outcome<>> verdict = ending.verdict(tally, seed_->lapses(), now))
         return *verdict;
       bell_.wait_until(due, std::array{links.socket().descriptor()});

@@ -28,7 +28,6 @@ std::optional<Card> Introductions::poll(const Card& own, Instant now) {
   if (now >= due_ && publisher_.has_room() && publisher_.publish_event(own.bytes()))
     due_ = now + kRepeatEvery;
   while (true) {
-    // Those who have met go on without the appliance, so its errors concern nobody.
     const auto taken = subscriber_.next(Duration::zero());
     has_failed_ = !taken;
     const auto next = taken.value_or(std::nullopt);
@@ -39,6 +38,12 @@ std::optional<Card> Introductions::poll(const Card& own, Instant now) {
       return card;
     }
   }
+}
+
+Result<> Introductions::standing() const {
+  if (const Outcome<> heard = subscriber_.standing(); !heard && heard.error().is_refusal)
+    return Failure{heard.error()};
+  return publisher_.standing();
 }
 
 }  // namespace penstock::client

@@ -30,6 +30,8 @@ class Introductions {
   [[nodiscard]] int descriptor() const { return subscriber_.descriptor(); }
   /// At the latest poll. The descriptor then stays readable.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
+  /// Fails once the appliance has refused it for good.
+  [[nodiscard]] Result<> standing() const;
 
  private:
   Introductions(Subscriber subscriber, Publisher publisher)

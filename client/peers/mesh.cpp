@@ -81,9 +81,11 @@ void Mesh::serve(const std::stop_token& stop) {
     const std::optional<Card> card = introductions_.poll(links_->card(), now);
     if (introductions_.has_failed() != had_failed)
       threads_bell_.watch(introductions_.descriptor(), had_failed);
+    const Result<> standing = introductions_.standing();
     Lock own{mutex_};
     if (card) links_->meet(*card);
-    if (card && !std::exchange(is_bell_rung_, true)) bell_.ring();
+    const bool is_refused_now = std::exchange(can_meet_, standing) && !standing;
+    if ((card || is_refused_now) && !std::exchange(is_bell_rung_, true)) bell_.ring();
     const bool naps = is_thread_napping_ =
         std::exchange(has_caller_worked_, false) || is_caller_waiting_;
     if (!naps) receive(now);

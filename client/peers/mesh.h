@@ -33,6 +33,9 @@ class Mesh {
   /// What is sent leaves in the next `run_until`.
   Links& links() { return *links_; }
 
+  /// Fails once the channel or the right to it has gone. Those who have met go on.
+  [[nodiscard]] const Result<>& can_meet() const { return can_meet_; }
+
   /// False if the deadline or a signal came first. The condition may send.
   bool run_until(Lock& lock, const std::function<bool()>& condition, Instant deadline);
 
@@ -54,6 +57,7 @@ class Mesh {
 
   std::mutex mutex_;
   std::unique_ptr<Links> links_;
+  Result<> can_meet_;
   Instant received_at_;
   bool is_caller_waiting_ = false;
   bool is_bell_rung_ = false;

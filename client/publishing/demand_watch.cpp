@@ -1,7 +1,6 @@
 #include "client/publishing/demand_watch.h"
 
 #include <condition_variable>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
@@ -56,9 +55,13 @@ Outcome<> DemandWatch::ask(const std::stop_token& stop) {
       "PUT", path_, plant::encode(plant::DemandQuestion{settings_.channel, version_}), stop);
   if (!reply) return setback_of(reply);
   if (Outcome<> followed = follow(*reply); !followed) return followed;
-  // A direct channel goes on without its appliance.
-  follower_.extend(settings_.is_direct ? kNever : asked_at + plant::kDemandTerm);
+  follower_.extend(asked_at + plant::kDemandTerm);
   return {};
+}
+
+void DemandWatch::refresh() {
+  const std::scoped_lock lock{asking_};
+  std::ignore = ask({});
 }
 
 Outcome<> DemandWatch::follow(const Json& reply) {
@@ -83,9 +86,8 @@ Outcome<> DemandWatch::follow(const Json& reply) {
 }
 
 void DemandWatch::ask_until(const std::stop_token& stop) {
-  std::mutex mutex;
   std::condition_variable_any pause;
-  std::unique_lock lock{mutex};
+  std::unique_lock lock{asking_};
   const auto time_to_wait = [&] {
     return !is_acknowledged_ ? Duration::zero() : version_ != 0 ? kAskOften : kAskSeldom;
   };

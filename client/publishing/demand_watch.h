@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -19,11 +20,11 @@ Error has_become_direct(std::string_view channel);
 /// question says which answer is being followed, and a change at the appliance waits for that.
 class DemandWatch {
  public:
-  /// Called on that thread, or else by `start`.
+  /// Called on that thread, or else by `start` or `refresh`.
   struct Follower {
     /// Null means everything, to the appliance.
     std::function<void(std::unique_ptr<Dispatch>)> replace;
-    /// The latest may be followed until then.
+    /// The latest is sure to hold until then.
     std::function<void(Instant)> extend;
     /// A direct channel's subscribers can no longer be known.
     std::function<void(Error)> refuse;
@@ -42,6 +43,8 @@ class DemandWatch {
 
   /// A publisher that is idle, and holds nothing back, has no need to ask.
   void note_event() { has_published_.store(true, std::memory_order_relaxed); }
+  /// Asks at once, on the caller's thread.
+  void refresh();
 
  private:
   DemandWatch(Settings settings, Follower follower);
@@ -52,6 +55,7 @@ class DemandWatch {
   Settings settings_;
   Follower follower_;
   std::string path_;
+  std::mutex asking_;  ///< guards the next two
   std::uint64_t version_ = 0;
   bool is_acknowledged_ = true;
   std::atomic<bool> has_published_{false};

@@ -7,7 +7,7 @@
 
 namespace penstock::client {
 
-void DirectPeers::set(std::span<const plant::Demand::Subscriber> subscribers) {
+void DirectPeers::set(std::span<const plant::Demand::Subscriber> subscribers, bool is_late) {
   std::vector<std::unique_ptr<Peer>> before = std::exchange(peers_, {});
   for (const plant::Demand::Subscriber& each : subscribers) {
     const auto same = std::ranges::find_if(before, [&](const auto& peer) {
@@ -22,6 +22,7 @@ void DirectPeers::set(std::span<const plant::Demand::Subscriber> subscribers) {
     settings.max_datagram = route_to(each.to.address).value_or(Route{}).max_datagram;
     peers_.push_back(
         std::make_unique<Peer>(Peer{each.id, each.to, wire::native::Sender{std::move(settings)}}));
+    if (is_late) peers_.back()->sender.push_gap(0);
   }
 }
 
@@ -70,7 +71,7 @@ Instant DirectPeers::deadline() const {
 }
 
 void DirectPeers::say_farewell() {
-  for (const auto& peer : peers_) send_(std::array{peer->sender.farewell()}, peer->to);
+  for (const auto& peer : peers_) send_(std::array{peer->sender.farewell(peer->missed)}, peer->to);
 }
 
 DirectPeers::Marks DirectPeers::marks() const {

@@ -27,8 +27,8 @@ class DirectPeers {
   DirectPeers(wire::native::Sender::Settings model, Send send)
       : model_{std::move(model)}, send_{std::move(send)} {}
 
-  /// Those that it had already keep their sessions.
-  void set(std::span<const plant::Demand::Subscriber> subscribers);
+  /// Those that it had already keep their sessions. If it `is_late`, the others begin with a gap.
+  void set(std::span<const plant::Demand::Subscriber> subscribers, bool is_late);
 
   [[nodiscard]] bool is_empty() const { return peers_.empty(); }
   [[nodiscard]] bool has_room() const;

@@ -48,6 +48,15 @@ Result<> Dispatch::add_lane(const plant::Demand::Lane& lane) {
   return {};
 }
 
+bool Dispatch::starves(const plant::Demand& later) const {
+  const auto has_all = [](const auto& own, const auto& wanted) {
+    return std::ranges::all_of(
+        wanted, [&](const auto& each) { return std::ranges::count(own, each) != 0; });
+  };
+  return !demand_.wants_all && (later.wants_all || !has_all(demand_.filters, later.filters) ||
+                                !has_all(demand_.lanes, later.lanes));
+}
+
 const Dispatch::Verdict& Dispatch::judge(Bytes bytes) {
   verdict_.outputs.clear();
   verdict_.bytes.clear();

@@ -33,6 +33,8 @@ class Dispatch {
   static Result<std::unique_ptr<Dispatch>> make(plant::Demand demand, const ndr::FormatPtr& format);
 
   [[nodiscard]] const plant::Demand& demand() const { return demand_; }
+  /// Whether the appliance may want an event, by the `later` demand, that this one keeps from it.
+  [[nodiscard]] bool starves(const plant::Demand& later) const;
 
   /// It lasts until the next call.
   const Verdict& judge(Bytes bytes);

@@ -75,6 +75,8 @@ void DirectLine::drain_into(native::Receiver::Sink& sink) {
       next_number_ = 1;
     } else if (kind == Entry::Kind::kMissed) {
       sink.gap({.number = std::exchange(next_number_, next_number_ + size), .count = size});
+    } else if (kind == Entry::Kind::kDoubt) {
+      sink.gap({.cause = native::Receiver::Gap::Cause::kUpstream, .number = next_number_++});
     } else {
       const Bytes bytes = std::exchange(rest, rest.subspan(size)).first(size);
       kind == Entry::Kind::kEvent ? sink.event(next_number_++, format, bytes)
@@ -126,7 +128,7 @@ std::size_t DirectLine::events(FormatId format, std::span<const Bytes> events) {
 
 bool DirectLine::other_record(const native::Record& record) {
   const std::optional<std::uint64_t> missed = native::gap_of_publisher(record);
-  add_missed(missed.value_or(1));
+  missed == 0U ? add(Entry::Kind::kDoubt, {}, {}) : add_missed(missed.value_or(1));
   return missed.has_value();
 }
 

@@ -37,7 +37,7 @@ class DirectLine final : private wire::native::Intake::Sink {
 
  private:
   struct Entry {
-    enum class Kind : std::uint8_t { kDescription, kEvent, kMissed, kLapse };
+    enum class Kind : std::uint8_t { kDescription, kEvent, kMissed, kDoubt, kLapse };
 
     Kind kind = Kind::kEvent;
     FormatId format{};
@@ -57,6 +57,7 @@ class DirectLine final : private wire::native::Intake::Sink {
   void add(Entry::Kind kind, FormatId format, Bytes bytes);
   void add_missed(std::uint64_t count);
 
+  void note_untaken(std::uint64_t count) override { add_missed(count); }
   wire::native::Intake::Verdict verdict_on(FormatId format) override;
   void submit(FormatId format, Bytes description) override;
   std::size_t events(FormatId format, std::span<const Bytes> events) override;

@@ -22,10 +22,12 @@ std::string notice_of(const Gap& gap) {
     return fmt::format("events {} to {} were lost, and cannot be had again", gap.number,
                        gap.number + gap.count - 1);
   }
+  if (gap.count == 0)
+    return "some of the channel's events may have been lost on their way to this stream";
   return fmt::format(
-      "at least {} of the channel's events were lost upstream or malformed, or its journal has a "
-      "gap",
-      std::max<std::uint64_t>(gap.count, 1));
+      "at least {} of the channel's events were lost upstream or in a queue, or were malformed, or "
+      "are missing from a journal",
+      gap.count);
 }
 
 }  // namespace

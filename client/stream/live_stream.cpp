@@ -51,8 +51,9 @@ Outcome<> LiveStream::take_lease(const ApiClient& api, plant::Subscription subsc
         kUsualDatagram * wire::native::window_for(kUsualDatagram, live_.front().receive_buffer());
   }
   if (!from.empty()) inbox_.expect_replay();
-  const auto on_lapse = [this] {
-    inbox_.expect_new_session();
+  const auto on_lapse = [this] { inbox_.expect_new_session(); };
+  // Only now, since publishers may pass it over until then.
+  const auto on_return = [this] {
     if (direct_) direct_->note_lapse();
   };
   const auto on_refusal = [this] {
@@ -62,7 +63,7 @@ Outcome<> LiveStream::take_lease(const ApiClient& api, plant::Subscription subsc
   const bool has_others = subscription.options.is_tracked;
   auto lease =
       Lease::take(api, {std::move(subscription), direct_ != nullptr, std::move(from), has_others},
-                  {on_lapse, on_refusal});
+                  {on_lapse, on_return, on_refusal});
   if (!lease) return setback_of(lease);
   lease_ = std::move(*lease);
   return {};

@@ -111,8 +111,9 @@ std::span<const Bytes> NativeChannel::without_repeats(std::span<const Bytes> eve
 /// A lane may have closed while its outputs were on their way, which harms nobody.
 bool NativeChannel::other_record(const Record& record) {
   if (const std::optional<std::uint64_t> missed = gap_of_publisher(record)) {
-    lost_.add(*missed);
-    live_fanout().add_gap(*missed);
+    const std::uint64_t least = std::max<std::uint64_t>(*missed, 1);
+    lost_.add(least);
+    live_fanout().add_gap(least);
     return true;
   }
   if (!is_lane(record.format)) {

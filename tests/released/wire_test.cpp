@@ -1,12 +1,14 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <poll.h>
+#include <sys/xattr.h>
 
 #include <fstream>
 #include <functional>
 
 #include "base/files.h"
 #include "client/arrays/messages.h"
+#include "client/files/disk/lineage.h"
 #include "client/files/disk/memo.h"
 #include "client/files/net/multicast.h"
 #include "client/files/swarm/messages.h"
@@ -212,6 +214,17 @@ TEST(Released, AReceiversMemoKeepsItsNameAndBytes) {
   };
   expect_sample("file.memo", saved({"wanted", {"name", "a=b", kContent, kCard}, {kCard}}),
                 [&](Bytes /*bytes*/) { return saved(files::load_memos(folder).at(0)); });
+}
+
+TEST(Released, AFilesLineageKeepsItsNameAndBytes) {
+  const support::ScratchFolder scratch;
+  const auto folder = must(client::files::Folder::open(scratch.path()));
+  std::ofstream{scratch / "file"}.put('x');
+  const std::array<char, 16> bytes{1, 0, 0, 0, 0, 0, 0, 0, 2, 1};
+  if (setxattr((scratch.path() / "file").c_str(), "user.penstock.senders.1", bytes.data(),
+               bytes.size(), 0) != 0)
+    GTEST_SKIP() << "this file system has no extended attributes";
+  EXPECT_EQ(client::files::load_lineage(folder, "file"), (std::vector<client::PeerId>{1, 0x102}));
 }
 
 }  // namespace

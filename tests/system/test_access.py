@@ -340,6 +340,15 @@ def test_a_direct_subscriber_gets_each_forced_filter_without_a_break(floor):
     assert floor.appliance.json("stats")["channels"]["near"]["events"] == 0
 
 
+def test_a_forced_filter_that_needs_the_appliance_is_served_through_it(floor):
+    floor.ctl("channel", "add", "near", "--schema", "Quote", "--direct")
+    _, out, _ = floor.desk('near:symbol matches "^A+"').tail("near")
+    programs.output_of(programs.run(
+        "penctl", "publish", "near", stdin=None, env=floor.appliance.environment,
+        input='{"symbol": "B", "n": 1}\n{"symbol": "A", "n": 2}\n'))
+    assert [each["n"] for each in wait_until(lambda: lines_of(out), "the event")] == [2]
+
+
 def test_a_token_that_is_revoked_during_a_request_is_refused(floor):
     boss, body = floor.user("boss", "--role", "admin"), b'{"name": "heir", "roles": ["admin"]}'
     context = ssl.create_default_context(cafile=floor.certificate)

@@ -46,6 +46,54 @@ def test_producers_that_begin_again_are_reported_once_the_old_ones_have_gone(end
     assert not isinstance(error.value, penstock.Unavailable)
 
 
+def test_a_run_that_begins_again_before_the_old_is_missed_is_not_spliced_to_it(ends, appliance):
+    code = """import penstock, sys
+producer = penstock.Appliance().producer("grid", "i8", [1])
+producer.await_consumers()
+producer.put([1])
+sys.stdin.read()"""
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE,
+                          env=environment(appliance)) as old:
+        consumer = ends.consumer([1])
+        assert consumer.get(PATIENCE).number == 0
+        old.kill()
+    new = ends.producer([1])
+    met(new)
+    assert new.put([2], PATIENCE) and new.put([2], PATIENCE)
+    with pytest.raises(penstock.Error, match="has begun at step 0, .* none before 1"):
+        consumer.get(PATIENCE)
+
+
+def test_a_run_from_a_checkpoint_spoils_no_step_that_is_whole(ends):
+    old, consumer = ends.producer([1]), ends.consumer([1], ahead=8)
+    assert consumer.get(0) is None
+    met(old)
+    assert all(old.put([1], PATIENCE) for _ in range(4))
+    old.close()
+    new = ends.producer([1], first_step=2)
+    met(new)
+    assert all(new.put([2], PATIENCE) for _ in range(3))
+    assert [consumer.get(PATIENCE).elements[0] for _ in range(4)] == [1] * 4
+    with pytest.raises(penstock.Error, match="has begun at step 2, .* none before 4"):
+        consumer.get(PATIENCE)
+    assert consumer.get(PATIENCE).elements[0] == 2
+
+
+def test_a_producer_that_catches_up_with_the_others_is_not_taken_for_a_restart(ends):
+    stays, goes, consumer = ends.producer([1]), ends.producer([range(1, 2)]), ends.consumer([2])
+    met(stays, goes)
+    exchange(consumer, [(stays, [1]), (goes, [2])])
+    goes.close()
+    heir = ends.producer([range(1, 2)])
+    met(heir)
+    assert heir.put([0], PATIENCE)
+    for step in 1, 2:
+        assert exchange(consumer, [(stays, [1]), (heir, [3])]).number == step
+    stays.close()
+    heir.close()
+    assert consumer.get(0.3) is None
+
+
 def test_a_late_producer_with_nothing_for_it_is_not_taken_for_a_restart(ends):
     own, consumer = ends.producer([1]), ends.consumer([1])
     met(own)
@@ -90,3 +138,14 @@ def test_an_end_whose_channel_has_gone_still_sleeps(ends, appliance):
     time.sleep(4)
     assert time.process_time() - before < 1
     assert list(exchange(consumer, [(producer, [7])]).elements) == [7]
+
+
+def test_an_end_that_has_met_nobody_fails_once_its_channel_has_gone(ends, appliance):
+    appliance.ctl("channel", "add", "other", "--schema", "array")
+    producer = ends.producer([1])
+    with penstock.Appliance(appliance.socket).consumer("other", "i8", [1]) as consumer:
+        for channel in ("grid", "other"):
+            appliance.ctl("channel", "rm", channel, "--force")
+        for call in (consumer.get, producer.await_consumers, lambda _: producer.put([1])):
+            with pytest.raises(penstock.Error, match="there is no channel"):
+                call(PATIENCE)

@@ -135,6 +135,7 @@ def test_mistakes_are_named(hub, tmp_path):
         (["send", "files", "/proc/self/status"], "still growing"),
         (["send", "files", file, "--name", "../x"], "cannot start with a dot"),
         (["send", "files", file, "--name", os.fsdecode(b"\xe9")], "name is UTF-8"),
+        (["send", "files", file, "--name", "a\x85b"], "no control character"),
         (["send", "files", file, "--attr", "desk"], "'desk' is not KEY=VALUE"),
         (["send", "files", file, "--attr", "a=1", "--attr", "a=2"], "'a' is given twice"),
         (["send", "files", file, "--upload-rate", "1KiB"], "64KiB to 16GiB"),

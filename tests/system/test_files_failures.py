@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,31 @@ def test_a_sender_that_wakes_up_late_does_not_replace_a_later_version(hub, tmp_p
     assert (taker.folder / "file").read_bytes() == new.read_bytes()
 
 
+def test_a_restarted_receiver_does_not_go_back_to_an_earlier_version(hub, tmp_path):
+    old, new = versions(tmp_path)
+    try:
+        os.setxattr(old, "user.probe", b"")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    taker = Receiver(hub, tmp_path / "in", "--limit", 2, "--linger", "0s").ready()
+    Sender(hub, old, "--receivers", 2, "--wait", "5m")
+    wait_until(taker.arrivals, "the old version")
+    Sender(hub, new).report()
+    taker.end()
+    taker = Receiver(hub, taker.folder).ready()
+    Sender(hub, new, "--name", "other").report()  # for as long as two of the old one's offers
+    assert [each["name"] for each in taker.arrivals()] == ["other"]
+    assert (taker.folder / "file").read_bytes() == new.read_bytes()
+
+
+def test_a_sender_that_waits_says_when_its_channel_has_gone(hub, tmp_path):
+    _, offers, _ = hub.tail("files", "--json")
+    sender = Sender(hub, random_file(tmp_path / "file", 10), "--wait", "5m")
+    wait_until(offers.read_text, "the offer")
+    hub.ctl("channel", "rm", "files", "--force")
+    assert "there is no channel 'files'" in sender.refusal()
+
+
 def test_a_dead_file_does_not_use_up_the_limit(hub, tmp_path):
     old, _ = versions(tmp_path)
     taker, = receivers(hub, 1)
@@ -190,6 +216,19 @@ def test_a_copy_of_the_part_does_not_get_the_name(hub, tmp_path, moves_folder):
         os.replace(shutil.copy(part, tmp_path), part)
     taker.ends_with(file)
     assert "has been moved or deleted" in taker.said() and sender.report()["stored"] == 1
+
+
+@pytest.mark.parametrize("mode", ["wb", "r+b"])
+def test_a_part_that_is_emptied_or_written_to_is_fetched_again(hub, tmp_path, mode):
+    file = random_file(tmp_path / "file", 3 * MIB)
+    taker, = receivers(hub, 1)
+    sender = Sender(hub, file, "--upload-rate", "2MiB")
+    taker.await_part(file, MIB)
+    time.sleep(0.05)  # past a tick of the clock that stamps files
+    with next(taker.folder.glob(".*.part")).open(mode) as part:
+        part.write(b"damage")
+    taker.ends_with(file)
+    assert "has been damaged" in taker.said() and sender.report()["stored"] == 1
 
 
 def test_a_second_try_takes_only_what_is_missing_or_damaged(hub, tmp_path):

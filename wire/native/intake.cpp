@@ -62,7 +62,10 @@ std::optional<Packet> Intake::accept(const Packet& packet, Instant now) {
   const auto* fragment = std::get_if<Fragment>(&body);
   const std::optional<Seat> seat = seat_of(header.session);
   if (std::holds_alternative<End>(body)) {
-    if (seat) vacate(*seat);
+    if (!seat) return std::nullopt;
+    if (const std::uint64_t next = publishers_[*seat].next.number; header.number > next)
+      sink_.note_untaken(std::min(header.number - next, kMaxGapOfPublisher));
+    vacate(*seat);
     return std::nullopt;
   }
   // Never answering a reply keeps two appliances from answering each other for ever.

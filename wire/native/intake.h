@@ -51,6 +51,8 @@ class Intake {
     /// What follows is a publisher's, from that number of its session on.
     virtual void attribute(std::uint64_t /*session*/, std::uint64_t /*number*/,
                            bool /*is_durable*/) {}
+    /// A publisher has left with so many events that were never taken.
+    virtual void note_untaken(std::uint64_t /*count*/) {}
     virtual Verdict verdict_on(FormatId format) = 0;
     /// Asks for a verdict, which may take any time. The publisher repeats itself meanwhile.
     virtual void submit(FormatId format, Bytes description) = 0;

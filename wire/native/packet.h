@@ -200,12 +200,14 @@ struct Record {
   }
 };
 
-/// The count in a publisher's gap notice. It is a lower bound, so it may be cut to one that cannot
-/// use up a channel's numbers.
+/// A gap's count is a lower bound, so it may be cut to one that cannot use up a channel's numbers.
+inline constexpr std::uint64_t kMaxGapOfPublisher = std::uint64_t{1} << 32;
+
+/// The count in a publisher's gap notice, which is 0 if it does not know.
 inline std::optional<std::uint64_t> gap_of_publisher(const Record& record) {
   if (record.format != kGapNotice || record.event.size() != sizeof(std::uint64_t)) return {};
   const auto count = load<std::uint64_t>(record.event.data(), std::endian::little);
-  return std::clamp<std::uint64_t>(count, 1, std::uint64_t{1} << 32);
+  return std::min(count, kMaxGapOfPublisher);
 }
 
 /// Calls `visit` with each record of a parsed packet.

@@ -262,9 +262,9 @@ void Sender::send_queued(Instant now) {
   }
 }
 
-Bytes Sender::farewell() {
+Bytes Sender::farewell(std::uint64_t left_out) {
   control_.resize(kHeaderSize);
-  write(control_.data(), {.session = settings_.session, .number = next_number_}, End{});
+  write(control_.data(), {.session = settings_.session, .number = next_number_ + left_out}, End{});
   return control_;
 }
 

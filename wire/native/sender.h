@@ -48,7 +48,7 @@ class Sender {
   void push(std::span<const Bytes> pieces) { push(settings_.format, pieces); }
   /// The same for a lane.
   void push(FormatId format, std::span<const Bytes> pieces);
-  /// The same for a notice that so many events were left out.
+  /// The same for a notice that so many events were left out, or 0 if that is not known.
   void push_gap(std::uint64_t count);
 
   /// For a channel that takes only registered publishers.
@@ -67,8 +67,9 @@ class Sender {
   /// Whether a reply could let more leave than a `poll` would send now.
   [[nodiscard]] bool needs_reply() const { return sendable() != queue_.size() - first_unsent_; }
 
-  /// The datagram that tells the appliance to forget this publisher.
-  Bytes farewell();
+  /// The datagram that tells the appliance to forget this publisher, and how far it had got, with
+  /// so many more events that it left out.
+  Bytes farewell(std::uint64_t left_out = 0);
 
   [[nodiscard]] std::uint64_t session() const { return settings_.session; }
   [[nodiscard]] State state() const { return state_; }

@@ -7,8 +7,6 @@
 
 #include <cerrno>
 
-#include "client/files/disk/shelf.h"
-
 namespace penstock::client::files {
 namespace {
 
@@ -28,6 +26,7 @@ Outcome<std::optional<PartFile>> PartFile::open(const Folder& folder, std::strin
   if (!is_own) return setback_of(is_own);
   if (!*is_own) return std::nullopt;
   TRY(part.reserve());
+  part.stamp_ = stamp_of(part.file_);
   part.older_ = folder.open_file(part.name_, O_RDONLY);
   return part;
 }
@@ -73,26 +72,41 @@ bool PartFile::is_at(int folder, const std::string& name) const {
          own.st_dev == named.st_dev && own.st_ino == named.st_ino;
 }
 
+bool PartFile::has_piece(const FileDescriptor& file, PieceIndex index,
+                         std::vector<std::byte>& bytes) const {
+  bytes.resize(manifest_->content.size_of(index));
+  return read_at(file, manifest_->content.offset_of(index), bytes) &&
+         manifest_->matches(index, bytes);
+}
+
+/// Reads it all again, unless nobody else has changed it.
+bool PartFile::is_sound() const {
+  const FileStamp now = stamp_of(file_);
+  if (!has_been_changed_by_another_ && now == stamp_) return true;
+  std::vector<std::byte> bytes;
+  for (PieceIndex index = 0; index < manifest_->content.pieces(); ++index) {
+    if (!has_piece(file_, index, bytes)) return false;
+  }
+  return now.size == manifest_->content.size;
+}
+
 Result<bool> PartFile::recover(PieceIndex index) {
-  if (!has_past()) return false;
-  std::vector<std::byte> bytes(manifest_->content.size_of(index));
-  const auto is_in = [&](const FileDescriptor& file) {
-    return read_at(file, manifest_->content.offset_of(index), bytes) &&
-           manifest_->matches(index, bytes);
-  };
-  if (was_there_ && is_in(file_)) return true;
-  if (!older_ || !is_in(older_)) return false;
+  std::vector<std::byte> bytes;
+  if (was_there_ && has_piece(file_, index, bytes)) return true;
+  if (!older_ || !has_piece(older_, index, bytes)) return false;
   TRY(write(index, bytes));
   return true;
 }
 
 Result<> PartFile::write(PieceIndex index, Bytes bytes) {
   const std::uint64_t offset = manifest_->content.offset_of(index);
+  has_been_changed_by_another_ |= stamp_of(file_) != stamp_;
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t size = pwrite(file_.get(), &bytes[done], bytes.size() - done, offset + done);
     if (size < 0) return cannot("write");
     done += size;
   }
+  stamp_ = stamp_of(file_);
   // A long sync at the end would stall other writers, and keep the peers waiting.
   const bool is_on_its_way =
       sync_file_range(file_.get(), offset, bytes.size(), SYNC_FILE_RANGE_WRITE) == 0 &&
@@ -108,6 +122,7 @@ Outcome<> PartFile::commit() {
   // Whatever else has the hidden name has not been verified.
   if (!is_at(folder, hidden_name()) || !is_at(AT_FDCWD, folder_->path() / hidden_name()))
     return unavailable("its part in {} has been moved or deleted", folder_->path().string());
+  if (!is_sound()) return unavailable("its part in {} has been damaged", folder_->path().string());
   if (renameat(folder, hidden_name().c_str(), folder, name_.c_str()) != 0 || fsync(folder) != 0)
     return cannot("give it its name");
   flock(file_.get(), LOCK_UN);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "client/files/disk/folder.h"
+#include "client/files/disk/shelf.h"
 #include "client/files/manifest.h"
 #include "client/setback.h"
 
@@ -33,6 +34,9 @@ class PartFile {
 
   Outcome<bool> claim();
   Result<> reserve();
+  [[nodiscard]] bool has_piece(const FileDescriptor& file, PieceIndex index,
+                               std::vector<std::byte>& bytes) const;
+  [[nodiscard]] bool is_sound() const;
   [[nodiscard]] bool is_at(int folder, const std::string& name) const;
   [[nodiscard]] std::string hidden_name() const { return Folder::hidden_name(name_, ".part"); }
   [[nodiscard]] Failure cannot(std::string_view verb) const;
@@ -43,6 +47,8 @@ class PartFile {
   FileDescriptor file_;
   FileDescriptor older_;
   bool was_there_ = false;
+  FileStamp stamp_;  ///< as this object left it
+  bool has_been_changed_by_another_ = false;
 };
 
 }  // namespace penstock::client::files

@@ -1,5 +1,6 @@
 #include "client/files/disk/shelf.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,6 +15,13 @@ bool read_at(const FileDescriptor& file, std::uint64_t offset, MutableBytes byte
     done += size;
   }
   return true;
+}
+
+FileStamp stamp_of(const FileDescriptor& file) {
+  struct stat status {};
+  fstat(file.get(), &status);
+  return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec};
 }
 
 Result<const Piece*> Shelf::load(PieceIndex index) {

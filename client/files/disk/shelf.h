@@ -11,6 +11,17 @@ namespace penstock::client::files {
 /// False if the file ends sooner, and then `errno` is 0; or if it cannot be read.
 bool read_at(const FileDescriptor& file, std::uint64_t offset, MutableBytes bytes);
 
+/// It differs once the file has been changed, though not always within a tick of the kernel's
+/// clock.
+struct FileStamp {
+  std::uint64_t size = 0;
+  std::int64_t seconds = 0;
+  std::int64_t nanoseconds = 0;
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+FileStamp stamp_of(const FileDescriptor& file);
+
 /// Whole pieces of a file, with the latest in memory. None leaves the disk unverified.
 class Shelf {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/files/disk/lineage.h"
 #include "client/files/disk/memo.h"
 
 namespace penstock::client::files {
@@ -9,7 +10,7 @@ namespace penstock::client::files {
 void Reception::resume() {
   for (const Memo& memo : load_memos(home_.folder)) {
     if (memo.subscription != home_.subscription || transfers_.size() == kMaxFetching) continue;
-    senders_.note(memo.offer);
+    note(memo.offer);
     open(memo.offer, memo.peers);
   }
 }
@@ -21,7 +22,7 @@ void Reception::take(const Offer& offer) {
       report_(unavailable("{:.300}: {}", offer.name, checked.error().message));
     return;
   }
-  Senders::Known& sender = senders_.note(offer);
+  Senders::Known& sender = note(offer);
   if (sender.is_settled || join_to_transfer(offer)) return;
   // One that nobody has answered may be of a sender that is long gone.
   const auto is_alive = [](const auto& each) {
@@ -34,6 +35,16 @@ void Reception::take(const Offer& offer) {
     report_(unavailable("{}: it may be missed, as {} files are on their way", offer.name,
                         kMaxFetching));
   }
+}
+
+/// The sender of the file that is there is not settled, as it may not have heard that it came.
+Senders::Known& Reception::note(const Offer& offer) {
+  if (!senders_.knows(offer.sender.id)) {
+    const std::vector<PeerId> lineage = load_lineage(home_.folder, offer.name);
+    for (const PeerId id : lineage)
+      senders_.note({.name = offer.name, .sender = {id}}).is_settled |= id != lineage.back();
+  }
+  return senders_.note(offer);
 }
 
 bool Reception::join_to_transfer(const Offer& offer) {
@@ -111,7 +122,7 @@ void Reception::stop_giving(Instant now) {
 void Reception::conclude(const Transfer& transfer, Instant now) {
   const Offer& offer = transfer.offer();
   remove_memo(home_.folder, offer.name);
-  senders_.settle_up_to(offer);
+  save_lineage(home_.folder, offer.name, senders_.settle_up_to(offer));
   for (const auto& each : transfers_) {
     if (each->is_fetching() && senders_.note(each->offer()).is_settled)
       each->leave(now, "a later file of that name has come");

@@ -40,6 +40,7 @@ class Reception {
   void add_sockets(std::vector<int>& sockets) const;
 
  private:
+  Senders::Known& note(const Offer& offer);
   /// Returns whether a transfer that is under way stands for the offer.
   bool join_to_transfer(const Offer& offer);
   void open(const Offer& offer, std::span<const Card> peers);

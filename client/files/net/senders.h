@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "client/files/offer.h"
 
@@ -18,6 +19,8 @@ class Senders {
     bool has_been_put_off = false;
   };
 
+  [[nodiscard]] bool knows(PeerId sender) const { return known_.contains(sender); }
+
   Known& note(const Offer& offer) {
     if (order_.size() == kMost && !known_.contains(offer.sender.id)) {
       known_.erase(order_.front());
@@ -31,10 +34,18 @@ class Senders {
     return found->second;
   }
 
-  /// That offer's file has come. No earlier one of its name may replace it.
-  void settle_up_to(const Offer& offer) {
+  /// That offer's file has come, and no earlier one of its name may replace it. Returns their
+  /// senders in order, and then its own.
+  std::vector<PeerId> settle_up_to(const Offer& offer) {
     const std::uint64_t rank = note(offer).rank;
-    for (auto& [id, each] : known_) each.is_settled |= each.rank <= rank && each.name == offer.name;
+    std::vector<PeerId> settled;
+    for (const PeerId id : order_) {
+      Known& each = known_.at(id);
+      if (each.rank > rank || each.name != offer.name) continue;
+      each.is_settled = true;
+      settled.push_back(id);
+    }
+    return settled;
   }
 
  private:

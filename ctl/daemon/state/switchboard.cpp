@@ -25,8 +25,10 @@ Outcome<> check_direct(plant::Subscription& lease, const Inventory& inventory) {
   TRY_ASSIGN(const plant::Channel* channel, inventory.channel(lease.channel));
   if (!channel->is_direct) return fail("channel '{}' is not direct", channel->name);
   TRY_ASSIGN(const schemas::Schema* schema, inventory.schema_of(channel->name));
-  TRY(matcher::StatelessFilter::make(*schema, lease.filter));
-  return {};
+  const auto filter = matcher::StatelessFilter::make(*schema, lease.filter);
+  if (filter) return {};
+  return fail("it cannot be direct with the filter that it has or is forced to have: {}",
+              filter.error().message);
 }
 
 }  // namespace
@@ -92,7 +94,7 @@ void Switchboard::forget_publisher(const std::string& publisher) {
 
 void Switchboard::await_publishers() {
   std::unique_lock lock{mutex_};
-  // By then, each has either asked again or gone back to sending everything.
+  // By then, each has asked again, or sends everything, or knows that it owes newcomers a gap.
   const Instant latest = std::max(Clock::now(), all_known_at_) + plant::kDemandTerm;
   for (Instant now = Clock::now(); now < latest; now = Clock::now()) {
     expire(now);
