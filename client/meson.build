@@ -21,6 +21,7 @@ client = declare_dependency(
       'publishing/demand_watch.cpp',
       'publishing/direct_peers.cpp',
       'publishing/dispatch.cpp',
+      'publishing/outlets.cpp',
       'stream/causal_merge.cpp',
       'stream/consumer_code.cpp',
       'stream/direct_line.cpp',

@@ -11,11 +11,10 @@
 #include "client/os/doorbell.h"
 #include "client/os/process.h"
 #include "client/publishing/demand_watch.h"
-#include "client/publishing/direct_peers.h"
+#include "client/publishing/outlets.h"
 #include "schemas/ndr/check.h"
 #include "schemas/ndr/encoder.h"
 #include "schemas/ndr/fit.h"
-#include "wire/native/sender.h"
 
 namespace penstock::client {
 namespace {
@@ -59,10 +58,9 @@ class Publisher::State {
   explicit State(Parts parts)
       : parts_{std::move(parts)},
         encoder_{ndr::Encoder::make(parts_.format)},
-        sender_{session_settings(parts_.is_durable)},
-        peers_{session_settings(false), [this](std::span<const Bytes> datagrams, Endpoint to) {
-                 if (!datagrams.empty()) parts_.socket.send(datagrams, to);
-               }} {}
+        outlets_{session_settings(), [this](std::span<const Bytes> datagrams, Endpoint to) {
+                   if (!datagrams.empty()) parts_.socket.send(datagrams, to);
+                 }} {}
 
   Outcome<> start() {
     sender_.set_pass(parts_.pass);
@@ -140,7 +138,7 @@ class Publisher::State {
   /// Does not wait out a silence that has lasted for the timeout already.
   void close() {
     Lock lock{mutex_};
-    if (has_guessed_ && !refusal_) {
+    if (outlets_.has_guessed() && !refusal_) {
       lock.unlock();
       watch_->refresh();
       lock.lock();
@@ -153,15 +151,14 @@ class Publisher::State {
     // One that is dead must not cost the others what is queued for them.
     end_nap();
     progress_.wait_until(lock, end, [&] {
-      return refusal_ || (peers_.are_served() &&
-                          (!awaits_appliance || sender_.acknowledged() == sender_.pushed()));
+      return refusal_ ||
+             (peers_.are_served() && (!awaits_appliance || outlets_.is_appliance_served()));
     });
     lock.unlock();
     watch_.reset();
     thread_ = {};
     look_up_thread_ = {};
-    peers_.say_farewell();
-    const Bytes farewell = sender_.farewell();
+    const Bytes farewell = outlets_.say_farewell();
     send({&farewell, 1});
   }
 
@@ -170,36 +167,22 @@ class Publisher::State {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  [[nodiscard]] bool has_room() const {
-    if (peers_.is_empty()) return !refusal_ && sender_.has_room();
-    return !refusal_ && peers_.has_room() && (sender_.has_room() || is_appliance_given_up_);
-  }
-  [[nodiscard]] bool is_idle() const {
-    return sender_.acknowledged() == sender_.pushed() && !peers_.behind(peers_.marks());
-  }
-  [[nodiscard]] Instant silent_since() const {
-    return std::min(sender_.silent_since(), peers_.silent_since());
-  }
-  [[nodiscard]] Instant deadline() const { return std::min(sender_.deadline(), peers_.deadline()); }
+  [[nodiscard]] bool has_room() const { return !refusal_ && outlets_.has_room(); }
+  [[nodiscard]] bool is_idle() const { return outlets_.is_idle(); }
 
-  [[nodiscard]] Sender::Settings session_settings(bool is_durable) const {
+  [[nodiscard]] Sender::Settings session_settings() const {
     return {.session = random_id(),
             .channel = parts_.channel,
             .format = parts_.format->id(),
             .description = {parts_.format->bytes().begin(), parts_.format->bytes().end()},
             .max_datagram = parts_.max_datagram,
-            .is_durable = is_durable};
+            .is_durable = parts_.is_durable};
   }
 
   /// A change at the appliance waits for this to return, and so finds nothing older on its way.
   void follow(std::unique_ptr<Dispatch> dispatch) {
     Lock lock{mutex_};
-    const plant::Demand everything;
-    const plant::Demand& demand = dispatch ? dispatch->demand() : everything;
-    peers_.set(demand.subscribers, has_guessed_);
-    if (has_guessed_ && dispatch_ && dispatch_->starves(demand))
-      sender_.has_room() ? sender_.push_gap(0) : void(++missed_);
-    std::swap(dispatch_, dispatch);
+    outlets_.follow(std::move(dispatch));
     parts_.doorbell.ring();
     progress_.wait_for(lock, plant::kDemandTerm / 4, [this, pushed = sender_.pushed()] {
       return sender_.acknowledged() >= pushed;
@@ -208,8 +191,7 @@ class Publisher::State {
 
   void extend(Instant until) {
     const Lock lock{mutex_};
-    dispatch_until_ = until;
-    has_guessed_ = has_guessed_ && Clock::now() >= until;
+    outlets_.extend(until);
   }
 
   void refuse(Error why) {
@@ -227,7 +209,7 @@ class Publisher::State {
     while (!std::invoke(condition, this)) {
       if (refusal_) return Failure{*refusal_};
       const Instant now = Clock::now();
-      const Instant end = std::clamp(silent_since(), start, now) + parts_.api.timeout();
+      const Instant end = std::clamp(outlets_.silent_since(), start, now) + parts_.api.timeout();
       if (now >= end) return timed_out();
       end_nap();
       ++waiting_callers_;
@@ -245,7 +227,7 @@ class Publisher::State {
     std::string text = fmt::format("timed out: channel '{}'", parts_.channel);
     if (parts_.address.port != 0) text += " at " + to_string(parts_.address);
     text += " has taken nothing for " + format_duration(parts_.api.timeout());
-    if (sender_.acknowledged() != sender_.pushed()) {
+    if (!outlets_.is_appliance_served()) {
       text += fmt::format("; unacknowledged events: {}", sender_.pushed() - sender_.acknowledged());
     }
     if (parts_.is_durable) text += "; penctl stats shows whether its journal can be written";
@@ -256,27 +238,18 @@ class Publisher::State {
 
   void push(std::span<const Bytes> pieces) {
     watch_->note_event();
-    if (dispatch_) [[unlikely]] {
-      const Instant now = Clock::now();
-      // A direct channel goes on without its appliance.
-      has_guessed_ = has_guessed_ || (parts_.is_direct && now >= dispatch_until_);
-      now < dispatch_until_ || has_guessed_ ? dispatch(joined(pieces), now) : sender_.push(pieces);
-    } else {
-      sender_.push(pieces);
-      if (sender_.is_holding()) return;
-    }
-    send_pushed();
+    if (outlets_.push(pieces)) send_pushed();
   }
 
   void send_pushed() {
     const Instant now = Clock::now();
     // A reply that nobody has read must not be taken for a loss.
-    if (is_napping_ && (sender_.needs_reply() || now >= deadline())) take_replies(now);
+    if (is_napping_ && (sender_.needs_reply() || now >= outlets_.deadline())) take_replies(now);
     send(sender_.poll(now));
     has_published_ = true;
     if (sender_.is_holding()) end_nap();
-    if (deadline() < wakes_at_) {
-      wakes_at_ = deadline();
+    if (outlets_.deadline() < wakes_at_) {
+      wakes_at_ = outlets_.deadline();
       parts_.doorbell.ring();
     }
   }
@@ -288,34 +261,11 @@ class Publisher::State {
   void take_replies(Instant now) {
     for (std::size_t taken = 0; taken < kMaxRepliesInTurn;) {
       const std::size_t count = replies_.receive(parts_.socket);
-      for (std::size_t i = 0; i < count; ++i) {
-        sender_.accept(replies_.datagram(i), now);
-        peers_.accept(replies_.datagram(i), now);
-      }
+      for (std::size_t i = 0; i < count; ++i) outlets_.accept(replies_.datagram(i), now);
       if (!replies_.is_full()) break;
       taken += count;
     }
-    if (missed_ != 0 && sender_.has_room()) sender_.push_gap(std::exchange(missed_, 0));
-  }
-
-  void dispatch(Bytes event, Instant now) {
-    const Dispatch::Verdict& verdict = dispatch_->judge(event);
-    for (const std::size_t subscriber : verdict.subscribers) peers_.push(subscriber, event, now);
-    if (!sender_.has_room()) {
-      missed_ += verdict.goes_to_appliance || !verdict.outputs.empty() ? 1 : 0;
-      return;
-    }
-    if (verdict.goes_to_appliance) sender_.push({&event, 1});
-    for (const auto [lane, offset, size] : verdict.outputs) {
-      sender_.push(lane, std::array{Bytes{verdict.bytes}.subspan(offset, size)});
-    }
-  }
-
-  Bytes joined(std::span<const Bytes> pieces) {
-    if (pieces.size() == 1) return pieces.front();
-    event_.clear();
-    for (const Bytes piece : pieces) event_.insert(event_.end(), piece.begin(), piece.end());
-    return event_;
+    outlets_.report_missed();
   }
 
   void send(std::span<const Bytes> datagrams) {
@@ -331,9 +281,7 @@ class Publisher::State {
       is_napping_ = false;
       take_replies(now);
       send(sender_.poll(now));
-      peers_.poll(now);
-      is_appliance_given_up_ =
-          !parts_.is_durable && now - DirectPeers::kPatience >= sender_.silent_since();
+      outlets_.poll_peers(now);
       if (now - kLookUpAfter >= std::max(sender_.silent_since(), looked_up_at_)) {
         looked_up_at_ = kNever;
         look_up_thread_ =
@@ -345,7 +293,8 @@ class Publisher::State {
       if (refusal_) return;
       const bool is_awaited = waiting_callers_ != 0 || sender_.is_holding() || !peers_.is_empty();
       const bool naps = is_napping_ = std::exchange(has_published_, false) && !is_awaited;
-      const Instant next_poll = wakes_at_ = std::min(deadline(), naps ? now + kNap : kNever);
+      const Instant next_poll = wakes_at_ =
+          std::min(outlets_.deadline(), naps ? now + kNap : kNever);
       lock.unlock();
       naps ? parts_.doorbell.nap_until(next_poll) : parts_.doorbell.wait_until(next_poll);
     }
@@ -379,16 +328,9 @@ class Publisher::State {
   std::condition_variable progress_;
   Parts parts_;
   Result<ndr::Encoder> encoder_;  ///< another host's format has none, and needs none for events
-  Sender sender_;
-  DirectPeers peers_;
-  std::unique_ptr<Dispatch> dispatch_;  ///< null while everything goes to the appliance
-  Instant dispatch_until_;
-  /// It has published since then, so it may have passed over a subscriber that it does not know.
-  bool has_guessed_ = false;
-  /// A silent appliance holds up direct subscribers no longer than one of them could.
-  bool is_appliance_given_up_ = false;
-  std::uint64_t missed_ = 0;  ///< by that appliance, and not yet reported to it
-  std::vector<std::byte> event_;
+  Outlets outlets_;
+  Sender& sender_ = outlets_.appliance();
+  const DirectPeers& peers_ = outlets_.peers();
   std::optional<Error> refusal_;
   std::uint64_t reported_ = 0;  ///< of the events that the appliance dropped
   Burst replies_;

@@ -123,12 +123,14 @@ class Consumer::State final : PeerHandler {
 
   void part(PeerId peer, std::string_view failure) override {
     Casualty gone{std::move(producers_.extract(peer).mapped()), std::string{failure}};
-    restarts_.part(peer);
+    restarts_.part(peer, failure.empty() && gone.producer.has ? gone.producer.has->next : 0);
     if (failure.empty() || !gone.producer.has) return;
     bool has_answered = false;
     for (const auto& each : steps_) has_answered |= gone.answer_for(*each);
     if (!has_answered && has_begun_) casualties_.push_back(std::move(gone));
   }
+
+  void hear_ping(PeerId peer) override { restarts_.hear_ping(peer); }
 
   Result<> receive(PeerId peer, Bytes bytes) override {
     TRY_ASSIGN(Message message, read_message(bytes));
@@ -178,7 +180,7 @@ class Consumer::State final : PeerHandler {
       if (producer.cursor->left() != 0) return {};
     }
     assembly.add(producer.arriving);
-    restarts_.hear(peer);
+    restarts_.hear_share(peer);
     producer.cursor.reset();
     producer.has->next = step + 1;
     return {};
@@ -216,7 +218,8 @@ class Consumer::State final : PeerHandler {
       if (!assembly.fault().empty()) return report(assembly.fault());
       if (const Result<> apart = check_apart(assembly); !apart)
         return report(apart.error().message);
-      if (assembly.is_covered()) return give();
+      if (assembly.is_covered())
+        return restarts_.may_give(next_) ? std::optional{give()} : std::nullopt;
       if (!assembly.blamed().empty()) return report(assembly.blamed());
       if (!jump()) return await_newcomer(assembly, first_feasible_step(assembly));
     }

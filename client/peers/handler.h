@@ -17,6 +17,8 @@ class PeerHandler {
   virtual Result<> receive(PeerId peer, Bytes message) = 0;
   /// `failure` is empty if it has left in good order.
   virtual void part(PeerId peer, std::string_view failure) = 0;
+  /// It has nothing to say, but is alive.
+  virtual void hear_ping(PeerId /*peer*/) {}
 
  protected:
   ~PeerHandler() = default;

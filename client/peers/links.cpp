@@ -144,6 +144,7 @@ void Links::take_message(Bytes message) {
   if (found == peers_.end() || found->second.parting) return;
   found->second.is_heard = true;
   if (kind == Courtesy::kBye) found->second.parting = "";
+  if (kind == Courtesy::kPing && handler_ != nullptr) handler_->hear_ping(speaker_);
   if (static_cast<std::uint8_t>(kind) < kFirstKind || handler_ == nullptr) return;
   if (const Result<> taken = handler_->receive(speaker_, message); !taken)
     found->second.parting = taken.error().message;

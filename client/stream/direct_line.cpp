@@ -87,12 +87,13 @@ void DirectLine::drain_into(native::Receiver::Sink& sink) {
 
 void DirectLine::note_lapse() {
   std::unique_lock lock{mutex_};
-  add(Entry::Kind::kLapse, {}, {});
+  if (!is_lapse_latest_) add(Entry::Kind::kLapse, {}, {});
   lock.unlock();
   on_news_();
 }
 
 void DirectLine::add(Entry::Kind kind, FormatId format, Bytes bytes) {
+  is_lapse_latest_ = kind == Entry::Kind::kLapse;
   const std::size_t backlog = waiting_.bytes.size() + waiting_.entries.size() * sizeof(Entry);
   if (kind == Entry::Kind::kEvent && backlog >= kMaxBacklog) return add_missed(1);
   waiting_.entries.push_back({kind, format, bytes.size()});

@@ -33,6 +33,7 @@ class DirectLine final : private wire::native::Intake::Sink {
   /// Passes on all that has come, numbered in the order in which it did.
   void drain_into(wire::native::Receiver::Sink& sink);
   /// Tells the program, in its place among the events, that publishers may have passed it over.
+  /// Says nothing if nothing has come since it last did.
   void note_lapse();
 
  private:
@@ -76,6 +77,7 @@ class DirectLine final : private wire::native::Intake::Sink {
 
   mutable std::mutex mutex_;
   Backlog waiting_;
+  bool is_lapse_latest_ = false;
 
   // The program's own.
   Backlog taken_;

@@ -51,8 +51,11 @@ Outcome<> LiveStream::take_lease(const ApiClient& api, plant::Subscription subsc
         kUsualDatagram * wire::native::window_for(kUsualDatagram, live_.front().receive_buffer());
   }
   if (!from.empty()) inbox_.expect_replay();
-  const auto on_lapse = [this] { inbox_.expect_new_session(); };
-  // Only now, since publishers may pass it over until then.
+  const auto on_lapse = [this] {
+    inbox_.expect_new_session();
+    if (direct_) direct_->note_lapse();
+  };
+  // Publishers may pass it over until then.
   const auto on_return = [this] {
     if (direct_) direct_->note_lapse();
   };

@@ -14,6 +14,7 @@ NativeChannel::NativeChannel(const plant::Channel& spec, const Workplace& workpl
       pools_{workplace.benches.front().pools},
       queue_{workplace.queue},
       incarnation_{spec.incarnation},
+      is_direct_{spec.is_direct},
       intake_{spec.name,
               std::min(workplace.max_payload, kMaxDatagram) -
                   (spec.route ? wire::cluster::kCarriageSize : 0),
@@ -109,11 +110,19 @@ std::span<const Bytes> NativeChannel::without_repeats(std::span<const Bytes> eve
 }
 
 /// A lane may have closed while its outputs were on their way, which harms nobody.
+void NativeChannel::add_lost(std::uint64_t count) {
+  lost_.add(count);
+  live_fanout().add_gap(count);
+}
+
+/// Direct subscribers may have had them. On another channel, they were never published.
+void NativeChannel::note_untaken(std::uint64_t count) {
+  if (is_direct_) add_lost(count);
+}
+
 bool NativeChannel::other_record(const Record& record) {
   if (const std::optional<std::uint64_t> missed = gap_of_publisher(record)) {
-    const std::uint64_t least = std::max<std::uint64_t>(*missed, 1);
-    lost_.add(least);
-    live_fanout().add_gap(least);
+    add_lost(std::max<std::uint64_t>(*missed, 1));
     return true;
   }
   if (!is_lane(record.format)) {

@@ -63,6 +63,8 @@ class NativeChannel final : public Channel, public Trunk::Door, private wire::na
   void hurry_storage() override { fanout().recorder()->hurry(); }
   void attribute(std::uint64_t session, std::uint64_t number, bool is_durable) override;
   std::size_t events(FormatId format, std::span<const Bytes> events) override;
+  void add_lost(std::uint64_t count);
+  void note_untaken(std::uint64_t count) override;
   bool other_record(const wire::native::Record& record) override;
   void fragment(Seat seat, Bytes bytes) override;
   bool large_event(Seat seat, const wire::native::EventLog::Entry& entry) override;
@@ -79,6 +81,7 @@ class NativeChannel final : public Channel, public Trunk::Door, private wire::na
   nic::Pools& pools_;
   nic::Queue& queue_;
   std::uint64_t incarnation_;
+  bool is_direct_;
   wire::native::Intake intake_;
   FormatTray tray_;
   std::vector<Fragments> fragments_{wire::native::Intake::kMaxPublishers};

@@ -212,7 +212,7 @@ TEST(Released, AReceiversMemoKeepsItsNameAndBytes) {
     const std::string file = name + must(read_start_of(scratch.path() / name, 4096));
     return Buffer{bytes_of(file).begin(), bytes_of(file).end()};
   };
-  expect_sample("file.memo", saved({"wanted", {"name", "a=b", kContent, kCard}, {kCard}}),
+  expect_sample("file.memo", saved({"wanted", {"name", "a=b", kContent, kCard}, {kCard}, {7, 1}}),
                 [&](Bytes /*bytes*/) { return saved(files::load_memos(folder).at(0)); });
 }
 

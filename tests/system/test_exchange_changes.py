@@ -46,17 +46,32 @@ def test_producers_that_begin_again_are_reported_once_the_old_ones_have_gone(end
     assert not isinstance(error.value, penstock.Unavailable)
 
 
-def test_a_run_that_begins_again_before_the_old_is_missed_is_not_spliced_to_it(ends, appliance):
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_run_that_begins_again_before_the_old_is_missed_is_not_spliced_to_it(
+    ends, appliance, ranks
+):
     code = """import penstock, sys
-producer = penstock.Appliance().producer("grid", "i8", [1])
+rank = int(sys.argv[1])
+producer = penstock.Appliance().producer("grid", "i8", [range(rank, rank + 1)])
 producer.await_consumers()
-producer.put([1])
+producer.set_part([range(2 * rank, 2 * rank + 1)])  # the second has nothing for it, and runs ahead
+for _ in range(1 + 2 * rank):
+    producer.put([1])
+print(flush=True)
 sys.stdin.read()"""
-    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE,
-                          env=environment(appliance)) as old:
-        consumer = ends.consumer([1])
+    consumer, scout = ends.consumer([1], ahead=4), ends.consumer([2], ahead=4)
+    assert consumer.get(0) is None and scout.get(0) is None
+    with contextlib.ExitStack() as cleanup:
+        old = [cleanup.enter_context(subprocess.Popen(
+            [sys.executable, "-c", code, str(rank)], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            env=environment(appliance))) for rank in range(ranks)]
+        for each in old:
+            each.stdout.readline()
         assert consumer.get(PATIENCE).number == 0
-        old.kill()
+        for rank, each in enumerate(old):
+            time.sleep(1.5 * rank)  # so that it is missed later
+            each.kill()
+    scout.close()
     new = ends.producer([1])
     met(new)
     assert new.put([2], PATIENCE) and new.put([2], PATIENCE)
@@ -79,16 +94,21 @@ def test_a_run_from_a_checkpoint_spoils_no_step_that_is_whole(ends):
     assert consumer.get(PATIENCE).elements[0] == 2
 
 
-def test_a_producer_that_catches_up_with_the_others_is_not_taken_for_a_restart(ends):
-    stays, goes, consumer = ends.producer([1]), ends.producer([range(1, 2)]), ends.consumer([2])
+@pytest.mark.parametrize("closes_first", [False, True])
+def test_a_producer_that_catches_up_with_the_others_is_not_taken_for_a_restart(ends, closes_first):
+    stays, goes = ends.producer([1]), ends.producer([range(1, 2)])
+    consumer = ends.consumer([2], ahead=4)
     met(stays, goes)
     exchange(consumer, [(stays, [1]), (goes, [2])])
     goes.close()
+    assert stays.put([1], PATIENCE)
     heir = ends.producer([range(1, 2)])
     met(heir)
-    assert heir.put([0], PATIENCE)
-    for step in 1, 2:
-        assert exchange(consumer, [(stays, [1]), (heir, [3])]).number == step
+    assert heir.put([0], PATIENCE) and heir.put([3], PATIENCE)
+    if closes_first:
+        time.sleep(0.2)  # for its share to arrive
+        stays.close()
+    assert list(consumer.get(PATIENCE).elements) == [1, 3]
     stays.close()
     heir.close()
     assert consumer.get(0.3) is None

@@ -130,6 +130,23 @@ def test_a_restarted_receiver_does_not_go_back_to_an_earlier_version(hub, tmp_pa
     assert (taker.folder / "file").read_bytes() == new.read_bytes()
 
 
+def test_a_receiver_that_restarts_amid_a_later_version_still_knows_the_earlier(hub, tmp_path):
+    old, new = versions(tmp_path)
+    random_file(new, 3 * MIB, seed=2)
+    taker = Receiver(hub, tmp_path / "in").ready()
+    sleeper = Sender(hub, old, "--upload-rate", "2MiB", "--wait", "5m")
+    taker.await_part(old, MIB)
+    sleeper.process.send_signal(signal.SIGSTOP)
+    Sender(hub, new, "--upload-rate", "2MiB", "--wait", "5m")
+    taker.await_part(new, MIB)
+    taker.kill()
+    taker = Receiver(hub, taker.folder)
+    wait_until(taker.arrivals, "the new version")
+    sleeper.process.send_signal(signal.SIGCONT)
+    Sender(hub, new, "--name", "other", "--upload-rate", "1MiB").report()
+    assert (taker.folder / "file").read_bytes() == new.read_bytes()
+
+
 def test_a_sender_that_waits_says_when_its_channel_has_gone(hub, tmp_path):
     _, offers, _ = hub.tail("files", "--json")
     sender = Sender(hub, random_file(tmp_path / "file", 10), "--wait", "5m")

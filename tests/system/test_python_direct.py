@@ -1,9 +1,11 @@
 """Direct channels while one of their processes stands still."""
 import contextlib
+import itertools
 import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -68,3 +70,61 @@ subscriber = client.subscribe('near', on_notice=lambda notice: lost.append(notic
         subscriber.send_signal(signal.SIGCONT)
         events, lost = map(int, subscriber.communicate(timeout=PATIENCE)[0].split())
     assert lost > 0 and events + lost == 5000
+
+
+def test_so_do_those_that_a_frozen_appliance_serves(appliance, client):
+    notices = []
+    subscriber = client.subscribe("near", filter="n >= 0 || n{1} > 0", on_notice=notices.append)
+    publisher = penstock.Appliance(appliance.socket, timeout=2).publisher("near")
+    dataplane = appliance.dataplane_pid()
+    os.kill(dataplane, signal.SIGSTOP)
+    try:
+        for n in range(5000):
+            publisher.publish({"n": n})
+        with pytest.raises(penstock.Unavailable, match="has taken nothing"):
+            publisher.close()
+    finally:
+        os.kill(dataplane, signal.SIGCONT)
+    events = []
+
+    def lost():
+        events.extend(iter(lambda: subscriber.poll(0.05), None))
+        return sum(each.lost for each in notices)
+    assert wait_until(lost, "the gap") + len(events) == 5000
+
+
+def test_a_newcomer_after_a_restart_has_no_gap(appliance, client):
+    notices = []
+    with client.publisher("near") as publisher:
+        appliance.stop(signal.SIGKILL)
+        time.sleep(1.1)  # past the term of what it was told
+        publisher.publish({"n": 1})
+        appliance.start()
+        subscriber = client.subscribe("near", on_notice=notices.append)
+        publisher.publish({"n": 2})
+    assert take(subscriber, 1) == [{"n": 2}] and not notices
+
+
+def test_a_hole_from_a_lapsed_lease_lies_at_a_notice(appliance, client):
+    before = "subscriber = client.subscribe('near', on_notice=lambda notice: print(notice.kind))"
+    after = "while True: print(subscriber.poll()['n'])"
+    with client.publisher("near") as publisher, frozen(appliance, before, after) as subscriber:
+        numbers = itertools.count()
+
+        def direct_subscribers():
+            for n in itertools.islice(numbers, 20):
+                publisher.publish({"n": n})
+            return appliance.json("channel", "show", "near")["direct_subscribers"]
+        wait_until(lambda: direct_subscribers() == 0, "the lease to lapse")
+        for _ in range(30):
+            direct_subscribers()
+        subscriber.send_signal(signal.SIGCONT)
+        wait_until(direct_subscribers, "the lease to be taken again")
+        for _ in range(30):
+            direct_subscribers()
+        last = next(numbers)
+        publisher.publish({"n": last})
+        lines = list(iter(lambda: subscriber.stdout.readline().strip() or str(last), str(last)))
+    assert "new_session" in lines
+    for earlier, later in itertools.pairwise(lines):
+        assert not (earlier + later).isdigit() or int(later) == int(earlier) + 1

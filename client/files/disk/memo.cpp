@@ -25,6 +25,8 @@ void memo_fields(Memo& memo, auto& field) {
   field(memo.offer.sender);
   field.count(memo.peers, kMaxMemoSize / sizeof(Card));
   for (Card& card : memo.peers) field(card);
+  field.count(memo.lineage, kMaxMemoSize / sizeof(PeerId));
+  for (PeerId& sender : memo.lineage) field(sender);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ struct Memo {
   std::string subscription;
   Offer offer;
   std::vector<Card> peers;
+  std::vector<PeerId> lineage;  ///< as it will be once the file has come
 };
 
 /// Without it only the sender can resume the file, so a failure is no error.

@@ -10,6 +10,7 @@ namespace penstock::client::files {
 void Reception::resume() {
   for (const Memo& memo : load_memos(home_.folder)) {
     if (memo.subscription != home_.subscription || transfers_.size() == kMaxFetching) continue;
+    for (const PeerId id : memo.lineage) note({.name = memo.offer.name, .sender = {id}});
     note(memo.offer);
     open(memo.offer, memo.peers);
   }
@@ -69,7 +70,8 @@ bool Reception::join_to_transfer(const Offer& offer) {
 
 void Reception::open(const Offer& offer, std::span<const Card> peers) {
   home_.folder.open_again();
-  Result<std::unique_ptr<Transfer>> transfer = Transfer::open(home_, offer, peers);
+  Result<std::unique_ptr<Transfer>> transfer =
+      Transfer::open(home_, offer, peers, senders_.lineage_of(offer));
   if (!transfer) return give_up(offer, transfer.error());
   transfers_.push_back(std::move(*transfer));
 }
@@ -122,7 +124,8 @@ void Reception::stop_giving(Instant now) {
 void Reception::conclude(const Transfer& transfer, Instant now) {
   const Offer& offer = transfer.offer();
   remove_memo(home_.folder, offer.name);
-  save_lineage(home_.folder, offer.name, senders_.settle_up_to(offer));
+  senders_.settle_up_to(offer);
+  save_lineage(home_.folder, offer.name, senders_.lineage_of(offer));
   for (const auto& each : transfers_) {
     if (each->is_fetching() && senders_.note(each->offer()).is_settled)
       each->leave(now, "a later file of that name has come");

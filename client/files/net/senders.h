@@ -34,18 +34,20 @@ class Senders {
     return found->second;
   }
 
-  /// That offer's file has come, and no earlier one of its name may replace it. Returns their
-  /// senders in order, and then its own.
-  std::vector<PeerId> settle_up_to(const Offer& offer) {
+  /// The senders of earlier offers of its name in their order, and then its own.
+  std::vector<PeerId> lineage_of(const Offer& offer) {
     const std::uint64_t rank = note(offer).rank;
-    std::vector<PeerId> settled;
+    std::vector<PeerId> lineage;
     for (const PeerId id : order_) {
-      Known& each = known_.at(id);
-      if (each.rank > rank || each.name != offer.name) continue;
-      each.is_settled = true;
-      settled.push_back(id);
+      const Known& each = known_.at(id);
+      if (each.rank <= rank && each.name == offer.name) lineage.push_back(id);
     }
-    return settled;
+    return lineage;
+  }
+
+  /// That offer's file has come. No earlier one of its name may replace it.
+  void settle_up_to(const Offer& offer) {
+    for (const PeerId id : lineage_of(offer)) known_.at(id).is_settled = true;
   }
 
  private:

@@ -7,9 +7,11 @@
 namespace penstock::client::files {
 
 Result<std::unique_ptr<Transfer>> Transfer::open(Home& home, Offer offer,
-                                                 std::span<const Card> peers) {
+                                                 std::span<const Card> peers,
+                                                 std::vector<PeerId> lineage) {
   TRY_ASSIGN(auto post, Uplink::open(home.address, false, home.cap));
   std::unique_ptr<Transfer> transfer{new Transfer{home, std::move(offer), std::move(post)}};
+  transfer->lineage_ = std::move(lineage);
   for (const Card& card : peers) transfer->post_->meet(card);
   return transfer;
 }
@@ -59,7 +61,7 @@ void Transfer::keep_memo() {
   const auto is_remembered = [this](const Card& each) { return remembered_.contains(each.id); };
   if (!download_.has_file() || std::ranges::all_of(peers, is_remembered)) return;
   for (const Card& each : peers) remembered_.insert(each.id);
-  save_memo(home_.folder, {home_.subscription, offer_, std::move(peers)});
+  save_memo(home_.folder, {home_.subscription, offer_, std::move(peers), lineage_});
 }
 
 void Transfer::leave(Instant now, std::string_view why) {

@@ -17,9 +17,10 @@ class Transfer {
     std::string subscription;
   };
 
-  /// It greets the offer's sender, and those peers.
+  /// It greets the offer's sender, and those peers. The lineage is for its memo.
   static Result<std::unique_ptr<Transfer>> open(Home& home, Offer offer,
-                                                std::span<const Card> peers);
+                                                std::span<const Card> peers,
+                                                std::vector<PeerId> lineage);
 
   /// Takes another sender of the same file.
   void add_sender(const Offer& offer);
@@ -50,6 +51,7 @@ class Transfer {
   std::unique_ptr<Uplink> post_;
   Download download_;
   std::optional<CastListener> listener_;
+  std::vector<PeerId> lineage_;
   std::set<PeerId> remembered_;  ///< in its memo
   bool is_leaving_ = false;
 };

@@ -80,6 +80,7 @@ Outcome<Switchboard::Answer> Switchboard::ask(const std::string& publisher,
   }
   publishers_[publisher] = {channel, held, now + plant::kDemandTerm};
   if (is_direct && now < all_known_at_ && inherited_.contains(channel)) {
+    if (held != 0) return Answer{held};  // so it knows that any newcomer waits for it
     return refuse(Refusal::Kind::kUnavailable,
                   "penstockd has just started, and awaits the channel's subscribers");
   }
