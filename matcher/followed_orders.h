@@ -43,6 +43,17 @@ class FollowedOrders {
     }
   }
 
+  /// Removes the records for which `is_dead` is true. Only while the table is full.
+  template <typename IsDead>
+  void sweep(IsDead is_dead) {
+    for (auto at = static_cast<Chains<Record>::Link>(size()); at != kNone; --at) {
+      if (!is_dead(chains_[at].value)) continue;
+      auto* link = &chains_.head_of(chains_[at].value.order);
+      while (*link != at) link = &chains_[*link].next;
+      chains_.release(chains_.unlink(*link));
+    }
+  }
+
   void clear() { chains_.clear(); }
   /// Of all its records. This one allocates.
   [[nodiscard]] std::vector<std::uint64_t> orders() const { return chains_.keys(); }

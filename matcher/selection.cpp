@@ -94,14 +94,18 @@ void Selection::commit_targets(std::vector<Patch>& patches) {
   std::map<TargetId, bool> latest;
   for (const auto& [target, follows] : std::exchange(reopened_, {})) latest[target] = follows;
   std::map<std::size_t, std::size_t> followers;
+  std::map<std::size_t, std::uint32_t> follower_ends;
   for (const auto& [target, follows] : latest) {
     const std::size_t shard = shard_of(target);
     followers.try_emplace(shard, shards_[shard].followers).first->second +=
         (follows ? 1 : 0) - (targets_[target].follows ? 1 : 0);
     patches[shard].write(targets_[target], {++generations_, follows});
+    if (targets_[target].follows) follower_ends[shard] = generations_;
   }
   for (const auto& [shard, count] : followers)
     patches[shard].write(shards_[shard].followers, count);
+  for (const auto& [shard, generation] : follower_ends)
+    patches[shard].write(shards_[shard].last_follower_end, generation);
 }
 
 void Selection::commit_now() {

@@ -95,6 +95,7 @@ class Selection {
   struct Shard {
     std::unique_ptr<Index> index;
     std::size_t followers = 0;
+    std::uint32_t last_follower_end = 0;  ///< the generation that replaced a following target
   };
 
   tl::expected<void, Refusal> add_each(std::span<const Request> requests,

@@ -58,8 +58,7 @@ void Selector::forget() {
 
 bool Selector::adopt(TargetId target, std::uint64_t order, std::optional<std::uint64_t> quantity) {
   orders_.update(order, [&](const FollowedOrders::Record& each) { return each.target != target; });
-  const bool has_room =
-      !quantity || orders_.insert({order, *quantity, target, generation_of(target)});
+  const bool has_room = !quantity || keep({order, *quantity, target, generation_of(target)});
   followed_count_.set(orders_.size());
   return has_room;
 }
@@ -97,15 +96,25 @@ bool Selector::admit_follower(Match match) {
   if (role == Role::kPlain || role == Role::kStatus) return claim(match);
   if (role != Role::kOpens || !claim(match)) return false;
   const schemas::OrderStep add{event, cycle_};
-  if (orders_.insert({.order = add.id,
-                      .quantity = add.quantity,
-                      .target = match.target,
-                      .generation = generation_of(match.target)})) {
+  if (keep({.order = add.id,
+            .quantity = add.quantity,
+            .target = match.target,
+            .generation = generation_of(match.target)})) {
     return true;
   }
   flush();
   sink_->withhold(match.target);
   return false;
+}
+
+/// An ended stream's orders go at their next event, or else when their room is needed.
+bool Selector::keep(const FollowedOrders::Record& record) {
+  if (orders_.insert(record)) [[likely]]
+    return true;
+  if (std::exchange(swept_after_, shard_.last_follower_end) == shard_.last_follower_end)
+    return false;
+  orders_.sweep([&](const auto& each) { return generation_of(each.target) != each.generation; });
+  return orders_.insert(record);
 }
 
 inline void Selector::follow_up_to(std::size_t end) {

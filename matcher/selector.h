@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "base/counter.h"
@@ -54,7 +55,10 @@ class Selector {
   /// Starts afresh, as a new session must.
   void forget();
   /// The target follows none of its orders any longer.
-  void forget(TargetId target) { ++fresh_starts_[target]; }
+  void forget(TargetId target) {
+    ++fresh_starts_[target];
+    swept_after_.reset();
+  }
 
   /// Has a target follow an order whose add it got some other way, or with no quantity follow it no
   /// longer. Returns false if there is no room.
@@ -73,6 +77,7 @@ class Selector {
   void found(std::span<const Match> matches);
   bool claim(Match match);
   bool admit_follower(Match match);
+  bool keep(const FollowedOrders::Record& record);
   void follow_up_to(std::size_t end);
   void follow(std::uint32_t position);
   void emit(Match match);
@@ -90,6 +95,8 @@ class Selector {
   /// For each target, the last event that it got, counted from 1 over all bursts.
   ZeroedArray<std::uint64_t> last_claimed_;
   ZeroedArray<std::uint32_t> fresh_starts_;
+  /// The shard's `last_follower_end`, when the table was last cleared of ended streams' orders.
+  std::optional<std::uint32_t> swept_after_ = 0;
   std::uint64_t burst_start_ = 1;
   Counter followed_count_;
   Slices popular_rules_;

@@ -122,6 +122,21 @@ TEST(Follow, AnAddThatCannotBeFollowedIsWithheldInItsPlace) {
   EXPECT_THAT(collector.got[0], ElementsAre(0, Collector::kWithheld, 3, 4));
 }
 
+TEST(Follow, AnEndedStreamsOrdersMakeRoomForOthers) {
+  Collector collector{itch(), {.orders = 3}};
+  const Selection::Ticket leaver = collector.subscribe(following("shares == 9"));
+  collector.subscribe({"shares == 5", 1, {.follow = "order"}});
+  collector.play(std::vector{add(1, 9), add(2, 5), add(3, 9)});
+  collector.selection.open(0, false);
+  collector.unsubscribe(leaver);
+  collector.play(std::vector{add(4, 5), add(5, 5), add(6, 5), step('D', 2), step('D', 5)});
+  EXPECT_THAT(collector.got[1], ElementsAre(1, 3, 4, Collector::kWithheld, 6, 7));
+  collector.play(std::vector{add(7, 5), add(8, 5)});
+  collector.selectors.front()->forget(1);
+  collector.play(std::vector{add(9, 5)});
+  EXPECT_EQ(collector.got[1].back(), 10);
+}
+
 /// One follower's orders, kept in the plainest way.
 class Model {
  public:
