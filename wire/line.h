@@ -42,15 +42,40 @@ struct Line {
     *this = {.session = current.ordinal(), .name = current.name(), .shown = run};
   }
 
+  /// Moves it on if the packet is its first of a session that the channel has left already.
+  void trail(const Packet& packet, const Session& current, Instant now) {
+    const std::uint64_t ordinal = current.ordinal_of(packet.session);
+    if (ordinal <= session || ordinal == current.ordinal() || packet.session == name) return;
+    *this = {
+        .session = ordinal, .name = packet.session, .shown = {now, packet.first, packet.first}};
+  }
+
+  /// It has had nothing but heartbeats of one number.
+  [[nodiscard]] bool has_only_waited() const { return shown.first == shown.end; }
+
+  /// What is early or late at its start is judged from its first events.
+  void show(const Packet& packet, Instant now) {
+    if (goes_back(packet) && packet.events.empty()) return;
+    if (has_only_waited() && !goes_back(packet)) shown = Run::from(packet, now);
+    shown.extend(packet);
+  }
+
   [[nodiscard]] bool goes_back(const Packet& packet) const { return packet.first < shown.end; }
 
   /// Whether a packet that goes back goes to the start, too late to be merely out of order.
   [[nodiscard]] bool starts_over(const Packet& packet, const Session& current, Instant now,
                                  Duration reordering) const {
-    if (packet.first == shown.first) return true;
     const bool is_late = now - shown.began >= reordering;
+    if (packet.first == shown.first) return is_late || !packet.events.empty();
     if (packet.first == kFirstSequence) return is_late || current.first() != kFirstSequence;
     return is_late && packet.first < current.first();
+  }
+
+  /// Whether it is at the very start of a session that the channel has left, where a packet that
+  /// goes back is only out of order.
+  [[nodiscard]] bool has_just_begun_behind(const Packet& packet, const Session& current,
+                                           Instant now, Duration reordering) const {
+    return packet.session == name && name != current.name() && now - shown.began < reordering;
   }
 
   /// Whether the packet goes on with a session that the channel has left.

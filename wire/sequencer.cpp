@@ -67,7 +67,7 @@ std::uint64_t Sequencer::accept_repair(Bytes datagram, Instant now) {
 inline bool Sequencer::is_plainly_next(const Packet& packet, const Line& line) const {
   const Session& current = session();
   return packet.first == current.next() && packet.first == line.shown.end && !trial_ &&
-         current.is_open() && line.is_in(current) &&
+         current.is_open() && line.is_in(current) && !line.has_only_waited() &&
          std::memcmp(packet.session.data(), current.name().data(), sizeof packet.session) == 0;
 }
 
@@ -117,7 +117,7 @@ void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant 
       reorderer_.begin_session(packet.session, start_of(packet, line), now);
       break;
     case Verdict::kStraggles:
-      line.shown.extend(packet);
+      line.show(packet, now);
       return counters_.other_session.add(packet.events.size());
     default:
       if (put_on_trial(verdict, packet, datagram, line, now)) return;
@@ -130,15 +130,18 @@ void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant 
     counters.gaps.add();
     counters.missed.add(packet.first - line.shown.end);
   }
-  line.shown.extend(packet);
+  line.show(packet, now);
   counters.wins.add(reorderer_.accept(packet, datagram, Origin::kDatagram, now));
 }
 
 Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant now) const {
   const Session& current = session();
   if (current.ordinal() == 0) return Verdict::kBeginsSession;
-  if (line.stays_behind(packet, current)) {
-    const bool just_lags = now - current.began() < std::max(kLongestLag, gap_timeout_);
+  line.trail(packet, current, now);
+  if (line.stays_behind(packet, current) ||
+      line.has_just_begun_behind(packet, current, now, gap_timeout_)) {
+    const bool just_lags = now - current.began() < std::max(kLongestLag, gap_timeout_) ||
+                           packet.end() <= current.reached_in(line.session);
     return just_lags ? Verdict::kStraggles : Verdict::kMayResume;
   }
   if (packet.session != current.name()) {
@@ -212,6 +215,7 @@ bool Sequencer::put_on_trial(Verdict question, const Packet& packet, Bytes datag
   if (!on_trial_.hold(packet, datagram, now)) return false;
   if (!trial_) {
     trial_ = {.question = question, .name = packet.session, .run = Run::from(packet, now)};
+    if (line.stays_behind(packet, session())) trial_->reached = session().reached_in(line.session);
   }
   if (!line.tried) line.tried = Run::from(packet, now);
   trial_->run.extend(packet);
@@ -252,16 +256,25 @@ bool Sequencer::trial_is_convincing() const {
   return run.first == kFirstSequence || run.steps > 1;
 }
 
+/// One that is resumed goes on where the channel left it, so that what was passed over is a gap.
+Sequence Sequencer::start_of(const Trial& trial) const {
+  const Sequence first = trial.run.first;
+  if (trial.question != Verdict::kMayResume) return first;
+  const Sequence left_at = session().reached_in(session().ordinal_of(trial.name)).value_or(first);
+  const Sequence reached = trial.reached.value_or(std::min(first, left_at));
+  return first < reached + kUnbelievable ? reached : first;
+}
+
 void Sequencer::close_trial(bool is_upheld, Instant now) {
   const Trial trial = *std::exchange(trial_, std::nullopt);
   const bool begins_session = is_upheld && trial.question != Verdict::kMayLeap;
-  if (begins_session) reorderer_.begin_session(trial.name, trial.run.first, now);
+  if (begins_session) reorderer_.begin_session(trial.name, start_of(trial), now);
   for (Line& line : lines_) {
     const std::optional<Run> tried = std::exchange(line.tried, std::nullopt);
     if (!tried) continue;
     if (is_upheld && !line.is_in(session())) {
       line.join(session(), *tried);
-    } else if (is_upheld || !line.is_in(session())) {
+    } else if (is_upheld || (!line.is_in(session()) && line.name == trial.name)) {
       line.shown.end = std::max(line.shown.end, tried->end);
     }
   }

@@ -68,6 +68,8 @@ class Sequencer {
     Verdict question = Verdict::kMayRestart;
     SessionName name{};
     Run run;
+    /// For a line that has stayed in a session: how far the channel had got there.
+    std::optional<Sequence> reached;
   };
 
   /// A line's latest packet. Its events are gone, but not their count.
@@ -88,6 +90,7 @@ class Sequencer {
                     Instant now);
   [[nodiscard]] std::optional<bool> settles_trial(const Packet& packet, const Line& line) const;
   [[nodiscard]] bool trial_is_convincing() const;
+  [[nodiscard]] Sequence start_of(const Trial& trial) const;
   void close_trial(bool is_upheld, Instant now);
 
   [[nodiscard]] const Session& session() const { return reorderer_.session(); }

@@ -16,6 +16,8 @@ std::uint32_t fingerprint(Bytes event) {
 }  // namespace
 
 void Session::begin(const SessionName& name, Sequence first, Instant now) {
+  recent_ends_.front() = next_;
+  std::shift_right(recent_ends_.begin(), recent_ends_.end(), 1);
   std::shift_right(recent_names_.begin(), recent_names_.end(), 1);
   recent_names_.front() = name;
   ++ordinal_;
@@ -31,9 +33,16 @@ void Session::remember(std::span<const Bytes> events) {
                          fingerprints_.begin() + at, fingerprint);
 }
 
-bool Session::was_recently_named(const SessionName& name) const {
+std::uint64_t Session::ordinal_of(const SessionName& name) const {
   const auto used = std::span{recent_names_}.first(std::min(ordinal_, recent_names_.size()));
-  return std::ranges::find(used, name) != used.end();
+  const auto found = std::ranges::find(used, name);
+  return found != used.end() ? ordinal_ - (found - used.begin()) : 0;
+}
+
+std::optional<Sequence> Session::reached_in(std::uint64_t ordinal) const {
+  const std::uint64_t age = ordinal_ - ordinal;
+  if (ordinal == 0 || age == 0 || age >= recent_ends_.size()) return std::nullopt;
+  return recent_ends_[age];
 }
 
 Session::Likeness Session::likeness(const Packet& packet) const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/clock.h"
 #include "wire/packet.h"
@@ -34,7 +35,13 @@ class Session {
   [[nodiscard]] Sequence first() const { return first_; }
   [[nodiscard]] Sequence next() const { return next_; }
 
-  [[nodiscard]] bool was_recently_named(const SessionName& name) const;
+  /// Of the latest session of that name among the last 8, or else 0.
+  [[nodiscard]] std::uint64_t ordinal_of(const SessionName& name) const;
+  [[nodiscard]] bool was_recently_named(const SessionName& name) const {
+    return ordinal_of(name) != 0;
+  }
+  /// How far the channel got in one of the last 7 sessions before this.
+  [[nodiscard]] std::optional<Sequence> reached_in(std::uint64_t ordinal) const;
   /// How a packet's events compare with those that had their numbers, early in this session.
   [[nodiscard]] Likeness likeness(const Packet& packet) const;
 
@@ -49,6 +56,7 @@ class Session {
   Sequence first_{};
   Sequence next_{};
   std::array<SessionName, 8> recent_names_{};
+  std::array<Sequence, 8> recent_ends_{};                  ///< in step with the names
   std::array<std::uint32_t, kRemembered> fingerprints_{};  ///< 0 for an event not seen
 };
 

@@ -299,7 +299,72 @@ TEST(Restart, ALineInStepWithTheNewSessionRejoinsIt) {
 TEST(Sessions, AStrayPacketOnOneLineDoesNotSilenceTheOther) {
   Feed feed;
   feed.send({packet(1, 1)}).send({heartbeat(1, "B")}, 1).send({packet(2, 2)}).wait(250ms);
-  EXPECT_EQ(feed.send({packet(3, 3), packet(4, 4)}).finish(), "[A 1][B][A 3 4");
+  EXPECT_EQ(feed.send({packet(3, 3), packet(4, 4)}).finish(), "[A 1][B][A -1 3 4");
+}
+
+TEST(Sessions, OneThatIsResumedOnItsOnlyLineHasAGapForWhatWasPassedOver) {
+  Feed feed;
+  feed.send({packet(1, 2), heartbeat(1, "B"), packet(3, 3)}).wait(1s);
+  EXPECT_EQ(feed.send({packet(4, 4), packet(5, 5)}).finish(), "[A 1 2][B][A -1 4 5");
+}
+
+TEST(Sessions, OneThatIsResumedRepeatsNothing) {
+  Feed feed;
+  feed.send({packet(1, 3)}).send({packet(1, 1)}, 1).send({heartbeat(1, "B")}).wait(1s);
+  EXPECT_EQ(feed.send({packet(2, 4), packet(5, 5)}, 1).finish(), "[A 1 2 3][B][A 4 5");
+}
+
+TEST(Sessions, ALineThatLagsFarDoesNotBringBackOneThatWasWhole) {
+  Feed feed;
+  feed.send({packet(1, 3), mold_end(4, "A")}).send({packet(1, 1)}, 1).send({packet(1, 1, "B")});
+  feed.wait(1s).send({packet(2, 2), packet(3, 3), mold_end(4, "A")}, 1).wait(1s);
+  EXPECT_EQ(feed.send({packet(2, 2, "B")}).finish(), "[A 1 2 3][B 1 2");
+}
+
+TEST(Restart, PacketsThatAreSwappedAtTheOpenAreNotOne) {
+  Feed two;
+  two.send({heartbeat(1)}).send({heartbeat(1)}, 1).wait(1s).send({packet(1, 1), packet(2, 2)});
+  two.send({packet(2, 2), packet(1, 1)}, 1).wait(1s);
+  EXPECT_EQ(two.send({packet(3, 3)}).finish(), "[A 1 2 3");
+  Feed one;
+  one.send({heartbeat(1)}).wait(1s).send({packet(1, 2), heartbeat(1)}).wait(1s);
+  EXPECT_EQ(one.send({packet(3, 3)}).wait(1s).send({heartbeat(1)}).finish(), "[A 1 2 3][A");
+}
+
+TEST(Sessions, TwoWholeLinesGiveEachDayOnceWhateverTheLagAndThePauses) {
+  for (unsigned seed = 0; seed < 3000; ++seed) {
+    std::mt19937 random{seed};
+    const auto one_of = [&](auto... all) {
+      return std::array{all...}.at(random() % sizeof...(all));
+    };
+    const Duration lag = one_of(1ms, 100ms, 400ms, 2000ms);
+    std::multimap<Duration, std::pair<std::size_t, std::string>> arrivals;
+    Duration time{0};
+    const auto send = [&](const std::string& datagram) {
+      arrivals.emplace(time, std::pair{0, datagram});
+      arrivals.emplace(time + lag + one_of(0ms, 0ms, 3ms), std::pair{1, datagram});
+      time += one_of(1ms, 1ms, 20ms, 20ms, 400ms);
+    };
+    std::string wanted;
+    for (const char* day : {"x", "y", "z"}) {
+      wanted += fmt::format("[{}", day);
+      for (std::size_t left = random() % 3; left != 0; --left) send(heartbeat(1, day));
+      const std::uint64_t events = 20 + random() % 30;
+      for (std::uint64_t n = 1; n <= events; ++n) {
+        send(packet(n, n, day, day));
+        wanted += fmt::format(" {}{}", n, day);
+      }
+      send(mold_end(events + 1, day));
+      wanted += "]";
+    }
+    Feed feed;
+    const Instant start = feed.now;
+    for (const auto& [at, arrival] : arrivals) {
+      feed.now = start + at;
+      feed.send({arrival.second}, arrival.first);
+    }
+    ASSERT_EQ(feed.finish(), wanted) << "seed " << seed;
+  }
 }
 
 TEST(Sequencer, ALeapIsAGapUnlessItsLineGoesOnWhereItWas) {
