@@ -43,9 +43,8 @@ struct Line {
   }
 
   /// Moves it on if the packet is its first of a session that the channel has left already.
-  void trail(const Packet& packet, const Session& current, Instant now) {
-    const std::uint64_t ordinal = current.ordinal_of(packet.session);
-    if (ordinal <= session || ordinal == current.ordinal() || packet.session == name) return;
+  void trail(std::uint64_t ordinal, const Packet& packet, Instant now) {
+    if (ordinal <= session || packet.session == name) return;
     *this = {
         .session = ordinal, .name = packet.session, .shown = {now, packet.first, packet.first}};
   }

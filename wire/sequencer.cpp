@@ -20,6 +20,8 @@ constexpr std::uint64_t kStepsOfRelapse = 8;
 constexpr Duration kEcho = 5ms;
 /// A line that is still in the last session after this long is not just the slower of two.
 constexpr Duration kLongestLag = 250ms;
+/// Unless it brings only numbers that the channel has had. Later, those may be of another run.
+constexpr Duration kLongestTrail = 3s;
 
 }  // namespace
 
@@ -137,18 +139,24 @@ void Sequencer::place(const Packet& packet, Bytes datagram, Line& line, Instant 
 Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant now) const {
   const Session& current = session();
   if (current.ordinal() == 0) return Verdict::kBeginsSession;
-  line.trail(packet, current, now);
+  if (line.tried && trial_->question == Verdict::kMayResume && packet.session == trial_->name &&
+      packet.session != current.name()) {
+    return Verdict::kMayResume;
+  }
+  if (const std::uint64_t ordinal = current.ordinal_of(packet.session); end_of_trail(ordinal, now))
+    line.trail(ordinal, packet, now);
   if (line.stays_behind(packet, current) ||
       line.has_just_begun_behind(packet, current, now, gap_timeout_)) {
     const bool just_lags = now - current.began() < std::max(kLongestLag, gap_timeout_) ||
-                           packet.end() <= current.reached_in(line.session);
+                           packet.end() <= end_of_trail(line.session, now);
     return just_lags ? Verdict::kStraggles : Verdict::kMayResume;
   }
   if (packet.session != current.name()) {
     return current.was_recently_named(packet.session) ? Verdict::kMayResume
                                                       : Verdict::kBeginsSession;
   }
-  if (!line.is_in(current) && current.likeness(packet) == Likeness::kDifferent)
+  if ((!line.is_in(current) || line.has_only_waited()) &&
+      current.likeness(packet) == Likeness::kDifferent)
     return Verdict::kBeginsSession;
   if (line.tried && trial_->question == Verdict::kMayRestart) return Verdict::kMayRestart;
   if (line.is_in(current) && line.goes_back(packet) && packet.first < current.next()) {
@@ -163,6 +171,12 @@ Sequencer::Verdict Sequencer::judge(const Packet& packet, Line& line, Instant no
       packet.first >
       std::max(current.next(), line.is_in(current) ? line.shown.end : Sequence{}) + kNear;
   return leaps ? Verdict::kMayLeap : Verdict::kBelongs;
+}
+
+std::optional<Sequence> Sequencer::end_of_trail(std::uint64_t ordinal, Instant now) const {
+  const std::optional<Session::Parting> parting = session().parting_of(ordinal);
+  if (!parting || now - parting->time >= std::max(kLongestTrail, gap_timeout_)) return std::nullopt;
+  return parting->next;
 }
 
 Sequencer::Verdict Sequencer::judge_going_back(const Packet& packet, Line& line,
@@ -215,7 +229,11 @@ bool Sequencer::put_on_trial(Verdict question, const Packet& packet, Bytes datag
   if (!on_trial_.hold(packet, datagram, now)) return false;
   if (!trial_) {
     trial_ = {.question = question, .name = packet.session, .run = Run::from(packet, now)};
-    if (line.stays_behind(packet, session())) trial_->reached = session().reached_in(line.session);
+    const std::uint64_t ordinal =
+        packet.session == session().name() ? line.session : session().ordinal_of(packet.session);
+    if (const auto parting = session().parting_of(ordinal)) trial_->left_at = parting->next;
+    trial_->has_trailed = line.stays_behind(packet, session()) && !line.goes_back(packet) &&
+                          end_of_trail(ordinal, now);
   }
   if (!line.tried) line.tried = Run::from(packet, now);
   trial_->run.extend(packet);
@@ -257,12 +275,11 @@ bool Sequencer::trial_is_convincing() const {
 }
 
 /// One that is resumed goes on where the channel left it, so that what was passed over is a gap.
-Sequence Sequencer::start_of(const Trial& trial) const {
+Sequence Sequencer::start_of(const Trial& trial) {
   const Sequence first = trial.run.first;
-  if (trial.question != Verdict::kMayResume) return first;
-  const Sequence left_at = session().reached_in(session().ordinal_of(trial.name)).value_or(first);
-  const Sequence reached = trial.reached.value_or(std::min(first, left_at));
-  return first < reached + kUnbelievable ? reached : first;
+  if (trial.question != Verdict::kMayResume || first >= trial.left_at + kUnbelievable) return first;
+  if (first >= trial.left_at || trial.has_trailed) return trial.left_at;
+  return first - kFirstSequence <= kNear ? kFirstSequence : first;
 }
 
 void Sequencer::close_trial(bool is_upheld, Instant now) {

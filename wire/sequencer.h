@@ -68,8 +68,8 @@ class Sequencer {
     Verdict question = Verdict::kMayRestart;
     SessionName name{};
     Run run;
-    /// For a line that has stayed in a session: how far the channel had got there.
-    std::optional<Sequence> reached;
+    Sequence left_at = kFirstSequence;  ///< how far the channel had got, in one that may resume
+    bool has_trailed = false;           ///< so what lies before that is a repeat
   };
 
   /// A line's latest packet. Its events are gone, but not their count.
@@ -83,6 +83,8 @@ class Sequencer {
   [[nodiscard]] bool is_echo(const Packet& packet, const Arrival& latest, Instant now) const;
   void place(const Packet& packet, Bytes datagram, Line& line, Instant now);
   Verdict judge(const Packet& packet, Line& line, Instant now) const;
+  /// How far the channel got in that session, if it left so lately that a line may still trail.
+  [[nodiscard]] std::optional<Sequence> end_of_trail(std::uint64_t ordinal, Instant now) const;
   Verdict judge_going_back(const Packet& packet, Line& line, Instant now) const;
   [[nodiscard]] Sequence start_of(const Packet& packet, const Line& line) const;
 
@@ -90,7 +92,7 @@ class Sequencer {
                     Instant now);
   [[nodiscard]] std::optional<bool> settles_trial(const Packet& packet, const Line& line) const;
   [[nodiscard]] bool trial_is_convincing() const;
-  [[nodiscard]] Sequence start_of(const Trial& trial) const;
+  [[nodiscard]] static Sequence start_of(const Trial& trial);
   void close_trial(bool is_upheld, Instant now);
 
   [[nodiscard]] const Session& session() const { return reorderer_.session(); }

@@ -16,8 +16,8 @@ std::uint32_t fingerprint(Bytes event) {
 }  // namespace
 
 void Session::begin(const SessionName& name, Sequence first, Instant now) {
-  recent_ends_.front() = next_;
-  std::shift_right(recent_ends_.begin(), recent_ends_.end(), 1);
+  partings_.front() = {next_, now};
+  std::shift_right(partings_.begin(), partings_.end(), 1);
   std::shift_right(recent_names_.begin(), recent_names_.end(), 1);
   recent_names_.front() = name;
   ++ordinal_;
@@ -39,10 +39,10 @@ std::uint64_t Session::ordinal_of(const SessionName& name) const {
   return found != used.end() ? ordinal_ - (found - used.begin()) : 0;
 }
 
-std::optional<Sequence> Session::reached_in(std::uint64_t ordinal) const {
+std::optional<Session::Parting> Session::parting_of(std::uint64_t ordinal) const {
   const std::uint64_t age = ordinal_ - ordinal;
-  if (ordinal == 0 || age == 0 || age >= recent_ends_.size()) return std::nullopt;
-  return recent_ends_[age];
+  if (ordinal == 0 || age == 0 || age >= partings_.size()) return std::nullopt;
+  return partings_[age];
 }
 
 Session::Likeness Session::likeness(const Packet& packet) const {

@@ -14,6 +14,11 @@ namespace penstock::wire {
 class Session {
  public:
   enum class Likeness { kUnknown, kSame, kDifferent };
+  /// Where and when the channel left a session.
+  struct Parting {
+    Sequence next{};
+    Instant time;
+  };
 
   void begin(const SessionName& name, Sequence first, Instant now);
   /// Moves past events, the first of which is `next()`.
@@ -40,8 +45,8 @@ class Session {
   [[nodiscard]] bool was_recently_named(const SessionName& name) const {
     return ordinal_of(name) != 0;
   }
-  /// How far the channel got in one of the last 7 sessions before this.
-  [[nodiscard]] std::optional<Sequence> reached_in(std::uint64_t ordinal) const;
+  /// Of one of the last 7 sessions before this.
+  [[nodiscard]] std::optional<Parting> parting_of(std::uint64_t ordinal) const;
   /// How a packet's events compare with those that had their numbers, early in this session.
   [[nodiscard]] Likeness likeness(const Packet& packet) const;
 
@@ -56,7 +61,7 @@ class Session {
   Sequence first_{};
   Sequence next_{};
   std::array<SessionName, 8> recent_names_{};
-  std::array<Sequence, 8> recent_ends_{};                  ///< in step with the names
+  std::array<Parting, 8> partings_{};                      ///< in step with the names
   std::array<std::uint32_t, kRemembered> fingerprints_{};  ///< 0 for an event not seen
 };
 

@@ -321,6 +321,37 @@ TEST(Sessions, ALineThatLagsFarDoesNotBringBackOneThatWasWhole) {
   EXPECT_EQ(feed.send({packet(2, 2, "B")}).finish(), "[A 1 2 3][B 1 2");
 }
 
+TEST(Sessions, AnOldOneIsPlayedAgainWholeOnEitherLine) {
+  for (const std::size_t line : {0, 1}) {
+    Feed feed;
+    feed.send({packet(1, 3)}).send({packet(1, 1, "B")}, 1 - line).wait(line == 0 ? 1s : 3s);
+    EXPECT_EQ(feed.send({packet(1, 1), packet(2, 2), packet(3, 3)}, line).finish(),
+              "[A 1 2 3][B 1][A 1 2 3");
+  }
+  EXPECT_EQ(Feed{}.send({packet(1, 4), packet(1, 1, "B"), packet(3, 3), packet(4, 4)}).finish(),
+            "[A 1 2 3 4][B 1][A -2 3 4");
+}
+
+TEST(Sessions, ALineThatWasDownAcrossARestartCanTakeOver) {
+  Feed feed;
+  feed.send({packet(1, 2)}, 1).send({packet(1, 8), mold_end(9, "A"), packet(1, 1, "A", "x")});
+  feed.wait(3s).send({packet(3, 3, "A", "x"), packet(4, 4, "A", "x")}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2 3 4 5 6 7 8][A 1x][A -2 3x 4x");
+}
+
+TEST(Sessions, OneThatIsResumedTwiceGoesOnFromTheSecondTime) {
+  Feed feed;
+  feed.send({packet(1, 1)}, 1).send({packet(1, 1), heartbeat(1, "B")}).wait(1s);
+  feed.send({packet(2, 2), packet(3, 3)}).wait(1s).send({heartbeat(1, "C")}).wait(1s);
+  EXPECT_EQ(feed.send({packet(4, 4), packet(5, 5)}, 1).finish(), "[A 1][B][A 2 3][C][A 4 5");
+}
+
+TEST(Restart, ALineThatJoinsByAHeartbeatIsStillJudgedByItsMessages) {
+  Feed feed;
+  feed.send({packet(1, 2)}).wait(5s).send({heartbeat(1), packet(1, 3, "A", "x")}, 1);
+  EXPECT_EQ(feed.finish(), "[A 1 2][A 1x 2x 3x");
+}
+
 TEST(Restart, PacketsThatAreSwappedAtTheOpenAreNotOne) {
   Feed two;
   two.send({heartbeat(1)}).send({heartbeat(1)}, 1).wait(1s).send({packet(1, 1), packet(2, 2)});
