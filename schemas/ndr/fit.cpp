@@ -92,7 +92,9 @@ class Fitter {
                   to_.name, spell(to.type, to.bit_count));
     }
     switch (to.type.kind) {
-      case Kind::kEnum: return fit_enumerators(from.type, to.type);
+      case Kind::kEnum:
+        if (!compared_enums_.emplace(&from.type, &to.type).second) return {};
+        return fit_enumerators(from.type, from_.name, to.type, to_.name);
       case Kind::kArray:
       case Kind::kSequence:
         return fit_fields({from_.format.type(from.type.element)},
@@ -100,32 +102,6 @@ class Fitter {
       case Kind::kStruct: return fit_structs({from.type, to.type});
       default: return {};
     }
-  }
-
-  Result<> fit_enumerators(const Type& from, const Type& to) {
-    if (!compared_enums_.emplace(&from, &to).second) return {};
-    std::map<std::string_view, std::int64_t> values;
-    std::map<std::int64_t, std::string_view> names;
-    for (const auto& [name, value] : to.enumerators) {
-      values.emplace(name, value);
-      names.emplace(value, name);
-    }
-    std::set<std::int64_t> agreed;
-    for (const auto& [name, value] : from.enumerators) {
-      const auto same_name = values.find(name);
-      if (same_name == values.end()) continue;
-      if (same_name->second != value) {
-        return fail("{} is {} for {}, but {} for {}", name, value, from_.name, same_name->second,
-                    to_.name);
-      }
-      agreed.insert(value);
-    }
-    for (const auto& [name, value] : from.enumerators) {
-      if (agreed.contains(value) || !names.contains(value)) continue;
-      return fail("{} is {} for {}, but {} for {}", value, name, from_.name, names[value],
-                  to_.name);
-    }
-    return {};
   }
 
   Result<> fit_structs(StructPair pair) {
@@ -199,6 +175,31 @@ class Fitter {
 };
 
 }  // namespace
+
+Result<> fit_enumerators(const Type& from, std::string_view from_name, const Type& to,
+                         std::string_view to_name) {
+  std::map<std::string_view, std::int64_t> values;
+  std::map<std::int64_t, std::string_view> names;
+  for (const auto& [name, value] : to.enumerators) {
+    values.emplace(name, value);
+    names.emplace(value, name);
+  }
+  std::set<std::int64_t> agreed;
+  for (const auto& [name, value] : from.enumerators) {
+    const auto same_name = values.find(name);
+    if (same_name == values.end()) continue;
+    if (same_name->second != value) {
+      return fail("{} is {} for {}, but {} for {}", name, value, from_name, same_name->second,
+                  to_name);
+    }
+    agreed.insert(value);
+  }
+  for (const auto& [name, value] : from.enumerators) {
+    if (agreed.contains(value) || !names.contains(value)) continue;
+    return fail("{} is {} for {}, but {} for {}", value, name, from_name, names[value], to_name);
+  }
+  return {};
+}
 
 Result<> fit(Party from, Party to) { return Fitter{from, to}.run(); }
 

@@ -25,4 +25,8 @@ struct Party {
 /// those two disagree on what the channel does not have: a member, a branch or an enumerator.
 Result<> fit(Party from, Party to);
 
+/// The part of that for two enums.
+Result<> fit_enumerators(const Type& from, std::string_view from_name, const Type& to,
+                         std::string_view to_name);
+
 }  // namespace penstock::ndr

@@ -140,3 +140,11 @@ def test_what_lies_under_a_mask_is_not_published(client):
             publisher.publish_array(rows)
         publisher.publish_array(rows[2:])
         assert take(subscriber, 1)[0]["at"] == 2
+
+
+def test_nat_is_not_published_as_a_time(client):
+    rows = ticks(3, layout(">"))
+    rows["at"][1] = np.datetime64("NaT")
+    with client.publisher("events") as publisher:
+        with pytest.raises(penstock.Error, match="field 'at': it has NaT"):
+            publisher.publish_array(rows)

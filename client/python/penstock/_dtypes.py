@@ -70,6 +70,15 @@ def default_dtype(schema: Format) -> Dtype:
     return whole
 
 
+def _refuse_nat(array: NDArray[Any], path: str = "") -> None:
+    """It would arrive as a time."""
+    if array.dtype.kind in "mM" and np.isnat(array).any():
+        raise Error(f"field '{path}': it has NaT; fill it, or leave its rows out")
+    for name in array.dtype.names or ():
+        if array.dtype[name].base.kind in "mMV":
+            _refuse_nat(array[name], f"{path}.{name}" if path else name)
+
+
 def bytes_to_publish(array: NDArray[Any]) -> tuple[Dtype, memoryview]:
     """The rows as they go on the wire: the array's own memory, where that can be."""
     mask = np.asarray(array.mask if isinstance(array, np.ma.MaskedArray) else False)
@@ -78,6 +87,7 @@ def bytes_to_publish(array: NDArray[Any]) -> tuple[Dtype, memoryview]:
     for name in mask.dtype.names or ():
         if b"\x01" in mask[name].tobytes():
             raise Error(f"field '{name}': it has masked values; fill them, or leave their rows out")
+    _refuse_nat(array)
     dtype = array.dtype if len(_byte_orders(array.dtype)) < 2 else array.dtype.newbyteorder("=")
     return dtype, np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
 

@@ -127,15 +127,35 @@ void Access::copy(const Locus& to, const Locus& from) {
   } else {
     for (const schemas::FieldId part : ours.members_of(to.place.field)) {
       const auto other = source.schema().find(ours.fields[part].name, from.place.field);
-      if (other) copy(inside(to, ours, part), inside(from, source.schema(), *other));
+      if (other) copy_member(inside(to, ours, part), inside(from, source.schema(), *other));
     }
   }
+  coder_.mark(done);
+}
+
+/// The output may still hold what an earlier `emit` published.
+void Access::copy_member(const Locus& to, const Locus& from) {
+  Fields& source = fields_of(from.place);
+  if (!source.is_optional(from.place.field)) return copy(to, from);
+  const jit::Label absent = coder_.label();
+  const jit::Label done = coder_.label();
+  source.probe_presence(target_of(from, absent));
+  copy(to, from);
+  coder_.jump(done);
+  coder_.mark(absent);
+  output_->clear(target_of(to, done));
   coder_.mark(done);
 }
 
 void Access::copy_elements(Locus to, Locus from, jit::Label done) {
   Fields& source = fields_of(from.place);
   const Integer length = source.length(target_of(from, done));
+  if (from.place.root == Place::Root::kInput && output_->is_in_branch(to.place.field)) {
+    // Another branch may have left its bytes where this one has its pointer.
+    const jit::Label cleared = coder_.label();
+    output_->clear(target_of(to, cleared));
+    coder_.mark(cleared);
+  }
   output_->resize(target_of(to, done), length);
   const jit::Int position = coder_.raw().variable(jit::Word{0});
   const jit::Label again = coder_.label();

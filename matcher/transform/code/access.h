@@ -34,11 +34,12 @@ class Access {
   void jump_unless_there(const Locus& locus, jit::Label target);
   Integer length(const Locus& locus);
   void resize(const Locus& locus, Integer length);
-  /// Member by member, passing over those that either side lacks.
+  /// Member by member, passing over those that either side lacks. An absent optional one clears.
   void copy(const Locus& to, const Locus& from);
 
  private:
   Fields& fields_of(const Place& place);
+  void copy_member(const Locus& to, const Locus& from);
   void copy_elements(Locus to, Locus from, jit::Label done);
   jit::Address address_of(const Variable& variable, std::span<const Integer> indices);
   Value load_from(jit::Address address, Type type);

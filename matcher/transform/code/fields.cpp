@@ -57,6 +57,43 @@ void Fields::probe(const Target& target) {
   find(target, Use::kProbe, kVoid, [](const auto&, const auto&) { return Value{}; });
 }
 
+void Fields::probe_presence(const Target& target) {
+  find(target, Use::kProbePresence, kVoid, [](const auto&, const auto&) { return Value{}; });
+}
+
+bool Fields::is_optional(schemas::FieldId field) const {
+  const schemas::Binding& declared = *schema_.declared;
+  return std::ranges::any_of(declared.routes[field].sources, [&](schemas::SourceId id) {
+    const ndr::Member* member = declared.sources[id].member;
+    return member != nullptr && member->presence;
+  });
+}
+
+bool Fields::is_in_branch(schemas::FieldId field) const {
+  const schemas::Binding& declared = *schema_.declared;
+  for (schemas::SourceId id : declared.routes[field].sources) {
+    for (; id != schemas::kNoSource; id = declared.sources[id].parent) {
+      const ndr::Member* member = declared.sources[id].member;
+      if (member != nullptr && member->branch) return true;
+    }
+  }
+  return false;
+}
+
+void Fields::clear(const Target& target) {
+  find(target, Use::kProbe, kVoid, [&](const ndr::Field& field, const schemas::Source& source) {
+    jit::Builder& code = coder_.raw();
+    coder_.charge_for_bytes(constant(field.type.size));
+    field.bit_count != 0 ? ndr::store_integer(code, field, coder_.in_register(constant(0)))
+                         : code.zero(field.address, jit::Word{field.type.size});
+    if (const ndr::Member* member = source.member; member != nullptr && member->presence) {
+      code.store(field.address + (std::int64_t{*member->presence} - member->offset), jit::Word{0},
+                 {.size = 1});
+    }
+    return Value{};
+  });
+}
+
 void Fields::store(const Target& target, const Value& value) {
   find(target, Use::kWrite, kVoid, [&](const ndr::Field& field, const auto&) {
     store(field, type_of(schema_.fields[target.field]), value);
@@ -132,7 +169,7 @@ bool Fields::is_certain(const Chain& chain, Use use) const {
     const ndr::Member* member = source->member;
     return member == nullptr ||
            (source->branch == nullptr && !member->branch && !may_end_before(*source) &&
-            (!member->presence || (is_output_ && use != Use::kProbe)));
+            (!member->presence || (is_output_ && (use == Use::kRead || use == Use::kWrite))));
   });
 }
 

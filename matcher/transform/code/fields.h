@@ -31,9 +31,16 @@ class Fields {
   Integer length(const Target& target);
   /// Goes to `target.missing` unless the event has the field, and every index is in bounds.
   void probe(const Target& target);
+  /// The same, but an index out of bounds is a fault.
+  void probe_presence(const Target& target);
+  // As its schema declares it.
+  [[nodiscard]] bool is_optional(schemas::FieldId field) const;
+  [[nodiscard]] bool is_in_branch(schemas::FieldId field) const;
 
   // For the output. A sequence grows to hold the element that is stored.
   void store(const Target& target, const Value& value);
+  /// Makes it zero, and absent if it is optional.
+  void clear(const Target& target);
   /// The last index is the letter's.
   Integer load_letter(const Target& target);
   void store_letter(const Target& target, Integer letter);
@@ -41,7 +48,7 @@ class Fields {
   void resize(const Target& target, Integer length);
 
  private:
-  enum class Use : std::uint8_t { kRead, kProbe, kWrite };
+  enum class Use : std::uint8_t { kRead, kProbe, kProbePresence, kWrite };
 
   using Chain = std::vector<const schemas::Source*>;
   using Visit = absl::FunctionRef<Value(const ndr::Field&, const schemas::Source&)>;

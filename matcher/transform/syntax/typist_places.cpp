@@ -3,6 +3,7 @@
 #include "matcher/language/names.h"
 #include "matcher/transform/syntax/literals.h"
 #include "matcher/transform/syntax/typist.h"
+#include "schemas/ndr/fit.h"
 
 namespace penstock::transform {
 namespace {
@@ -19,6 +20,16 @@ Type type_left_by(const Variable& variable, std::size_t indices) {
 
 bool can_assign(Type to, Type from) {
   return to.is_string() ? from.is_string() || from == kChar : from.is_number();
+}
+
+/// A copy takes a time or an enum as the number that it is.
+Result<> check_meaning(const Field& to, const Field& from) {
+  if (to.tick != from.tick && to.tick != Duration::zero() && from.tick != Duration::zero()) {
+    return fail("it counts {} in the source, but {} in the output", format_duration(from.tick),
+                format_duration(to.tick));
+  }
+  if (to.kind != Field::Kind::kEnum || from.kind != Field::Kind::kEnum) return {};
+  return ndr::fit_enumerators(*from.type, "the source", *to.type, "the output");
 }
 
 }  // namespace
@@ -148,7 +159,11 @@ Result<> Typist::check_copy(const Place& to, const Place& from, TextRange range)
                                       to.field == kNoField ? "event" : ours.full_name(to.field)));
   };
   if (type_of(target) != kAggregate) {
-    return can_assign(type_of(target), type_of(source)) ? Result<>{} : refusal();
+    if (!can_assign(type_of(target), type_of(source))) return refusal();
+    const Result<> alike = check_meaning(target, source);
+    if (alike) return {};
+    return mistake(range, fmt::format("{} cannot be copied: {}; assign the members one by one",
+                                      ours.full_name(to.field), alike.error().message));
   }
   if (type_of(source) != kAggregate || target.is_mixed || source.is_mixed ||
       target.has_elements() != source.has_elements()) {

@@ -91,6 +91,43 @@ TEST_P(EitherLayout, IsUnharmedByAPointerThatWasForgedThroughAUnion) {
   }
 }
 
+TEST(Transform, ACopyLeavesNothingOfTheOneBefore) {
+  const std::string split =
+      "for (int i = 0; i < len(input.all); i++) { output = input.all[i]; emit; }";
+  Trial optionals{R"(struct Inner { long a; };
+                     struct Item { @optional long z; @optional Inner inner; @optional long must; };
+                     struct In { sequence<Item> all; };
+                     struct Out { @optional long z; @optional Inner inner; long must; };)",
+                  split};
+  EXPECT_THAT(
+      optionals(R"({"all":[{"z":1,"inner":{"a":2},"must":3},{}]})"),
+      testing::AllOf(HasSubstr(R"({"z":1,"inner":{"a":2},"must":3})"), EndsWith(R"({"must":0})")));
+  Trial branches{
+      R"(union U switch (char) { case 'n': int64 number; case 'l': sequence<int64> list; };
+                    struct Out { int64 before; int64 after; U u; };
+                    struct In { sequence<Out> all; };)",
+      split};
+  EXPECT_THAT(branches(R"({"all":[{"before":9,"after":9,"u":"n","number":8},)"
+                       R"({"before":5,"after":6,"u":"l","list":[1]}]})"),
+              EndsWith(R"({"before":5,"after":6,"u":"l","list":[1]})"));
+  Trial beyond{"struct Out { @optional long z; }; struct In { sequence<Out> all; };",
+               "output = input.all[0]; return 1;"};
+  EXPECT_THAT(beyond(R"({"all":[]})"), EndsWith("index out of bounds"));
+}
+
+TEST(Transform, RefusesACopyThatWouldChangeAMeaning) {
+  const auto refusal_of = [](std::string_view idl) {
+    const Result<ProgramPtr> program = parse(source_of(idl, "output = input; return 1;"));
+    return program ? "" : program.error().message;
+  };
+  EXPECT_THAT(refusal_of("struct In { @time(ms) int64 t; }; struct Out { @time(ns) int64 t; };"),
+              HasSubstr("t cannot be copied: it counts 1ms in the source, but 1ns in the output"));
+  EXPECT_THAT(refusal_of("module a { enum S {BUY, SELL}; }; module b { enum S {SELL, BUY}; };"
+                         "struct In { a::S side; }; struct Out { b::S side; };"),
+              HasSubstr("BUY is 0 for the source, but 1 for the output"));
+  EXPECT_EQ(refusal_of("struct In { @time(ms) int64 t; }; struct Out { int64 t; };"), "");
+}
+
 TEST(Transform, FillsSequencesThatShareALength) {
   Trial trial{R"(struct In { long n; };
                  struct Out { uint16 n; @sized_by(n) sequence<long, 4> a; @sized_by(n) sequence<long, 4> b; };)",
