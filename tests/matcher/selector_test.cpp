@@ -123,7 +123,7 @@ TEST(Follow, AnAddThatCannotBeFollowedIsWithheldInItsPlace) {
 }
 
 TEST(Follow, AnEndedStreamsOrdersMakeRoomForOthers) {
-  Collector collector{itch(), {.orders = 3}};
+  Collector collector{itch(), {.targets = 2, .orders = 3}};
   const Selection::Ticket leaver = collector.subscribe(following("shares == 9"));
   collector.subscribe({"shares == 5", 1, {.follow = "order"}});
   collector.play(std::vector{add(1, 9), add(2, 5), add(3, 9)});
