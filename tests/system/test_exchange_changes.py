@@ -52,26 +52,25 @@ def test_a_run_that_begins_again_before_the_old_is_missed_is_not_spliced_to_it(
 ):
     code = """import penstock, sys
 rank = int(sys.argv[1])
-producer = penstock.Appliance().producer("grid", "i8", [range(rank, rank + 1)])
+producer = penstock.Appliance().producer("grid", "i8", [1])
 producer.await_consumers()
-producer.set_part([range(2 * rank, 2 * rank + 1)])  # the second has nothing for it, and runs ahead
+producer.set_part([range(rank, rank + 1)])  # the second has nothing for it, and runs ahead
 for _ in range(1 + 2 * rank):
     producer.put([1])
 print(flush=True)
 sys.stdin.read()"""
-    consumer, scout = ends.consumer([1], ahead=4), ends.consumer([2], ahead=4)
-    assert consumer.get(0) is None and scout.get(0) is None
+    consumer, old = ends.consumer([1], ahead=4), []
+    assert consumer.get(0) is None
     with contextlib.ExitStack() as cleanup:
-        old = [cleanup.enter_context(subprocess.Popen(
-            [sys.executable, "-c", code, str(rank)], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            env=environment(appliance))) for rank in range(ranks)]
-        for each in old:
-            each.stdout.readline()
+        for rank in reversed(range(ranks)):
+            old.insert(0, cleanup.enter_context(subprocess.Popen(
+                [sys.executable, "-c", code, str(rank)], stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE, env=environment(appliance))))
+            old[0].stdout.readline()
         assert consumer.get(PATIENCE).number == 0
         for rank, each in enumerate(old):
             time.sleep(1.5 * rank)  # so that it is missed later
             each.kill()
-    scout.close()
     new = ends.producer([1])
     met(new)
     assert new.put([2], PATIENCE) and new.put([2], PATIENCE)
@@ -106,7 +105,7 @@ def test_a_producer_that_catches_up_with_the_others_is_not_taken_for_a_restart(e
     met(heir)
     assert heir.put([0], PATIENCE) and heir.put([3], PATIENCE)
     if closes_first:
-        time.sleep(0.2)  # for its share to arrive
+        heir.close()
         stays.close()
     assert list(consumer.get(PATIENCE).elements) == [1, 3]
     stays.close()

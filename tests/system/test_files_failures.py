@@ -132,12 +132,12 @@ def test_a_restarted_receiver_does_not_go_back_to_an_earlier_version(hub, tmp_pa
 
 def test_a_receiver_that_restarts_amid_a_later_version_still_knows_the_earlier(hub, tmp_path):
     old, new = versions(tmp_path)
-    random_file(new, 3 * MIB, seed=2)
+    random_file(new, 4 * MIB, seed=2)
     taker = Receiver(hub, tmp_path / "in").ready()
     sleeper = Sender(hub, old, "--upload-rate", "2MiB", "--wait", "5m")
     taker.await_part(old, MIB)
     sleeper.process.send_signal(signal.SIGSTOP)
-    Sender(hub, new, "--upload-rate", "2MiB", "--wait", "5m")
+    Sender(hub, new, "--upload-rate", "1MiB", "--wait", "5m")
     taker.await_part(new, MIB)
     taker.kill()
     taker = Receiver(hub, taker.folder)
@@ -237,9 +237,9 @@ def test_a_copy_of_the_part_does_not_get_the_name(hub, tmp_path, moves_folder):
 
 @pytest.mark.parametrize("mode", ["wb", "r+b"])
 def test_a_part_that_is_emptied_or_written_to_is_fetched_again(hub, tmp_path, mode):
-    file = random_file(tmp_path / "file", 3 * MIB)
+    file = random_file(tmp_path / "file", 4 * MIB)
     taker, = receivers(hub, 1)
-    sender = Sender(hub, file, "--upload-rate", "2MiB")
+    sender = Sender(hub, file, "--upload-rate", "1MiB")
     taker.await_part(file, MIB)
     time.sleep(0.05)  # past a tick of the clock that stamps files
     with next(taker.folder.glob(".*.part")).open(mode) as part:
