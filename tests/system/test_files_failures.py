@@ -144,6 +144,7 @@ def test_a_receiver_that_restarts_amid_a_later_version_still_knows_the_earlier(h
     wait_until(taker.arrivals, "the new version")
     sleeper.process.send_signal(signal.SIGCONT)
     Sender(hub, new, "--name", "other", "--upload-rate", "1MiB").report()
+    assert taker.names() == ["file", "other"]  # and no part of the old
     assert (taker.folder / "file").read_bytes() == new.read_bytes()
 
 
