@@ -109,7 +109,6 @@ std::span<const Bytes> NativeChannel::without_repeats(std::span<const Bytes> eve
   return events.subspan(trunk_->author()->add_repeats(events, format));
 }
 
-/// A lane may have closed while its outputs were on their way, which harms nobody.
 void NativeChannel::add_lost(std::uint64_t count) {
   lost_.add(count);
   live_fanout().add_gap(count);
@@ -120,6 +119,7 @@ void NativeChannel::note_untaken(std::uint64_t count) {
   if (is_direct_) add_lost(count);
 }
 
+/// A lane may have closed while its outputs were on their way, which harms nobody.
 bool NativeChannel::other_record(const Record& record) {
   if (const std::optional<std::uint64_t> missed = gap_of_publisher(record)) {
     add_lost(std::max<std::uint64_t>(*missed, 1));
